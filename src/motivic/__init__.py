@@ -1,0 +1,1 @@
+"""Vary and blend your own melodies."""

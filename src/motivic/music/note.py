@@ -1,0 +1,77 @@
+"""Notes and the names of pitches."""
+
+import re
+from fractions import Fraction
+from typing import NamedTuple
+
+from motivic.errors import RequestError
+
+DEFAULT_VELOCITY = 80
+
+_LINE_OF_FIFTHS = "FCGDAEB"
+_ACCIDENTALS = {"#": 1, "♯": 1, "b": -1, "♭": -1}
+NAME_PATTERN = r"[A-Ga-g](?:[#♯]{1,2}|[b♭]{1,2})?"
+
+
+class Note(NamedTuple):
+    """A sounding MIDI pitch, with its start and duration in quarter notes."""
+
+    pitch: int
+    start: Fraction
+    duration: Fraction
+    velocity: int = DEFAULT_VELOCITY
+
+    @property
+    def end(self) -> Fraction:
+        return self.start + self.duration
+
+
+class Spelling(NamedTuple):
+    """A note name as its place on the line of fifths: F is -1, C is 0, G is 1, F# is 6."""
+
+    fifths: int
+
+    @classmethod
+    def parse(cls, name: str) -> "Spelling":
+        """Read a name that matches `NAME_PATTERN`, such as `Bb` or `f♯`."""
+        alter = sum(_ACCIDENTALS[sign] for sign in name[1:])
+        return cls(_LINE_OF_FIFTHS.index(name[0].upper()) - 1 + 7 * alter)
+
+    @property
+    def letter(self) -> str:
+        return _LINE_OF_FIFTHS[(self.fifths + 1) % 7]
+
+    @property
+    def alter(self) -> int:
+        """Sharps, or flats if negative."""
+        return (self.fifths + 1) // 7
+
+    @property
+    def pitch_class(self) -> int:
+        return self.fifths * 7 % 12
+
+    def octave(self, pitch: int) -> int:
+        """The written octave of a MIDI pitch with this name: 60 is C4, and also B#3."""
+        return (pitch - self.alter) // 12 - 1
+
+    def __str__(self) -> str:
+        return self.letter + "#" * self.alter + "b" * -self.alter
+
+
+def parse_pitch(pitch: int | str) -> int:
+    """The MIDI number of a pitch given as a number or a name.
+
+    >>> parse_pitch("Bb3")
+    58
+    """
+    text = str(pitch).strip()
+    number = -1
+    if re.fullmatch(r"[0-9]{1,3}", text):
+        number = int(text)
+    elif match := re.fullmatch(f"({NAME_PATTERN})(-1|[0-9])", text):
+        name = Spelling.parse(match[1])
+        natural = (name.pitch_class - name.alter) % 12
+        number = 12 * (int(match[2]) + 1) + natural + name.alter
+    if not 0 <= number <= 127:
+        raise RequestError(f"{text!r} is not a pitch: give a name like C4, or 0 to 127")
+    return number

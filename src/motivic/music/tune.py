@@ -1,0 +1,127 @@
+"""A melody with everything needed to write it down again."""
+
+import os
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from operator import itemgetter
+from typing import NamedTuple, TypeVar
+
+from motivic.errors import RequestError
+from motivic.music.chord import Chord
+from motivic.music.key import Key
+from motivic.music.meter import Bar, Meter
+from motivic.music.note import Note
+from motivic.music.track import Track
+
+T = TypeVar("T")
+ZERO = Fraction(0)
+
+
+def value_at(changes: Sequence[tuple[Fraction, T]], time: Fraction) -> T:
+    """The meter, key or tempo in force at a time."""
+    return changes[max(bisect_right(changes, time, key=itemgetter(0)) - 1, 0)][1]
+
+
+class Change(NamedTuple):
+    """How far a variation lies from its source."""
+
+    #: The share of notes whose start, length or pitch is new.
+    share: float
+    #: The Mahalanobis distance of the extraction latent (ExtRes equation 5).
+    concept_distance: float
+    #: The same for the residual latent.
+    residual_distance: float
+
+
+@dataclass(frozen=True, repr=False)
+class Tune:
+    """A melody: notes in order, never overlapping, with repeats played out.
+
+    `meters`, `keys` and `tempos` (quarter notes a minute) are `(start, value)` pairs in order,
+    the first at 0. A meter changes only on a barline. A pickup bar is padded with rest.
+    """
+
+    notes: tuple[Note, ...]
+    chords: tuple[Chord, ...] = ()
+    meters: tuple[tuple[Fraction, Meter], ...] = ((ZERO, Meter()),)
+    keys: tuple[tuple[Fraction, Key], ...] = ((ZERO, Key()),)
+    tempos: tuple[tuple[Fraction, float], ...] = ((ZERO, 120.0),)
+    title: str = ""
+    #: The General MIDI instrument, from 0.
+    program: int = 0
+    #: The name of the track, part or voice that the melody came from.
+    part: str = ""
+    #: The file's other parts, which MIDI output keeps.
+    accompaniment: tuple[Track, ...] = ()
+    #: Whether the key was found from the notes, the file stating none.
+    key_estimated: bool = field(default=False, compare=False)
+    #: What a user should know about the reading, such as which part was chosen.
+    remarks: tuple[str, ...] = field(default=(), compare=False)
+    #: Set on the results of `vary`.
+    change: Change | None = field(default=None, compare=False)
+
+    @property
+    def meter(self) -> Meter:
+        """The opening meter."""
+        return self.meters[0][1]
+
+    @property
+    def key(self) -> Key:
+        """The opening key."""
+        return self.keys[0][1]
+
+    @property
+    def tempo(self) -> float:
+        """The opening tempo, in quarter notes a minute."""
+        return self.tempos[0][1]
+
+    @cached_property
+    def bars(self) -> tuple[Bar, ...]:
+        """Every bar up to the end of the last note."""
+        end = self.notes[-1].end if self.notes else ZERO
+        bars = [Bar(ZERO, self.meter)]
+        while (start := bars[-1].end) < end:
+            bars.append(Bar(start, value_at(self.meters, start)))
+        return tuple(bars)
+
+    @property
+    def has_pickup(self) -> bool:
+        """Whether the first bar is an upbeat: the melody enters in its second half."""
+        first = self.bars[0]
+        return len(self.bars) > 1 and first.end / 2 <= self.notes[0].start < first.end
+
+    def transposed(self, semitones: int) -> "Tune":
+        """The same tune, with its chords, keys and accompaniment, higher or lower."""
+
+        def moved(notes: tuple[Note, ...]) -> tuple[Note, ...]:
+            if any(not 0 <= note.pitch + semitones <= 127 for note in notes):
+                raise RequestError(f"transposing by {semitones} leaves the MIDI range")
+            return tuple(note._replace(pitch=note.pitch + semitones) for note in notes)
+
+        return replace(
+            self,
+            notes=moved(self.notes),
+            chords=tuple(chord.transposed(semitones) for chord in self.chords),
+            keys=tuple((start, key.transposed(semitones)) for start, key in self.keys),
+            accompaniment=tuple(
+                track if track.is_drum else replace(track, notes=moved(track.notes))
+                for track in self.accompaniment
+            ),
+        )
+
+    def write(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write by the path's ending: .mid, .musicxml, .abc, .svg or .wav.
+
+        An existing file is replaced only with `force`.
+        """
+        from motivic.formats import write
+
+        write(self, path, force=force)
+
+    def __repr__(self) -> str:
+        title = f"{self.title!r}, " if self.title else ""
+        size = f"{len(self.notes)} notes, {len(self.bars)} bars"
+        return f"Tune({title}{size}, {self.meter}, {self.key})"
