@@ -1,9 +1,14 @@
 """What every reader returns: a file's parts, before one is chosen as the melody."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cache
 
-from motivic.music import Chord, Meter, Track
+from motivic.music import Chord, Event, Meter, Note, Track
+
+#: The most bars that a piece may have, with its repeats played out.
+MAX_BARS = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,6 +17,10 @@ class Part:
 
     track: Track
     has_lyrics: bool = False
+    #: Whether Motivic wrote this MIDI track as the melody.
+    is_melody: bool = False
+    #: Whether it is also unedited, so that its times are the written ones.
+    is_exact: bool = False
 
 
 @dataclass(slots=True)
@@ -30,3 +39,48 @@ class Score:
     tempos: list[tuple[Fraction, float]] = field(default_factory=list)
     #: What a user should know about the reading.
     remarks: list[str] = field(default_factory=list)
+    #: The length of a MIDI file's tick, whose times are as played. None for notation.
+    tick: Fraction | None = None
+    #: The MIDI messages that belong to no part: markers and system-exclusive data.
+    events: tuple[Event, ...] = ()
+
+    def with_downbeat(self, time: Fraction) -> "Score":
+        """The same piece, moved by less than a bar so that a time falls on a barline."""
+        stated = [(start, meter) for start, meter in self.meters[1:] if start <= time]
+        origin, meter = stated[-1] if stated else (0, self.meters[0][1] if self.meters else Meter())
+        delay = (origin - time) % meter.length
+        first = min((n.start for part in self.parts for n in part.track.notes[:1]), default=0)
+        if delay and first + delay >= meter.length:
+            delay -= meter.length
+        return self.retimed(lambda start: start + delay) if delay else self
+
+    def retimed(self, move: Callable[[Fraction], Fraction]) -> "Score":
+        """The same piece with every time passed through a rising function.
+
+        What sets the piece up, at time 0 or before the new first barline, stays at the start.
+        """
+        move = cache(move)
+
+        def place(start: Fraction) -> Fraction:
+            return max(move(start), Fraction(0)) if start else start
+
+        def events(old: tuple[Event, ...]) -> tuple[Event, ...]:
+            return tuple(Event(place(start), message) for start, message in old)
+
+        def note(old: Note) -> Note:
+            start = max(move(old.start), Fraction(0))
+            length = move(old.end) - start
+            return Note(old.pitch, start, length if length > 0 else old.duration, old.velocity)
+
+        def track(old: Track) -> Track:
+            return replace(old, notes=tuple(map(note, old.notes)), events=events(old.events))
+
+        return replace(
+            self,
+            parts=[replace(part, track=track(part.track)) for part in self.parts],
+            chords=[replace(c, start=max(move(c.start), Fraction(0))) for c in self.chords],
+            meters=[(place(start), meter) for start, meter in self.meters],
+            signatures=[(place(start), signature) for start, signature in self.signatures],
+            tempos=[(place(start), tempo) for start, tempo in self.tempos],
+            events=events(self.events),
+        )

@@ -4,13 +4,14 @@ from motivic.music.chord import Chord
 from motivic.music.key import Key, estimate_key
 from motivic.music.meter import Bar, Meter
 from motivic.music.note import Note
-from motivic.music.track import Track
+from motivic.music.track import Event, Track
 from motivic.music.tune import Change, Tune, value_at
 
 __all__ = [
     "Bar",
     "Change",
     "Chord",
+    "Event",
     "Key",
     "Meter",
     "Note",

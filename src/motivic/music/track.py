@@ -1,8 +1,17 @@
 """The tracks that play beside a melody."""
 
 from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
 
 from motivic.music.note import Note
+
+
+class Event(NamedTuple):
+    """A MIDI message other than a note, such as a pedal or a pitch bend, as a file holds it."""
+
+    start: Fraction
+    message: bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,3 +22,6 @@ class Track:
     name: str = ""
     program: int = 0
     is_drum: bool = False
+    #: The MIDI channel, from 0, if the track came from a MIDI file.
+    channel: int | None = None
+    events: tuple[Event, ...] = ()

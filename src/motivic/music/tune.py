@@ -14,7 +14,7 @@ from motivic.music.chord import Chord
 from motivic.music.key import Key
 from motivic.music.meter import Bar, Meter
 from motivic.music.note import Note
-from motivic.music.track import Track
+from motivic.music.track import Event, Track
 
 T = TypeVar("T")
 ZERO = Fraction(0)
@@ -56,6 +56,9 @@ class Tune:
     part: str = ""
     #: The file's other parts, which MIDI output keeps.
     accompaniment: tuple[Track, ...] = ()
+    #: The melody's MIDI channel, and its volume, pan and the like, which MIDI output keeps.
+    channel: int | None = None
+    events: tuple[Event, ...] = ()
     #: Whether the key was found from the notes, the file stating none.
     key_estimated: bool = field(default=False, compare=False)
     #: What a user should know about the reading, such as which part was chosen.

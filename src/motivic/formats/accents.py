@@ -1,0 +1,53 @@
+"""Finding barlines from what a piece stresses."""
+
+from collections import Counter
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from motivic.formats.pulse import Floats, in_eighths
+from motivic.formats.score import Score
+from motivic.music import Meter, Note
+
+
+def guess_bars(notes: Sequence[Note], beats: Floats, meter: Meter | None) -> tuple[Meter, float]:
+    """The meter, if none is known, and a beat on which a bar starts.
+
+    Bars tend to start where notes are long, low and loud, and with the first note.
+    """
+    lengths = np.array([float(note.duration) for note in notes])
+    pitches, velocities = np.array([(note.pitch, note.velocity) for note in notes]).T
+    stress = np.minimum(lengths / np.median(lengths), 4.0) * velocities / velocities.mean()
+    stress *= np.where(pitches < np.median(pitches) - 9, 3.0, 1.0)
+    stress[beats.argmin()] += 4
+
+    def best(meter: Meter) -> tuple[float, Meter, float]:
+        step = 4 / meter.denominator if in_eighths(meter) else 1.0
+        count = round(meter.length / step)
+        on_beat = np.abs(beats / step - np.round(beats / step)) < 0.2
+        places = np.round(beats / step).astype(np.intp) % count
+        totals = np.bincount(places, stress * on_beat, count) + 1e-9
+        return float(totals.max() / totals.mean()), meter, float(totals.argmax() * step)
+
+    if meter:
+        return best(meter)[1:]
+    four, three = best(Meter(4, 4)), best(Meter(3, 4))
+    return (three if three[0] > 1.15 * four[0] else four)[1:]
+
+
+def accented_downbeat(score: Score, part: int) -> Fraction:
+    """The time of the first barline that a part's velocities point to, or else 0.
+
+    Programs that play ABC start a pickup at time 0, and mark the bars only by playing the first
+    note of each at one loudest velocity.
+    """
+    notes = score.parts[part].track.notes
+    if len({meter for _, meter in score.meters}) != 1 or len({n.velocity for n in notes}) > 4:
+        return Fraction(0)
+    loudest = max(note.velocity for note in notes)
+    sixteenths = float(score.meters[0][1].length) * 4
+    places = Counter(round(float(n.start) * 4) % sixteenths for n in notes if n.velocity == loudest)
+    place, count = places.most_common(1)[0]
+    bars = float(notes[-1].start - notes[0].start) * 4 / sixteenths
+    return Fraction(place) / 4 if count >= max(4, 0.6 * bars, 0.6 * places.total()) else Fraction(0)

@@ -1,0 +1,93 @@
+"""From a score to a tune: one part's top line, in written time, with the rest kept beside it."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import pairwise
+
+from motivic.errors import MotivicWarning
+from motivic.formats import smf
+from motivic.formats.changes import check_length, find_keys, on_barlines, tidy
+from motivic.formats.clock import DEFAULT_TEMPO
+from motivic.formats.score import Score
+from motivic.formats.topline import top_line
+from motivic.music import Meter, Note, Tune
+
+
+def to_tune(
+    score: Score,
+    part: str | int | None = None,
+    *,
+    tempo: float | None = None,
+    meter: str | Meter | None = None,
+    downbeat: float | None = None,
+) -> Tune:
+    """The melody of a score. The options are those of `read`."""
+    # These load NumPy, which writing a file or printing help does not need.
+    from motivic.formats.choice import choose, label
+    from motivic.formats.grid import Given, lay_grid
+    from motivic.formats.quantize import quantize
+
+    given = Given.checked(tempo, meter, downbeat)
+    index = choose(score, part)
+    _check_length(score)
+    remarks = []
+    if (count := len(score.parts)) > 1:
+        other = "" if part is not None else ": --part picks another"
+        remarks.append(f"The melody is part {label(score.parts, index)} of {count}{other}.")
+
+    score, warning = lay_grid(score, index, given)
+    if warning:
+        warnings.warn(warning, MotivicWarning, stacklevel=4)
+    meters = on_barlines(score.meters)
+    track = score.parts[index].track
+    tick = None if score.parts[index].is_exact else score.tick
+    notes, beneath = top_line(track.notes, played=tick is not None)
+    accompaniment = [
+        replace(track, notes=tuple(beneath)) if i == index else p.track
+        for i, p in enumerate(score.parts)
+        if (beneath if i == index else p.track.notes)
+    ]
+    if beneath:
+        remarks.append(f"The melody is the top line: {len(beneath)} other notes are accompaniment.")
+    if tick:
+        notes, remark = quantize(notes, meters, tick, alone=not accompaniment)
+        remarks += [remark] if remark else []
+    notes = _without_overlaps(notes)
+    check_length(meters, notes[-1].end)
+
+    others = [note for other in accompaniment if not other.is_drum for note in other.notes]
+    written = score.tick is None or any(p.is_exact for p in score.parts)
+    keys, estimated = find_keys(score, notes, others, written=written)
+    # Bends and pressure shape particular notes, which a variation does not have.
+    events = [e for e in track.events if e.message[0] & 0xF0 not in (smf.BEND, smf.KEY_PRESSURE)]
+    return Tune(
+        notes=tuple(notes),
+        chords=tuple(score.chords),
+        meters=meters,
+        keys=keys,
+        tempos=tidy(score.tempos, DEFAULT_TEMPO),
+        title=score.title,
+        program=track.program,
+        part=track.name or (f"part {index + 1}" if count > 1 else ""),
+        accompaniment=tuple(accompaniment),
+        channel=track.channel,
+        events=tuple(sorted((*score.events, *events), key=lambda event: event.start)),
+        key_estimated=estimated,
+        remarks=(*remarks, *score.remarks, *([warning] if warning else [])),
+    )
+
+
+def _check_length(score: Score) -> None:
+    """Refuse a huge piece before any work is done on it."""
+    ends = [part.track.notes[-1].end for part in score.parts if part.track.notes]
+    check_length(on_barlines(score.meters), max(ends, default=Fraction(0)))
+
+
+def _without_overlaps(notes: Sequence[Note]) -> list[Note]:
+    cut = [
+        note._replace(duration=after.start - note.start) if note.end > after.start else note
+        for note, after in pairwise(notes)
+    ]
+    return [*cut, notes[-1]]

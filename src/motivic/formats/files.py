@@ -1,0 +1,76 @@
+"""Bytes from and to the disk, with every fault as a one-line error."""
+
+import os
+import stat
+from pathlib import Path
+
+from motivic.errors import ReadError, WriteError
+
+MAX_BYTES = 64 * 2**20
+TOO_LARGE = f"the file is too large: the limit is {MAX_BYTES >> 20} MB"
+
+PathLike = str | os.PathLike[str]
+
+
+def shown(path: PathLike) -> str:
+    """A path as it is named in a message, on one line."""
+    text = os.fspath(path)
+    return text if text and text.isprintable() else repr(text)
+
+
+def load(path: PathLike) -> bytes:
+    """A file's bytes. The error gives the cause only, for the caller to name the file."""
+    try:
+        status = Path(path).stat()
+        if stat.S_ISDIR(status.st_mode):
+            raise ReadError("this is a folder, not a file")
+        if not stat.S_ISREG(status.st_mode):
+            raise ReadError("this is a device or a pipe, not a file")
+        if status.st_size > MAX_BYTES:
+            raise ReadError(TOO_LARGE)
+        return Path(path).read_bytes()
+    except FileNotFoundError:
+        raise ReadError("no such file") from None
+    except (OSError, ValueError) as error:
+        raise ReadError(_cause(error)) from None
+
+
+def save(data: bytes, path: PathLike, *, force: bool = False) -> None:
+    """Write a whole file or none of it. An existing file is replaced only with `force`."""
+    target = Path(path)
+    try:
+        if force and target.is_symlink():
+            target = Path(os.path.realpath(target))
+        if target.exists() and not target.is_file():
+            raise WriteError(f"{shown(path)}: this is a folder or a device, not a file")
+        draft = target.with_name(f".motivic-{os.urandom(6).hex()}.part")
+        try:
+            with draft.open("xb") as file:
+                file.write(data)
+            _publish(draft, target, force)
+        finally:
+            draft.unlink(missing_ok=True)
+    except FileExistsError:
+        raise WriteError(f"{shown(path)} already exists: use --force to replace it") from None
+    except FileNotFoundError:
+        raise WriteError(f"{shown(path)}: its folder does not exist") from None
+    except (OSError, ValueError) as error:
+        raise WriteError(f"{shown(path)}: {_cause(error)}") from None
+
+
+def _publish(draft: Path, target: Path, force: bool) -> None:
+    if force:
+        if target.exists():
+            draft.chmod(stat.S_IMODE(target.stat().st_mode))
+        draft.replace(target)
+        return
+    try:
+        target.hardlink_to(draft)  # Unlike a rename, a link never replaces a file.
+    except (OSError, NotImplementedError):
+        if os.path.lexists(target):
+            raise FileExistsError from None
+        draft.rename(target)  # Memory cards and some network drives have no links.
+
+
+def _cause(error: OSError | ValueError) -> str:
+    return str(getattr(error, "strerror", None) or error).lower()

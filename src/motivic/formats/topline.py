@@ -1,0 +1,132 @@
+"""Lifting a melody out of a part that also holds chords or a second hand."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+
+from motivic.music import Note
+
+#: The longest wait, in quarter notes, between the notes of a chord that is played by hand.
+_ROLL = 0.11
+#: How many quarter notes make a stretch whose registers are judged together.
+_STRETCH = 8
+
+
+@dataclass(slots=True)
+class _Strike:
+    """Notes struck together. The pitch and the end are the top note's."""
+
+    start: float
+    last_start: float
+    end: float
+    pitch: int
+    top: Note
+    notes: list[Note]
+
+
+def top_line(notes: Sequence[Note], *, played: bool) -> tuple[list[Note], list[Note]]:
+    """The melody, and the notes left over. Legato notes of the melody may still overlap.
+
+    With `played`, notes that are struck almost together and held together are one chord.
+    """
+    strikes = _strikes(notes, _ROLL if played else 0.0)
+    line = strikes if _is_one_voice(strikes) else _without_dips(*_unshadowed(strikes))
+    chosen = {id(strike) for strike in line}
+    melody, others = [], []
+    for strike in strikes:
+        rest = list(strike.notes)
+        if id(strike) in chosen:
+            top, start = strike.top, strike.notes[0].start
+            rest.remove(top)
+            melody.append(top._replace(start=start, duration=top.end - start) if rest else top)
+        others += rest
+    return melody, others
+
+
+def _strikes(notes: Sequence[Note], roll: float) -> list[_Strike]:
+    strikes: list[_Strike] = []
+    timed = sorted((float(note.start), float(note.duration), note) for note in notes)
+    for start, length, note in timed:
+        end = start + length
+        last = strikes[-1] if strikes else None
+        wait = start - last.last_start if last else 0.0
+        together = last and (
+            wait == 0
+            or (
+                wait <= roll
+                and start - last.start <= 3 * roll
+                and min(last.end, end) - start > max(2 * wait, 0.4 * length)
+            )
+        )
+        if not last or not together:
+            strikes.append(_Strike(start, start, end, note.pitch, note, [note]))
+            continue
+        last.notes.append(note)
+        last.last_start = start
+        if note.pitch >= last.pitch:
+            last.end, last.pitch, last.top = end, note.pitch, note
+    return strikes
+
+
+def _is_one_voice(strikes: list[_Strike]) -> bool:
+    """Whether chords, and notes that sound against another, are no more than slips."""
+    clashes = sum(len(strike.notes) > 1 for strike in strikes)
+    for before, after in pairwise(strikes):
+        covered = (before.end - after.start) / max(after.end - after.start, 1e-9)
+        clashes += covered > (0.5 if abs(after.pitch - before.pitch) > 9 else 0.95)
+    return clashes <= 0.05 * len(strikes)
+
+
+def _unshadowed(strikes: list[_Strike]) -> tuple[list[_Strike], list[tuple[float, int]]]:
+    """The strikes under no held higher note, and the start and pitch of all that lies beneath."""
+    line: list[_Strike] = []
+    beneath: list[tuple[float, int]] = []
+    for strike in strikes:
+        shadowed = False
+        if line and strike.pitch < line[-1].pitch:
+            held = line[-1].end - strike.start
+            share = 0.75 if line[-1].pitch - strike.pitch <= 2 else 0.4
+            shadowed = held > share * min(strike.end - strike.start, 1.0)
+        if not shadowed:
+            line.append(strike)
+        beneath += [
+            (strike.start, note.pitch)
+            for note in strike.notes
+            if shadowed or note is not strike.top
+        ]
+    return line, beneath
+
+
+def _without_dips(line: list[_Strike], beneath: list[tuple[float, int]]) -> list[_Strike]:
+    """Leave out what the accompaniment plays while the melody rests."""
+    tops = [(strike.start, strike.pitch) for strike in line]
+    overall = _quantile([pitch for _, pitch in tops], 0.7)
+    thickness = _quantile([len(strike.notes) for strike in line], 0.45)
+    block_chords = sum(len(strike.notes) > 1 for strike in line) > 0.7 * len(line)
+
+    @cache
+    def registers(stretch: int) -> tuple[int, int]:
+        """The melody's level, and the accompaniment's ceiling."""
+
+        def near(points: list[tuple[float, int]]) -> list[int]:
+            first, last = (bisect_left(points, ((stretch + n) * _STRETCH,)) for n in (-1, 2))
+            return [pitch for _, pitch in points[first:last]]
+
+        level = max(_quantile(near(tops), 0.7), overall - 3)
+        return level, _quantile(near(beneath) or [pitch for _, pitch in beneath[:99]], 0.9)
+
+    kept: list[_Strike] = []
+    for strike in line:
+        level, ceiling = registers(int(strike.start // _STRETCH))
+        fall = (kept[-1].pitch if kept else level) - strike.pitch
+        depth = level - strike.pitch
+        low = strike.pitch <= ceiling + 2 and depth >= 7 and (fall >= 5 or depth >= 12)
+        if not low or (block_chords and len(strike.notes) >= thickness and depth < 12):
+            kept.append(strike)
+    return kept or line
+
+
+def _quantile(values: list[int], share: float) -> int:
+    return sorted(values)[int(share * len(values))] if values else 0
