@@ -8,6 +8,9 @@ from motivic.errors import RequestError
 
 DEFAULT_VELOCITY = 80
 
+#: Each letter's semitones above C.
+STEPS = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
+
 _LINE_OF_FIFTHS = "FCGDAEB"
 _ACCIDENTALS = {"#": 1, "♯": 1, "b": -1, "♭": -1}
 NAME_PATTERN = r"[A-Ga-g](?:[#♯]{1,2}|[b♭]{1,2})?"

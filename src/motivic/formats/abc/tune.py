@@ -1,0 +1,292 @@
+"""Reading one ABC tune: its fields, and which voice each line of music belongs to."""
+
+import re
+from bisect import bisect_right
+from dataclasses import replace
+from itertools import accumulate
+
+from motivic.errors import ReadError
+from motivic.formats.abc import fields
+from motivic.formats.abc.book import Entry, Line
+from motivic.formats.abc.tokens import has_barline, is_prose, tokenize
+from motivic.formats.abc.voice import Settings, VoiceReader
+from motivic.formats.notation.assemble import assemble
+from motivic.formats.notation.measures import (
+    MAX_NOTES,
+    MAX_PARTS,
+    ZERO,
+    Measure,
+    Voice,
+    check_limit,
+)
+from motivic.formats.notation.repeats import check_played, playing_order
+from motivic.formats.notation.text import quoted
+from motivic.formats.score import Score
+
+_CLEF_SHIFTS = {"+8": 12, "-8": -12, "+15": 24, "-15": -24}
+_DRUM_CHANNEL = 10
+
+
+class TuneReader:
+    """Reads a tune's lines when it is made; `score` then plays its voices."""
+
+    def __init__(self, entry: Entry) -> None:
+        self.voices: dict[str, VoiceReader] = {}
+        self._title = entry.title
+        self._defaults = Settings()
+        #: The fields that the header gives each voice, applied once the defaults are known.
+        self._declared: dict[str, list[tuple[str, str]]] = {}
+        self._voice: VoiceReader | None = None
+        self._past_key = False
+        self._tempo = ""
+        self._part_order = ""
+        self._part_starts: dict[str, int] = {}
+        self._programs: dict[int, int] = {}
+        self._shorthands = {"S": "segno", "O": "coda"}
+        self._skipped: list[int] = []
+        self._symbols = 0
+
+        for line in entry.header:
+            if line.name in "ILMQU":
+                self._read_line(line, after_gap=False)
+        after_gap = False
+        for line in entry.lines:
+            if line.text:
+                after_gap &= not self._read_line(line, after_gap=after_gap)
+            else:
+                after_gap = self._voice is not None
+        for voice in self.voices.values():
+            voice.close_measure()
+        self.voices = {name: voice for name, voice in self.voices.items() if voice.measures}
+
+    def name_of(self, voice_id: str) -> str:
+        """A voice's name for the user."""
+        unnamed = f"voice {voice_id}" if len(self.voices) > 1 else ""
+        return self.voices[voice_id].settings.name or unnamed
+
+    def score(self, only: str | None = None) -> Score:
+        """The tune with its repeats played out: every voice, or `only` the one with that id."""
+        if not self.voices:
+            raise ReadError("no notes follow the tune's header")
+        readers = list(self.voices.values())
+        first = self.voices[only] if only is not None else readers[0]
+        measures = [replace(measure, notes=[]) for measure in first.measures]
+        voices: list[Voice] = []
+        has_chords = any(measure.chords for measure in measures)
+        for position, (voice_id, reader) in enumerate(self.voices.items(), 1):
+            layers = 1 + max((n.voice for m in reader.measures for n in m.notes), default=0)
+            if only is not None:
+                layers = int(voice_id == only)
+            _merge(
+                measures,
+                reader,
+                len(voices),
+                layers,
+                is_first=reader is first,
+                chords=not has_chords,
+            )
+            has_chords |= any(measure.chords for measure in reader.measures)
+            settings, name = reader.settings, self.name_of(voice_id)
+            program = settings.program or self._programs.get(settings.channel or position, 0)
+            is_drum = settings.is_drum or settings.channel == _DRUM_CHANNEL
+            for layer in range(layers):
+                label = f"{name} overlay {layer}".strip() if layer else name
+                voices.append(Voice(label, program, reader.has_lyrics and not layer, is_drum))
+            check_limit(len(voices), MAX_PARTS, "voices")
+        score = assemble(measures, self._order(measures), voices)
+        score.title = self._title
+        if self._skipped:
+            more = f", as were {len(self._skipped) - 1} more" if self._skipped[1:] else ""
+            score.remarks.append(f"line {self._skipped[0]} is not music and was skipped{more}")
+        return score
+
+    def _order(self, measures: list[Measure]) -> list[int]:
+        starts = self._part_starts
+        if not self._part_order or not set(self._part_order) <= set(starts):
+            return playing_order(measures)
+        bounds = [0, *starts.values(), len(measures)]
+        parts = {
+            label: [start + i for i in playing_order(measures[start:stop], follow_jumps=False)]
+            for label, start, stop in zip(["", *starts], bounds, bounds[1:], strict=False)
+        }
+        check_played(sum(len(parts[label]) for label in self._part_order))
+        return [index for label in ["", *self._part_order] for index in parts[label]]
+
+    def _read_line(self, line: Line, *, after_gap: bool) -> bool:
+        """Read a field or music, and say whether it was music."""
+        try:
+            if not line.name:
+                return self._read_music(line, after_gap=after_gap)
+            self._field(line.name, line.value)
+        except ReadError as error:
+            if not (line.name and after_gap):  # Free text may look like a field.
+                raise ReadError(f"line {line.number}: {error}") from None
+        return False
+
+    def _read_music(self, line: Line, *, after_gap: bool) -> bool:
+        check_limit(len(line.text), 4 * MAX_NOTES, "symbols")
+        tokens = tokenize(line.text)
+        # Outside the tune's body, only a line with barlines is taken for music.
+        in_body = not after_gap and (self._past_key or self._voice is not None)
+        if is_prose(tokens, "".join(self._shorthands)):
+            if in_body and has_barline(tokens):
+                raise ReadError(f"{quoted(line.text)} is not ABC music")
+            if in_body:
+                self._skipped.append(line.number)
+            return False
+        if not (in_body or has_barline(tokens) or (tokens and tokens[0]["field"])):
+            return False
+        self._symbols += len(tokens)
+        check_limit(self._symbols, 2 * MAX_NOTES, "symbols")
+        for token in tokens:
+            if token.lastgroup == "field":
+                self._past_key = True
+                self._field(token["name"], token["value"].strip())
+            elif token.lastgroup != "shorthand":
+                self._current().take(token)
+            elif token[0] in self._shorthands:
+                self._current().decorate(self._shorthands[token[0]])
+        if self._voice:
+            self._voice.end_line()
+        return True
+
+    def _current(self) -> VoiceReader:
+        return self._voice or self._select(next(iter(self._declared), "1"))
+
+    def _select(self, voice_id: str) -> VoiceReader:
+        """Make a voice the current one. The first call ends the header."""
+        if self._voice is None:
+            self._defaults.unit = self._defaults.note_length
+            for declared in [*(self._declared or [voice_id])]:
+                self._add_voice(declared)
+            self._field("Q", self._tempo)
+        if voice_id not in self.voices:
+            self._add_voice(voice_id)
+        self._voice = self.voices[voice_id]
+        return self._voice
+
+    def _add_voice(self, voice_id: str) -> None:
+        check_limit(len(self.voices) + 1, MAX_PARTS, "voices")
+        settings = replace(self._defaults, shifts=dict(self._defaults.shifts))
+        self._voice = self.voices[voice_id] = VoiceReader(settings)
+        for name, value in self._declared.get(voice_id, []):
+            if name == "V":
+                _set_properties(settings, value)
+            else:
+                self._directive(value, settings)
+
+    def _field(self, name: str, value: str) -> None:
+        voice = self._voice
+        settings = voice.settings if voice else self._defaults
+        match name:
+            case "K":
+                settings.key = fields.read_key(value, settings.key)
+                _set_properties(settings, value)
+                settings.unit = settings.note_length
+                self._past_key = True
+                if voice:
+                    voice.key_changed()
+            case "M":
+                settings.meter = fields.read_meter(value)
+            case "L":
+                settings.unit = fields.read_unit(value)
+            case "Q" if voice:
+                if tempo := fields.read_tempo(value, settings.meter, settings.note_length):
+                    voice.set_tempo(tempo)
+            case "Q":
+                self._tempo = value
+            case "V" if value:
+                voice_id, *rest = value.split(maxsplit=1)
+                if self._past_key or voice:
+                    _set_properties(self._select(voice_id).settings, "".join(rest))
+                else:
+                    self._declared.setdefault(voice_id, []).append(("V", "".join(rest)))
+            case "P" if not (self._past_key or voice):
+                self._part_order = fields.read_part_order(value)
+            case "P" if re.match(r"[A-Z]\b", value):
+                self._start_part(value[0])
+            case "U" if match := re.fullmatch(r"([H-Wh-w~]) *= *[!+]?([^!+]*)[!+]?", value):
+                self._shorthands[match[1]] = match[2]
+            case "I" if self._declared and not self._past_key and value.startswith("MIDI"):
+                next(reversed(self._declared.values())).append(("I", value))
+            case "I":
+                self._directive(value, settings)
+            case "w" if voice:
+                voice.has_lyrics = True
+
+    def _start_part(self, label: str) -> None:
+        if self._voice and self._part_order:
+            self._voice.close_measure()
+        self._part_starts.setdefault(label, len(self._voice.measures) if self._voice else 0)
+
+    def _directive(self, text: str, settings: Settings) -> None:
+        words = text.replace("=", " ").split()
+        numbers = [int(word) for word in words if re.fullmatch(r"[+-]?[0-9]{1,3}", word)]
+        match words[:2], numbers:
+            case ["propagate-accidentals", scope], _:
+                settings.propagation = scope
+            case ["MIDI", "program"], [channel, program]:
+                self._programs.setdefault(channel, program % 128)
+            case ["MIDI", "program"], [program] if settings.program is None or not self._voice:
+                settings.program = program % 128
+            case ["MIDI", "program"], [program] if self._voice and not self._voice.measures:
+                settings.program = program % 128
+            case ["MIDI", "channel"], [channel]:
+                settings.channel = channel
+            case ["MIDI", "transpose"], [semitones]:
+                settings.shifts["transpose"] = semitones
+
+
+def _set_properties(settings: Settings, value: str) -> None:
+    """Apply the clef, transposition and name of a `K:` or `V:` field."""
+    for name, text in fields.read_properties(value).items():
+        if name == "clef":
+            settings.is_drum = text.startswith("perc") or text == "p"
+            settings.shifts[name] = next((v for k, v in _CLEF_SHIFTS.items() if k in text), 0)
+        elif name in ("octave", "transpose", "t") and re.fullmatch(r"[+-]?[0-9]{1,3}", text):
+            kind, semitones = ("octave", 12) if name == "octave" else ("transpose", 1)
+            settings.shifts[kind] = semitones * int(text)
+        elif name in ("name", "nm"):
+            settings.name = fields.read_text(text.replace("\\n", " "))
+
+
+def _merge(
+    measures: list[Measure],
+    reader: VoiceReader,
+    first_voice: int,
+    layers: int,
+    *,
+    is_first: bool,
+    chords: bool,
+) -> None:
+    """Add a voice to the measures: bar by bar if it has as many, and otherwise by time."""
+    starts = list(accumulate((measure.length for measure in measures), initial=ZERO))
+    same_bars = len(reader.measures) == len(measures)
+    time = ZERO
+    for position, own in enumerate(reader.measures):
+        time = starts[position] if same_bars else time
+        if time >= starts[-1]:  # This voice goes on after the others.
+            measures.append(Measure(own.length, own.meter))
+            starts.append(starts[-1] + own.length)
+        index = bisect_right(starts, time) - 1
+        measure, shift = measures[index], time - starts[index]
+        for note in own.notes:
+            if note.voice < layers:
+                at = (
+                    index
+                    if same_bars
+                    else bisect_right(starts, time + note.offset, hi=len(measures)) - 1
+                )
+                offset = time + note.offset - starts[at]
+                measures[at].notes.append(
+                    replace(note, voice=first_voice + note.voice, offset=offset)
+                )
+        if not is_first:
+            measure.tempos = measure.tempos or [(shift + at, tempo) for at, tempo in own.tempos]
+            if chords:
+                measure.chords = measure.chords + [
+                    replace(c, start=shift + c.start) for c in own.chords
+                ]
+            if not shift and own.length == measure.length:
+                measure.take_repeats(own)
+        time += own.length

@@ -1,0 +1,172 @@
+"""From written measures to a score: full bars on one timeline, with ties merged."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from operator import attrgetter, itemgetter
+from typing import TypeVar
+
+from motivic.errors import ReadError
+from motivic.formats.notation.measures import (
+    MAX_NOTES,
+    ZERO,
+    Measure,
+    Voice,
+    check_limit,
+    meter_of,
+)
+from motivic.formats.notation.repeats import check_played
+from motivic.formats.score import Part, Score
+from motivic.music import Chord, Meter, Note, Track
+
+T = TypeVar("T")
+#: Without a meter, a measure of more quarter notes than this is a phrase, and is cut into bars.
+_LONGEST_IMPLIED_BAR = 8
+#: How many short measures in a row may add up to one bar.
+_MOST_PIECES = 4
+
+
+def assemble(measures: Sequence[Measure], order: Sequence[int], voices: Sequence[Voice]) -> Score:
+    """Play the measures in the given order. The score has a part for each voice with notes."""
+    order = [index for index in order if measures[index].length]
+    played = [measures[index] for index in order]
+    events = sum(len(m.notes) + len(m.chords) + len(m.tempos) + len(m.signatures) for m in played)
+    check_limit(events, MAX_NOTES, "notes with its repeats played out")
+    sounding = {note.voice for measure in played for note in measure.notes}
+    if all(voices[index].is_drum for index in sounding):
+        held = "only percussion" if sounding else "only rests" if played else "no music"
+        raise ReadError(f"no pitched notes: it holds {held}")
+
+    remarks = []
+    implied = _implied_meter(played)
+    if all(measure.meter is None for measure in played):
+        remarks.append(f"no meter is written: read in {implied}, following the barlines")
+    starts, meters, irregular = _place(played, implied)
+    if irregular:
+        bars = "1 bar does not fit" if irregular == 1 else f"{irregular} bars do not fit"
+        remarks.append(f"{bars} the meter, which changes there to keep the barlines in place")
+
+    parts = [
+        Part(Track(notes, voice.name, voice.program, voice.is_drum), voice.has_lyrics)
+        for voice, notes in zip(voices, _notes(played, starts, len(voices)), strict=True)
+        if notes
+    ]
+    return Score(
+        parts,
+        chords=_chords(played, starts),
+        meters=meters,
+        signatures=_replayed([measure.signatures for measure in measures], order, starts),
+        tempos=_replayed([measure.tempos for measure in measures], order, starts),
+        remarks=remarks,
+    )
+
+
+def _implied_meter(played: Sequence[Measure]) -> Meter:
+    """The meter of measures that state none: their usual length."""
+    free = [measure.length for measure in played if measure.meter is None]
+    counts = Counter(free[1:-1] or free)
+    usual = max(counts, key=lambda length: (counts[length], length), default=ZERO)
+    return meter_of(usual) if len(free) > 1 and 1 <= usual <= _LONGEST_IMPLIED_BAR else Meter()
+
+
+def _place(
+    played: Sequence[Measure], implied: Meter
+) -> tuple[list[Fraction], list[tuple[Fraction, Meter]], int]:
+    """Each measure's start, the changes of meter, and the number of irregular bars."""
+    starts: list[Fraction] = []
+    meters: list[tuple[Fraction, Meter]] = []
+    time, bars, irregular = ZERO, 0, 0
+    while (index := len(starts)) < len(played):
+        meter = played[index].meter or implied
+        pieces = _pieces(played, index, meter) if index else [played[0].length]
+        length, is_last = sum(pieces, ZERO), index + len(pieces) == len(played)
+        whole, over = divmod(length, meter.length)
+        check_played(bars := bars + whole + bool(over))
+        meters.append((time, meter))
+        start, time = time, time + length
+        if over and index == 0 and not whole and not is_last:  # A pickup.
+            start, time = meter.length - length, meter.length
+        elif over and not is_last:
+            regular = whole * meter.length if whole > 1 else ZERO
+            odd = meter_of(length - regular, max(meter.denominator, 4))
+            meters.append((start + regular, odd))
+            time = start + regular + odd.length
+            irregular += 1
+        for piece in pieces:
+            starts.append(start)
+            start += piece
+    return starts, _changes(meters), irregular
+
+
+def _pieces(played: Sequence[Measure], index: int, meter: Meter) -> list[Fraction]:
+    """The lengths of the measures from `index` that make one bar, such as a close and a pickup."""
+    lengths = [played[index].length]
+    for measure in played[index + 1 : index + _MOST_PIECES]:
+        if sum(lengths) >= meter.length or measure.length == (measure.meter or meter).length:
+            break
+        lengths.append(measure.length)
+    return lengths if sum(lengths) == meter.length else lengths[:1]
+
+
+def _changes(values: Iterable[tuple[Fraction, T]]) -> list[tuple[Fraction, T]]:
+    """Keep the last value given for each time, and only where it differs from the one before."""
+    changes: list[tuple[Fraction, T]] = []
+    for time, value in sorted(dict(values).items(), key=itemgetter(0)):
+        if not changes or value != changes[-1][1]:
+            changes.append((time, value))
+    return changes
+
+
+def _replayed(
+    written: Sequence[list[tuple[Fraction, T]]], order: Sequence[int], starts: Sequence[Fraction]
+) -> list[tuple[Fraction, T]]:
+    """Keys or tempos in playing order. A jump restores the one in force where it lands."""
+    inherited: list[list[tuple[Fraction, T]]] = [[]]
+    for changes in written:
+        last = sorted(changes, key=itemgetter(0))[-1:]
+        inherited.append([(ZERO, value) for _, value in last] or inherited[-1])
+    values = _changes(
+        (start + offset, value)
+        for index, start in zip(order, starts, strict=True)
+        for offset, value in inherited[index] + written[index]
+    )
+    if values and values[0][0] == starts[0]:
+        values[0] = (ZERO, values[0][1])
+    return values
+
+
+def _chords(played: Sequence[Measure], starts: Sequence[Fraction]) -> list[Chord]:
+    """The chords in playing order. Of several at one time, the first is meant."""
+    chords: dict[Fraction, Chord] = {}
+    for measure, start in zip(played, starts, strict=True):
+        for chord in measure.chords:
+            time = max(start + chord.start, ZERO)
+            chords.setdefault(time, replace(chord, start=time))
+    return sorted(chords.values(), key=attrgetter("start"))
+
+
+def _notes(
+    played: Sequence[Measure], starts: Sequence[Fraction], voices: int
+) -> list[tuple[Note, ...]]:
+    """Each voice's notes in order, with tied ones joined."""
+    notes: list[list[Note]] = [[] for _ in range(voices)]
+    ties: dict[tuple[int, Fraction], dict[int, tuple[int, int]]] = {}  # By pitch, end and voice.
+    for measure, measure_start in zip(played, starts, strict=True):
+        for written in sorted(measure.notes, key=attrgetter("offset")):
+            start = measure_start + written.offset
+            waiting = ties.get((written.pitch, start), {}) if ties else {}
+            source = written.voice
+            if written.ends_tie and source not in waiting:
+                source = min(waiting, key=lambda voice: abs(voice - written.voice), default=source)
+            if source in waiting:
+                voice, index = waiting.pop(source)
+                held = notes[voice][index]
+                notes[voice][index] = held._replace(duration=held.duration + written.duration)
+            else:
+                voice, index = written.voice, len(notes[written.voice])
+                notes[voice].append(Note(written.pitch, start, written.duration, written.velocity))
+            if written.starts_tie:
+                end = start + written.duration
+                ties.setdefault((written.pitch, end), {})[written.voice] = (voice, index)
+    return [tuple(line) for line in notes]
