@@ -133,7 +133,7 @@ _MODIFIER = re.compile(
     rf"[ ,()/]+|(?P<sus>[Ss]us(?P<suspended>24|[24])?(?P<over>13|[79])?)|(?P<alt>alt\.?)"
     rf"|(?:no|omit|\*) *[#b]{{0,2}}(?P<omit>{_DEGREE})(?:rd|th)?"
     rf"|[Aa]dd *(?P<add>[#b]{{0,2}}{_DEGREE})|{_MAJOR}(?P<major>13|11|[79])?"
-    rf"|(?P<tone>(?:[+-]|[#b]{{0,2}}){_DEGREE})|(?P<aug>\+|aug)"
+    rf"|(?P<tone>(?:[+-]|[#b]{{1,2}}|(?<![0-9])|(?=9|11|13)){_DEGREE})|(?P<aug>\+|aug)"
 )
 _ALTERABLE = (5, 9, 11, 13)
 

@@ -1,5 +1,6 @@
 """ABC notation, after version 2.1 of its standard."""
 
 from motivic.formats.abc.read import parse, split
+from motivic.formats.abc.write import render
 
-__all__ = ["parse", "split"]
+__all__ = ["parse", "render", "split"]

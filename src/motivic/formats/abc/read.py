@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from motivic.errors import ReadError
-from motivic.formats.abc.book import Entry, find_tunes
+from motivic.formats.abc.book import UTF8_DIRECTIVE, Entry, find_tunes
 from motivic.formats.abc.tune import TuneReader
 from motivic.formats.notation.text import one_line, quoted
 from motivic.formats.score import Score
@@ -47,10 +47,8 @@ def parse(data: bytes, part: str | int | None = None) -> Score:
 
 def split(data: bytes) -> list[bytes]:
     """Each tune of a file as a file of its own, in UTF-8, with the file header's fields."""
-    return [
-        "".join(line.text + "\n" for line in entry.header + entry.lines).encode()
-        for entry in find_tunes(data)
-    ]
+    texts = ([line.text for line in entry.header + entry.lines] for entry in find_tunes(data))
+    return ["\n".join([UTF8_DIRECTIVE, *lines, ""]).encode() for lines in texts]
 
 
 def _find_tune(entries: Sequence[Entry], wanted: str) -> Entry | None:

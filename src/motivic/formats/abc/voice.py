@@ -10,7 +10,6 @@ from motivic.formats.abc.fields import ACCIDENTALS, WrittenKey
 from motivic.formats.abc.tokens import Token, multiplier, number, tokenize
 from motivic.formats.notation.dynamics import VELOCITIES
 from motivic.formats.notation.measures import (
-    MAX_BARS,
     ZERO,
     Measure,
     PlacedSign,
@@ -24,6 +23,7 @@ from motivic.formats.notation.measures import (
     sounding_signature,
 )
 from motivic.formats.notation.text import quoted
+from motivic.formats.score import MAX_BARS
 from motivic.music import Chord, Meter
 from motivic.music.note import DEFAULT_VELOCITY, STEPS
 

@@ -8,10 +8,10 @@ from motivic.formats.musicxml.document import load, number
 from motivic.formats.musicxml.part import PartReader
 from motivic.formats.musicxml.voices import separate
 from motivic.formats.notation.assemble import assemble
-from motivic.formats.notation.measures import MAX_BARS, MAX_PARTS, Measure, Voice, check_limit
+from motivic.formats.notation.measures import MAX_PARTS, Measure, Voice, check_limit
 from motivic.formats.notation.repeats import playing_order
 from motivic.formats.notation.text import one_line
-from motivic.formats.score import Score
+from motivic.formats.score import MAX_BARS, Score
 from motivic.music import Meter
 
 

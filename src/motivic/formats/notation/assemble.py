@@ -1,13 +1,14 @@
 """From written measures to a score: full bars on one timeline, with ties merged."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from operator import attrgetter, itemgetter
 from typing import TypeVar
 
 from motivic.errors import ReadError
+from motivic.formats.changes import tidy
 from motivic.formats.notation.measures import (
     MAX_NOTES,
     ZERO,
@@ -96,7 +97,7 @@ def _place(
         for piece in pieces:
             starts.append(start)
             start += piece
-    return starts, _changes(meters), irregular
+    return starts, list(tidy(meters, implied)), irregular
 
 
 def _pieces(played: Sequence[Measure], index: int, meter: Meter) -> list[Fraction]:
@@ -109,15 +110,6 @@ def _pieces(played: Sequence[Measure], index: int, meter: Meter) -> list[Fractio
     return lengths if sum(lengths) == meter.length else lengths[:1]
 
 
-def _changes(values: Iterable[tuple[Fraction, T]]) -> list[tuple[Fraction, T]]:
-    """Keep the last value given for each time, and only where it differs from the one before."""
-    changes: list[tuple[Fraction, T]] = []
-    for time, value in sorted(dict(values).items(), key=itemgetter(0)):
-        if not changes or value != changes[-1][1]:
-            changes.append((time, value))
-    return changes
-
-
 def _replayed(
     written: Sequence[list[tuple[Fraction, T]]], order: Sequence[int], starts: Sequence[Fraction]
 ) -> list[tuple[Fraction, T]]:
@@ -126,14 +118,12 @@ def _replayed(
     for changes in written:
         last = sorted(changes, key=itemgetter(0))[-1:]
         inherited.append([(ZERO, value) for _, value in last] or inherited[-1])
-    values = _changes(
+    values = [
         (start + offset, value)
         for index, start in zip(order, starts, strict=True)
         for offset, value in inherited[index] + written[index]
-    )
-    if values and values[0][0] == starts[0]:
-        values[0] = (ZERO, values[0][1])
-    return values
+    ]
+    return list(tidy(sorted(values, key=itemgetter(0)), values[0][1])) if values else []
 
 
 def _chords(played: Sequence[Measure], starts: Sequence[Fraction]) -> list[Chord]:

@@ -10,7 +10,6 @@ from motivic.errors import ReadError
 from motivic.music import Chord, Meter
 
 ZERO = Fraction(0)
-MAX_BARS = 50_000
 MAX_NOTES = 500_000
 MAX_PARTS = 500
 #: No time is cut finer than this many parts of a quarter note.

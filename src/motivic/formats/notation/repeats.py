@@ -4,7 +4,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from motivic.formats.notation.measures import MAX_BARS, Measure, Sign, check_limit
+from motivic.formats.notation.measures import Measure, Sign, check_limit
+from motivic.formats.score import MAX_BARS
 
 
 @dataclass(slots=True)

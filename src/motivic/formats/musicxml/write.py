@@ -1,0 +1,232 @@
+"""Writing a tune as MusicXML 4.0."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from html import escape
+from math import lcm
+
+from motivic.formats.musicxml.harmony import KINDS, plain_alter
+from motivic.formats.musicxml.values import FORTE, TYPES
+from motivic.formats.notation.dynamics import VELOCITIES
+from motivic.formats.notation.layout import Item, WrittenBar, lay_out, uses_bass_clef
+from motivic.formats.notation.rhythm import note_value
+from motivic.formats.notation.text import one_line
+from motivic.music import Chord, Meter, Tune
+from motivic.music.chord import Tone, nearest_quality
+from motivic.music.note import DEFAULT_VELOCITY, Spelling
+
+_PROLOGUE = (
+    '<?xml version="1.0" encoding="UTF-8"?>\n'
+    '<!DOCTYPE score-partwise PUBLIC "-//Recordare//DTD MusicXML 4.0 Partwise//EN"'
+    ' "http://www.musicxml.org/dtds/partwise.dtd">\n'
+)
+_TYPE_NAMES = {length: name for name, length in TYPES.items()}
+_ACCIDENTALS = {-2: "flat-flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double-sharp"}
+#: A tempo gets a printed mark if it differs from the last mark by this share. All are played.
+_NOTICEABLE_TEMPO = 0.05
+
+
+def render(tune: Tune, *, tempo_marks: bool = True) -> bytes:
+    """The melody, with its chords, as an uncompressed MusicXML file."""
+    bars = lay_out(tune)
+    writer = _PartWriter(tune, bars, tempo_marks=tempo_marks)
+    name, title = (escape(one_line(text)) for text in (tune.part or "Melody", tune.title))
+    listing = _element(
+        "score-part",
+        _element("part-name", name, print_object="no"),
+        _element("score-instrument", _element("instrument-name", name), id="P1-I1"),
+        _element("midi-instrument", _element("midi-program", tune.program + 1), id="P1-I1"),
+        id="P1",
+    )
+    score = _block(
+        "score-partwise",
+        [
+            _element("work", _element("work-title", title)) if title else "",
+            _element("identification", _element("encoding", _element("software", "Motivic"))),
+            _element("part-list", listing),
+            _block("part", [writer.measure(bar) for bar in bars], id="P1"),
+        ],
+        version="4.0",
+    )
+    return f"{_PROLOGUE}{score}\n".encode()
+
+
+def _element(tag: str, *children: object, **attributes: object) -> str:
+    """An element's text. Children and values must already be escaped."""
+    opening = tag + "".join(f' {k.replace("_", "-")}="{v}"' for k, v in attributes.items())
+    content = "".join(map(str, children))
+    return f"<{opening}>{content}</{tag}>" if content else f"<{opening}/>"
+
+
+def _block(tag: str, children: Sequence[str], **attributes: object) -> str:
+    """An element with each child on a line of its own."""
+    return _element(tag, "\n", *(child + "\n" for child in children if child), **attributes)
+
+
+class _PartWriter:
+    """Writes bars in order, remembering the marks in force."""
+
+    def __init__(self, tune: Tune, bars: Sequence[WrittenBar], *, tempo_marks: bool) -> None:
+        self._opening, self._closing = bars[0].items[0], bars[-1]
+        self._clef = ("F", 4) if uses_bass_clef(tune) else ("G", 2)
+        times = [item.start for bar in bars for item in bar.items] + [bars[-1].items[-1].end]
+        times += [chord.start for chord in tune.chords] + [start for start, _ in tune.tempos]
+        self._divisions = lcm(*{time.denominator for time in times})
+        self._velocity = DEFAULT_VELOCITY
+        self._tempo_marks = tempo_marks
+        self._marked_tempo, self._marked_bar = 0.0, -1
+
+    def measure(self, bar: WrittenBar) -> str:
+        children = []
+        for beam in bar.beams:
+            for index, item in enumerate(beam):
+                children.append(self._attributes(bar, item))
+                children += [self._tempo(bar, item, *change) for change in item.tempos]
+                children += [_harmony(c, self._offset(item, c.start)) for c in item.chords]
+                children.append(self._dynamic(item.dynamic))
+                children.append(self._note(bar, item, "".join(_beams(beam, index))))
+        if bar is self._closing:
+            children.append(
+                _element("barline", _element("bar-style", "light-heavy"), location="right")
+            )
+        implicit = {"implicit": "yes"} if bar.number == 0 else {}
+        return _block("measure", children, number=bar.number, **implicit)
+
+    def _ticks(self, length: Fraction) -> int:
+        return int(length * self._divisions)
+
+    def _offset(self, item: Item, time: Fraction, **attributes: str) -> str:
+        late = time > item.start
+        return _element("offset", self._ticks(time - item.start), **attributes) if late else ""
+
+    def _attributes(self, bar: WrittenBar, item: Item) -> str:
+        children = []
+        if item is self._opening:
+            children.append(_element("divisions", self._divisions))
+        if key := item.key:
+            children.append(
+                _element("key", _element("fifths", key.fifths), _element("mode", key.mode))
+            )
+        if bar.shows_meter and item is bar.items[0]:
+            beats = _element("beats", bar.meter.numerator)
+            children.append(_element("time", beats, _element("beat-type", bar.meter.denominator)))
+        if item is self._opening:
+            sign, line = self._clef
+            children.append(_element("clef", _element("sign", sign), _element("line", line)))
+        return _element("attributes", *children) if children else ""
+
+    def _tempo(self, bar: WrittenBar, item: Item, start: Fraction, tempo: float) -> str:
+        mark = _element("words")
+        noticeable = abs(tempo - self._marked_tempo) >= _NOTICEABLE_TEMPO * self._marked_tempo
+        if self._tempo_marks and noticeable and bar.number > self._marked_bar:
+            mark, self._marked_tempo, self._marked_bar = (
+                _metronome(tempo, bar.meter),
+                tempo,
+                bar.number,
+            )
+        offset = self._offset(item, start, sound="yes")
+        sound = _element("sound", tempo=f"{tempo:.15f}".rstrip("0").rstrip("."))
+        if not offset and mark == _element("words"):
+            return sound
+        return _element(
+            "direction", _element("direction-type", mark), offset, sound, placement="above"
+        )
+
+    def _dynamic(self, mark: str) -> str:
+        if not mark:
+            return ""
+        self._velocity = VELOCITIES[mark]
+        printed = _element("direction-type", _element("dynamics", _element(mark)))
+        sound = _element("sound", dynamics=_percent(self._velocity))
+        return _element("direction", printed, sound, placement="below")
+
+    def _note(self, bar: WrittenBar, item: Item, beams: str) -> str:
+        note, piece, tuplet = item.note, item.piece, item.piece.tuplet
+        ties = ["stop"] * item.ends_tie + ["start"] * item.starts_tie
+        if note:
+            octave = _element("octave", item.name.octave(note.pitch))
+            children = [_element("pitch", _step(item.name), octave)]
+        else:
+            children = [_element("rest", measure="yes") if bar.is_empty else _element("rest")]
+        children.append(_element("duration", self._ticks(piece.duration)))
+        children += [_element("tie", type=tie) for tie in ties]
+        children.append(_element("voice", 1))
+        if not bar.is_empty and (value := note_value(piece.written)):
+            children += [_element("type", _TYPE_NAMES[value[0]]), _element("dot") * value[1]]
+        if item.shows_accidental:
+            children.append(_element("accidental", _ACCIDENTALS[item.name.alter]))
+        notations = [_element("tied", type=tie) for tie in ties]
+        if tuplet:
+            actual = _element("actual-notes", tuplet.actual)
+            children.append(
+                _element("time-modification", actual, _element("normal-notes", tuplet.normal))
+            )
+            if piece.start == tuplet.start:
+                notations.append(_element("tuplet", type="start"))
+            if piece.start + piece.duration == tuplet.end:
+                notations.append(_element("tuplet", type="stop"))
+        children += [beams, _element("notations", *notations) if notations else ""]
+        if note and note.velocity != self._velocity:
+            return _element("note", *children, dynamics=_percent(note.velocity))
+        return _element("note", *children)
+
+
+def _percent(velocity: int) -> str:
+    return f"{100 * velocity / FORTE:.2f}"
+
+
+def _step(name: Spelling, prefix: str = "") -> str:
+    alter = _element(f"{prefix}alter", name.alter) if name.alter else ""
+    return _element(f"{prefix}step", name.letter) + alter
+
+
+def _metronome(tempo: float, meter: Meter) -> str:
+    beat = Fraction(2) if meter.denominator == 2 else meter.beats[0]
+    value, dots = note_value(beat) or (beat, 0)
+    unit = _element("beat-unit", _TYPE_NAMES[value]) + _element("beat-unit-dot") * dots
+    return _element("metronome", unit, _element("per-minute", round(tempo / beat)))
+
+
+def _beams(beam: Sequence[Item], index: int) -> Iterator[str]:
+    """The beams of one note in a run: the first for eighths, the second for sixteenths..."""
+    for level in range(1, 9 if len(beam) > 1 else 1):
+        before, own, after = (
+            0 <= place < len(beam) and beam[place].piece.written * 2 ** (level - 1) < 1
+            for place in (index - 1, index, index + 1)
+        )
+        if not own:
+            return
+        alone = "backward hook" if index else "forward hook"
+        yield _element("beam", [[alone, "begin"], ["end", "continue"]][before][after], number=level)
+
+
+def _harmony(chord: Chord, offset: str) -> str:
+    if chord.root is None:
+        root = _element("root", _element("root-step", "C", text=""))
+        return _element("harmony", root, _element("kind", "none", text="N.C."), offset)
+    kind = nearest_quality(chord.tones, KINDS)
+    added, dropped = sorted(chord.tones - KINDS[kind]), KINDS[kind] - chord.tones
+    degrees = []
+    for tone in sorted(dropped):
+        changed = next((each for each in added if each.degree == tone.degree), None)
+        if changed:
+            added.remove(changed)
+            degrees.append(_degree(Tone(tone.degree, changed.alter - tone.alter), "alter"))
+        else:
+            degrees.append(_degree(Tone(tone.degree), "subtract"))
+    degrees += [_degree(Tone(t.degree, t.alter - plain_alter(t.degree)), "add") for t in added]
+    return _element(
+        "harmony",
+        _element("root", _step(chord.root, "root-")),
+        _element("kind", kind, text=chord.quality),
+        _element("bass", _step(chord.bass, "bass-")) if chord.bass else "",
+        *degrees,
+        offset,
+    )
+
+
+def _degree(tone: Tone, action: str) -> str:
+    """A change to the chord's kind. It is not printed, since the kind's text has it already."""
+    values = {"value": tone.degree, "alter": tone.alter, "type": action}
+    children = (_element(f"degree-{name}", value) for name, value in values.items())
+    return _element("degree", *children, print_object="no")

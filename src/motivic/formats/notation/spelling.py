@@ -1,0 +1,67 @@
+"""Naming a melody's pitches, and deciding which of them show an accidental."""
+
+from bisect import bisect_right
+from operator import attrgetter
+
+from motivic.music import Chord, Key, Tune, value_at
+from motivic.music.note import Spelling
+
+#: A semitone up to the next letter is this many steps down the line of fifths.
+_DIATONIC_SEMITONE = 5
+
+
+def spell_notes(tune: Tune) -> list[Spelling]:
+    """Each note's name: from the key, else from the chord, else from where the melody goes."""
+    names: list[Spelling] = []
+    pitch = following = -2
+    for note in reversed(tune.notes):
+        if note.pitch != pitch:
+            pitch, following = note.pitch, pitch
+        begun = bisect_right(tune.chords, note.start, key=attrgetter("start"))
+        chord = tune.chords[begun - 1] if begun else None
+        names.append(_spell(pitch, following, value_at(tune.keys, note.start), chord))
+    return names[::-1]
+
+
+def _spell(pitch: int, following: int, key: Key, chord: Chord | None) -> Spelling:
+    usual = key.spell(pitch)
+    leads_to_tonic = usual.fifths == key.tonic.fifths + _DIATONIC_SEMITONE
+    if pitch % 12 in key.scale or (leads_to_tonic and key.mode == "minor"):
+        return usual
+    for name in chord.spellings if chord else ():
+        if name.pitch_class == pitch % 12 and abs(name.alter) < 2 and -6 <= name.fifths <= 12:
+            return name
+    if usual.alter and abs(following - pitch) == 1 and following % 12 in key.scale:
+        name = Spelling(key.spell(following).fifths + _DIATONIC_SEMITONE * (following - pitch))
+        # The raised fourth keeps its name on the way down.
+        if abs(name.alter) < 2 and usual.fifths != key.tonic.fifths + 6:
+            return name
+    return usual if abs(usual.alter) < 2 else Key().spell(pitch)
+
+
+class Accidentals:
+    """What a reader remembers within one bar.
+
+    Players and programs differ on whether an accidental reaches other octaves, or outlasts a tie
+    or a change of key, so in those cases the next note gets one of its own.
+    """
+
+    def __init__(self) -> None:
+        self._by_letter: dict[str, int | None] = {}
+        self._by_line: dict[tuple[str, int], int] = {}
+
+    def needed(self, name: Spelling, octave: int, key: Key, *, tied: bool) -> bool:
+        """Whether the next note shows its accidental."""
+        signed = (key.fifths - name.fifths + 7 * name.alter + 5) // 7
+        line = (name.letter, octave)
+        expected = {self._by_letter.get(name.letter, signed), self._by_line.get(line, signed)}
+        if expected == {name.alter}:
+            return False
+        if tied:
+            self._by_letter[name.letter] = None
+            return False
+        self._by_letter[name.letter] = self._by_line[line] = name.alter
+        return True
+
+    def change_key(self) -> None:
+        self._by_letter = dict.fromkeys(self._by_letter)
