@@ -5,10 +5,33 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 import numpy as np
+from numpy.typing import NDArray
 
-from motivic.formats.pulse import Floats, in_eighths
+from motivic.formats.pulse import PARTS, Floats, around, in_eighths
 from motivic.formats.score import Score
 from motivic.music import Meter, Note
+
+
+def _stresses(notes: Sequence[Note]) -> tuple[Floats, NDArray[np.bool_]]:
+    """How long and loud each note is, and whether it belongs to a bass line."""
+    lengths = np.array([float(note.duration) for note in notes])
+    pitches = np.array([note.pitch for note in notes])
+    velocities = np.array([note.velocity for note in notes])
+    stress = np.minimum(lengths / np.median(lengths), 4.0) * velocities / velocities.mean()
+    return stress, pitches < min(np.median(pitches) - 9, 55)
+
+
+def bass_phase(notes: Sequence[Note], beats: Floats) -> float | None:
+    """Where in the beat, from -1/2 to 1/2, a bass line mostly falls, if there is such a place."""
+    stress, is_bass = _stresses(notes)
+    if is_bass.sum() < 48:
+        return None
+    phases = around(np.arange(PARTS) / PARTS)
+    distances = np.abs(around(beats[is_bass] - phases[:, None]))  # (phases, notes)
+    totals = np.maximum(1 - (distances / 0.15) ** 2, 0) @ stress[is_bass]
+    best = totals.argmax()
+    clear = totals[best] > 2 * totals[np.abs(around(phases - phases[best])) > 0.2].max()
+    return float(phases[best]) if clear else None
 
 
 def guess_bars(notes: Sequence[Note], beats: Floats, meter: Meter | None) -> tuple[Meter, float]:
@@ -16,10 +39,8 @@ def guess_bars(notes: Sequence[Note], beats: Floats, meter: Meter | None) -> tup
 
     Bars tend to start where notes are long, low and loud, and with the first note.
     """
-    lengths = np.array([float(note.duration) for note in notes])
-    pitches, velocities = np.array([(note.pitch, note.velocity) for note in notes]).T
-    stress = np.minimum(lengths / np.median(lengths), 4.0) * velocities / velocities.mean()
-    stress *= np.where(pitches < np.median(pitches) - 9, 3.0, 1.0)
+    stress, is_bass = _stresses(notes)
+    stress[is_bass] *= 3
     stress[beats.argmin()] += 4
 
     def best(meter: Meter) -> tuple[float, Meter, float]:

@@ -16,17 +16,18 @@ from motivic.music import Track
 
 #: The weight of each measure, as `recipes/melody_choice.py` fits them.
 WEIGHTS = {
-    "chords": -5.0,
-    "presence": 3.0,
-    "notes": 1.0,
-    "low": -3.0,
-    "high": -2.0,
-    "covered": -2.0,
-    "steps": 3.0,
-    "leaps": -3.0,
-    "variety": 1.0,
-    "rhythm": 1.0,
-    "loudness": 1.0,
+    "chords": -5.39,
+    "on top": 4.24,
+    "low": -3.76,
+    "high": -2.65,
+    "wide": -2.1,
+    "repeats": 3.32,
+    "steps": 2.85,
+    "leaps": -0.41,
+    "long": -2.64,
+    "variety": 1.93,
+    "rhythm": 1.73,
+    "loudness": 3.0,
 }
 
 _MELODY_WORDS = r"melod|mélod|vocal|\bvox\b|\blead\b|\bsopran|\bgesang|singstimme|メロ|旋律|멜로디"
@@ -98,7 +99,8 @@ def _hints(parts: list[Part], *, notated: bool) -> NDArray[np.float64]:
 
 def tunefulness(tracks: Sequence[Track]) -> NDArray[np.float64]:
     """How much each of a piece's tracks is like its melody, from the notes alone."""
-    return measure(tracks) @ np.array(list(WEIGHTS.values()))
+    merit: NDArray[np.float64] = measure(tracks) @ np.array(list(WEIGHTS.values()))
+    return merit
 
 
 def measure(tracks: Sequence[Track]) -> NDArray[np.float64]:
@@ -109,22 +111,21 @@ def measure(tracks: Sequence[Track]) -> NDArray[np.float64]:
     )
     sounding = np.array([line.pitch_at((times[:-1] + times[1:]) / 2) for line in lines])
     highest = sounding.max(axis=0)
-    most = max(len(line.starts) for line in lines)
     loudest = max(line.velocity for line in lines)
     rows = []
     for line, pitches in zip(lines, sounding, strict=True):
         moves = np.abs(np.diff(line.pitches))
-        present = pitches > 0
         level = line.pitches.mean()
         measures = {
-            "chords": line.chords,
-            "presence": np.log(present.mean() + 0.03),
-            "notes": np.log(len(line.starts) / most),
+            "chords": line.chords**0.5,
+            "on top": _share((pitches > 0) & (pitches == highest)),
             "low": max(62 - level, 0) / 12,
-            "high": max(level - 76, 0) / 12,
-            "covered": _share(pitches[present] < highest[present]),
+            "high": min(max(level - 76, 0) / 12, 1.0),
+            "wide": min(max(np.ptp(line.pitches) - 19, 0) / 12, 1.0),
+            "repeats": min(_share(moves == 0), 0.3),
             "steps": _share((moves > 0) & (moves <= 2)),
             "leaps": _share(moves > 5),
+            "long": _share(line.ends - line.starts > 1.5),
             "variety": min(_entropy(line.pitches), 1.8),
             "rhythm": min(_entropy(np.round(2 * np.log2(np.diff(line.starts)))), 1.0),
             "loudness": max(np.log(line.velocity / loudest), -0.5),

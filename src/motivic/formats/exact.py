@@ -28,7 +28,7 @@ def exact_onsets(onsets: list[float], tick: Fraction) -> tuple[list[Fraction | N
     usual = lateness.most_common(1)[0][0]
     for late in (0.0, usual) if slack < abs(usual) < 0.06 else (0.0,):
         times: list[Fraction | None] = []
-        doubtful = []
+        doubtful: list[int] = []
         for _, group in groupby((t - late for t in onsets), key=lambda t: floor(t + slack)):
             beat = list(group)
             division = _division(beat, slack)

@@ -25,8 +25,9 @@ def to_tune(
 ) -> Tune:
     """The melody of a score. The options are those of `read`."""
     # These load NumPy, which writing a file or printing help does not need.
+    from motivic.formats.beats import Given
     from motivic.formats.choice import choose, label
-    from motivic.formats.grid import Given, lay_grid
+    from motivic.formats.grid import lay_grid
     from motivic.formats.quantize import quantize
 
     given = Given.checked(tempo, meter, downbeat)
@@ -35,7 +36,7 @@ def to_tune(
     remarks = []
     if (count := len(score.parts)) > 1:
         other = "" if part is not None else ": --part picks another"
-        remarks.append(f"The melody is part {label(score.parts, index)} of {count}{other}.")
+        remarks.append(f"the melody is part {label(score.parts, index)} of {count}{other}")
 
     score, warning = lay_grid(score, index, given)
     if warning:
@@ -50,7 +51,7 @@ def to_tune(
         if (beneath if i == index else p.track.notes)
     ]
     if beneath:
-        remarks.append(f"The melody is the top line: {len(beneath)} other notes are accompaniment.")
+        remarks.append(f"the melody is the top line: {len(beneath)} other notes are accompaniment")
     if tick:
         notes, remark = quantize(notes, meters, tick, alone=not accompaniment)
         remarks += [remark] if remark else []

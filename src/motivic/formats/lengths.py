@@ -15,7 +15,7 @@ from motivic.formats.exact import PLAIN, tolerance
 #: The cost (a negative log-probability) of starting a rest, by the denominator of its time.
 _REST_COSTS = {1: 2.0, 2: 2.8, 3: 3.0, 4: 4.5}
 _FINE_REST_COST = 6.0
-#: The cost of hearing a very short note as a staccato, when no more than an eighth is free.
+#: The cost of hearing a very short played note as a staccato, when no more than an eighth is free.
 _STACCATO_COST = 4.0
 
 
@@ -26,12 +26,14 @@ class _Gate(NamedTuple):
     spread: float
     #: The usual length. A longer note may lose only as much time as one of this length.
     length: float
+    played: bool = False
 
     def misfit(self, sound: float, length: float) -> float:
         """The cost of a note of some written length sounding for so long."""
         scaled = self.share * length
         low, high = sorted((scaled, length + (self.share - 1) * min(length, self.length)))
-        return 0.5 * (log(sound / min(max(sound, low), high)) / self.spread) ** 2
+        tie_break = 0.1 * abs(log(sound / scaled))
+        return 0.5 * (log(sound / min(max(sound, low), high)) / self.spread) ** 2 + tie_break
 
 
 def written_lengths(
@@ -73,8 +75,10 @@ def _measure_gate(
         return _Gate(1.0, 0.1, 1.0)
     shares = [sound / wait for sound, wait in zip(sounds, waits, strict=False)]
     usual = median(waits)
-    # Notes before rests pull the shares down, so the habit is read from their upper part.
-    share = min(sorted(shares)[len(shares) * 3 // 5], 1.5)
+    # Notes before rests pull the shares down, so the habit is read from the fuller notes.
+    least = 0.7 * min(sorted(shares)[len(shares) * 3 // 4], 1.0)
+    full = [share for share in shares if share > least]
+    share = min(median(full), 1.5)
     if tick:
         slack = 2 * tolerance(tick)
         touching = sum(abs(s - w) <= slack for s, w in zip(sounds, waits, strict=False))
@@ -86,8 +90,8 @@ def _measure_gate(
         ):
             return _Gate(1.0, 0.12, usual)
     share = max(share, 0.2)
-    scatter = median(abs(log(each / share)) for each in shares)
-    return _Gate(share, min(max(1.6 * scatter, 0.05 if tick else 0.09), 0.35), usual)
+    scatter = median(abs(log(each / share)) for each in full)
+    return _Gate(share, min(max(1.7 * scatter, 0.05 if tick else 0.08), 0.35), usual, not tick)
 
 
 def _exact_length(sound: float, slack: float, *tuplets: int) -> Fraction | None:
@@ -113,7 +117,7 @@ def _likeliest_length(
         cost = min(gate.misfit(sound, wait), gate.misfit(sound, float(room)))
         if cost < min(_REST_COSTS.values()):
             return room
-        options.append((min(cost, _STACCATO_COST) if room <= 0.5 else cost, room))
+        options.append((min(cost, _STACCATO_COST) if gate.played and room <= 0.5 else cost, room))
     division = 3 if onset.denominator == 3 else max(onset.denominator, 4)
     if not room and before.denominator > division:
         division = before.denominator

@@ -1,6 +1,5 @@
 """Reading MIDI: a part for each channel of each track, with its times as played."""
 
-import re
 import zlib
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
@@ -13,8 +12,9 @@ from operator import itemgetter
 from motivic.errors import MotivicError, ReadError
 from motivic.formats import smf
 from motivic.formats.clock import Clock
-from motivic.formats.score import Part, Score
-from motivic.formats.text import decode
+from motivic.formats.notation.measures import MAX_NOTES, MAX_PARTS, check_limit
+from motivic.formats.notation.text import decode, one_line
+from motivic.formats.score import MAX_BARS, Part, Score
 from motivic.music import Chord, Event, Key, Meter, Note, Track
 
 # Motivic's own files say in text messages what MIDI has no message for.
@@ -25,9 +25,9 @@ CHORD_TAG = smf.MARKER + b"Chord "
 #: The ticks in a quarter note where no number that MIDI allows holds all of a melody's times.
 FINEST_TICKS = 32749
 
-MAX_NOTES = 300_000
 _SMPTE_TICKS = 960
-_DRUM_BANKS = (b"\x00\x78", b"\x00\x7f")  # General MIDI 2 and Yamaha XG
+#: Banks that make a channel drums or pitched, in General MIDI 2 and Yamaha XG.
+_BANK_IS_DRUMS = {120: True, 121: False, 127: True}
 _ALL_OFF = (120, 123)
 
 #: A note's first tick, last tick, pitch and velocity.
@@ -60,8 +60,9 @@ def parse(data: bytes) -> Score:
     if file.smpte:
         tracks = _in_quarters(tracks, file.ticks)
     lanes = [_pair_notes(track, ticks) for track in tracks]
-    if sum(len(notes) for lane in lanes for notes in lane.notes.values()) > MAX_NOTES:
-        raise ReadError(f"the MIDI file has too many notes: the limit is {MAX_NOTES:,}")
+    sizes = [len(notes) for lane in lanes for notes in lane.notes.values()]
+    check_limit(sum(sizes), MAX_NOTES, "notes")
+    check_limit(len(sizes), MAX_PARTS, "parts")
 
     @cache
     def time(tick: int) -> Fraction:
@@ -71,8 +72,9 @@ def parse(data: bytes) -> Score:
     score = Score(_parts(lanes, time), _title(lanes), tick=Fraction(1, ticks))
     metas = sorted((meta for lane in lanes for meta in lane.metas), key=itemgetter(0))
     _read_metas(score, [Event(time(tick), message) for tick, message in metas])
+    check_limit(len(score.signatures), 2 * MAX_BARS, "key signatures")
     if file.sequential and len(tracks) > 1:
-        score.remarks.append(f"The file's {len(tracks)} sequences were laid end to end.")
+        score.remarks.append(f"the file's {len(tracks)} sequences were laid end to end")
     return score
 
 
@@ -101,30 +103,35 @@ def _in_quarters(tracks: list[list[smf.Timed]], per_second: float) -> list[list[
 
 def _pair_notes(track: list[smf.Timed], ticks: int) -> _Lane:
     lane = _Lane()
-    sounding: dict[tuple[int, int], deque[tuple[int, int]]] = defaultdict(deque)
+    # For each channel and pitch, the start and velocity of the notes that sound, oldest first.
+    sounding: dict[int, dict[int, deque[tuple[int, int]]]] = defaultdict(dict)
 
     def release(channel: int, pitch: int, end: int) -> None:
-        start, velocity = sounding[channel, pitch].popleft()
+        held = sounding[channel][pitch]
+        start, velocity = held.popleft()
         lane.notes[channel].append((start, max(end, start + 1), pitch, velocity))
+        if not held:
+            del sounding[channel][pitch]
 
     for tick, message in track:
         kind, channel = message[0] & 0xF0, message[0] & 0x0F
         if kind == smf.NOTE_ON and message[2]:
-            sounding[channel, message[1]].append((tick, message[2]))
+            sounding[channel].setdefault(message[1], deque()).append((tick, message[2]))
         elif kind <= smf.NOTE_ON:
-            if sounding[channel, message[1]]:
+            if message[1] in sounding[channel]:
                 release(channel, message[1], tick)
         elif kind == smf.SYSTEM:
             lane.metas.append((tick, message))
         else:
             lane.controls.append((tick, message))
             if kind == smf.CONTROL and message[1] in _ALL_OFF:
-                for pitch in range(128):
-                    while (held := sounding.get((channel, pitch))) and held[0][0] < tick:
+                for pitch, held in list(sounding[channel].items()):
+                    while held and held[0][0] < tick:
                         release(channel, pitch, tick)
-    for (channel, pitch), held in sounding.items():
-        while held:  # A note that is never released lasts a beat.
-            release(channel, pitch, held[0][0] + ticks)
+    for channel, pitches in sounding.items():
+        for pitch, held in list(pitches.items()):
+            while held:  # A note that is never released lasts a beat.
+                release(channel, pitch, held[0][0] + ticks)
     return lane
 
 
@@ -141,7 +148,7 @@ def _parts(lanes: list[_Lane], time: Callable[[int], Fraction]) -> list[Part]:
             if message[0] & 0xF0 == smf.PROGRAM:
                 programs.setdefault((port, channel), message[1])
     parts = []
-    for lane in lanes:
+    for lane in (lane for lane in lanes if lane.notes):
         port, name, tag = lane.first(smf.PORT), _text(lane.first(smf.NAME)), lane.first(MELODY_TAG)
         alone = len(lane.notes) == 1
         for channel, notes in sorted(lane.notes.items()):
@@ -149,12 +156,14 @@ def _parts(lanes: list[_Lane], time: Callable[[int], Fraction]) -> list[Part]:
             own = [control for control in lane.controls if control[1][0] & 0x0F == channel]
             controls = sorted(setup.pop((port, channel), []) + own, key=itemgetter(0))
             program, controls = _opening_program(controls, notes[0][0])
-            banks = (m[1:] for _, m in controls if m[0] & 0xF0 == smf.CONTROL)
+            select = bytes((smf.CONTROL | channel, 0))
+            banks = [0, *(m[2] for tick, m in controls if tick <= notes[0][0] and m[:2] == select)]
+            controls = [(0, smf.PORT + port), *controls] if port else controls
             track = Track(
                 tuple(Note(p, time(on), time(off - on), v) for on, off, p, v in notes),
                 name if alone else f"channel {channel + 1}",
                 programs.get((port, channel), 0) if program is None else program,
-                channel == smf.DRUM_CHANNEL or any(bank in _DRUM_BANKS for bank in banks),
+                _BANK_IS_DRUMS.get(banks[-1], channel == smf.DRUM_CHANNEL),
                 channel,
                 tuple(Event(time(tick), message) for tick, message in controls),
             )
@@ -186,7 +195,10 @@ def _title(lanes: list[_Lane]) -> str:
 
 
 def _text(data: bytes) -> str:
-    return re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", decode(data[:400])).strip()
+    try:
+        return one_line(decode(data.strip(b"\0")[:1000])) if data else ""
+    except ReadError:  # A blank or garbled name is no reason to refuse the notes.
+        return ""
 
 
 def _read_metas(score: Score, metas: list[Event]) -> None:

@@ -90,6 +90,15 @@ def fit(quarters: Floats, eighths: bool, reach: float = FEEL) -> Fit:
     return Fit(float(gains.max()), float(offsets[offset]), float(_SPREADS[spread]))
 
 
+def has_period(quarters: Floats) -> bool:
+    """Whether onsets gather on eighths or sixteenths more than by chance (Rayleigh's test).
+
+    This sees a beat in loose playing whose use of the places is far from the usual.
+    """
+    strength = max(abs(np.exp(2j * np.pi * parts * quarters).mean()) for parts in (2, 4))
+    return bool(strength > 0.15 and len(quarters) * strength**2 > 4)
+
+
 def _table_at(tempo: float, eighths: bool) -> Floats:
     """The log-likelihoods for a player whose error is about 25 ms."""
     table: Floats = _log_density(eighths)[np.abs(_SPREADS - 0.025 * tempo / 60).argmin()]
@@ -111,14 +120,18 @@ def find_tempo(seconds: Floats, eighths: bool) -> float:
     return float(max(np.geomspace(48, 210, 200), key=merit))
 
 
-def follow(quarters: Floats, tempo: float, eighths: bool) -> tuple[Floats, Floats]:
+def follow(quarters: Floats, tempo: float, eighths: bool, anchored: bool) -> tuple[Floats, Floats]:
     """How late a drifting player's beat is: some times, and the lateness at each.
 
-    This is the likeliest path (Viterbi) of a lateness that takes a random walk.
+    This is the likeliest path (Viterbi) of a lateness that takes a random walk. If `anchored`, a
+    beat is known to fall at about time 0.
     """
-    beats, groups = np.unique(np.floor(quarters), return_inverse=True)
+    quarters = np.append(quarters, [0.0] * anchored)
+    beats, groups = np.unique(np.round(quarters), return_inverse=True)
     gains = _histograms(quarters, groups) @ _table_at(tempo, eighths)  # (beats, bins)
     bins = np.arange(_BINS)
+    if anchored:
+        gains[groups[-1]] -= 0.5 * (around(bins / _BINS) / 0.04) ** 2
     strain = around((bins[:, None] - bins) / _BINS) ** 2 / (2 * _DRIFT**2)
     best, routes = gains[0], []
     for gain, wait in zip(gains[1:], np.diff(beats), strict=True):
@@ -129,4 +142,4 @@ def follow(quarters: Floats, tempo: float, eighths: bool) -> tuple[Floats, Float
     for route in reversed(routes):
         path.append(route[path[-1]])
     lateness = np.unwrap(np.array(path[::-1]) / _BINS, period=1)
-    return beats + 0.5, np.convolve(np.pad(lateness, 1, mode="edge"), [0.25, 0.5, 0.25], "valid")
+    return beats, np.convolve(np.pad(lateness, 1, mode="edge"), [0.25, 0.5, 0.25], "valid")

@@ -56,11 +56,11 @@ def quantize(
     ends = starts + [float(note.duration) for note in notes]
     _, origins, rows = locate(starts, meters)
     exact = exact_onsets(starts.tolist(), tick)
-    remark = "" if exact else "The played timing was quantized."
+    remark = "" if exact else "the played timing was quantized"
     late, swing = _swing(starts - origins) if not rows.any() else (0.0, None)
     if swing and not (exact and abs(swing - 2 / 3) < 0.012):
         even = alone or swing < 0.62
-        remark = f"The swing was written as {'even eighths' if even else 'triplets'}."
+        remark = f"the swing was written as {'even eighths' if even else 'triplets'}"
         starts, ends = (_unswing(t - late, swing, 1 / 2 if even else 2 / 3) for t in (starts, ends))
         exact = exact_onsets(starts.tolist(), tick)
     known, late = exact or ([None] * len(notes), 0.0)
@@ -81,9 +81,12 @@ def _swing(times: Floats) -> tuple[float, float | None]:
         return 0.0, None
     late = float(np.median(on_beats))
     phases = (times - late) % 1
-    off_beats = phases[(phases > 0.41) & (phases < 0.85)]
-    between = np.count_nonzero((phases > 0.19) & (phases <= 0.41))
-    if len(off_beats) < max(3, 4 * between, len(times) / 10):
+    is_off_beat = (phases > 0.41) & (phases < 0.85)
+    off_beats = phases[is_off_beat]
+    # Swing has one note between beats, and none early in the beat.
+    extra = len(off_beats) - len(np.unique(np.floor(times - late)[is_off_beat]))
+    extra += int(np.count_nonzero((phases > 0.19) & (phases <= 0.41)))
+    if len(off_beats) < max(3, 4 * extra, len(times) // 10):
         return late, None
     swing = float(np.median(off_beats))
     scatter = float(np.median(np.abs(on_beats - late)))
@@ -135,7 +138,8 @@ def _step_cost(before: _Option, after: _Option, player: _Player) -> float:
         return cost + after.cost + _COLLISION * (1 - step)
     if step in _RUN_STEPS and before.position % 6:
         return cost + min(after.cost, log(3))  # A tuplet, once begun, is likely to go on.
-    if step % 3 and step % 4 and step < PARTS:
+    stray_sixth = after.position % PARTS in (4, 20) and step != 4
+    if stray_sixth or (step % 3 and step % 4 and step < PARTS):
         return cost + after.cost + _MIXED_TUPLETS
     unfinished = before.position % 6 and step not in _RUN_STEPS
     return cost + after.cost + (_MIXED_TUPLETS / 2 if unfinished else 0.0)

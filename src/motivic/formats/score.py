@@ -45,14 +45,15 @@ class Score:
     events: tuple[Event, ...] = ()
 
     def with_downbeat(self, time: Fraction) -> "Score":
-        """The same piece, moved by less than a bar so that a time falls on a barline."""
+        """The same piece, moved so that a time falls on a barline and its first bar has notes."""
         stated = [(start, meter) for start, meter in self.meters[1:] if start <= time]
         origin, meter = stated[-1] if stated else (0, self.meters[0][1] if self.meters else Meter())
-        delay = (origin - time) % meter.length
+        if not (delay := (origin - time) % meter.length):
+            return self
         first = min((n.start for part in self.parts for n in part.track.notes[:1]), default=0)
-        if delay and first + delay >= meter.length:
-            delay -= meter.length
-        return self.retimed(lambda start: start + delay) if delay else self
+        early = Fraction(1, 10) if self.tick else 0  # A player may come in ahead of the barline.
+        delay -= (first + early + delay) // meter.length * meter.length
+        return self.retimed(lambda start: start + delay)
 
     def retimed(self, move: Callable[[Fraction], Fraction]) -> "Score":
         """The same piece with every time passed through a rising function.

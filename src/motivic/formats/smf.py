@@ -19,6 +19,7 @@ MAX_BYTES = 8 * 2**20
 #: A tick, counted from the start of the track, and a message.
 Timed = tuple[int, bytes]
 
+_LONGEST_WAIT = 2**28 - 1
 # The data bytes after each status byte. Clock and cue messages stray into some recorded files.
 _DATA_SIZES = [2] * 0xC0 + [1] * 0x20 + [2] * 0x10 + [0, 1, 2, 1] + [0] * 12
 
@@ -120,6 +121,9 @@ def encode_track(messages: Iterable[Timed]) -> bytes:
     body = bytearray()
     last = 0
     for tick, message in messages:
+        while tick - last > _LONGEST_WAIT:
+            body += _encode_number(_LONGEST_WAIT) + TEXT + b"\0"
+            last += _LONGEST_WAIT
         body += _encode_number(tick - last)
         last = tick
         if message[0] >= SYSTEM:

@@ -10,6 +10,8 @@ from motivic.music import Note
 
 #: The longest wait, in quarter notes, between the notes of a chord that is played by hand.
 _ROLL = 0.11
+#: In a single voice, only notes held together for so long are a chord, and not a hurried pair.
+_LONG_CHORD = 0.3
 #: How many quarter notes make a stretch whose registers are judged together.
 _STRETCH = 8
 
@@ -31,8 +33,11 @@ def top_line(notes: Sequence[Note], *, played: bool) -> tuple[list[Note], list[N
 
     With `played`, notes that are struck almost together and held together are one chord.
     """
-    strikes = _strikes(notes, _ROLL if played else 0.0)
-    line = strikes if _is_one_voice(strikes) else _without_dips(*_unshadowed(strikes))
+    roll = _ROLL if played else 0.0
+    line = strikes = _strikes(notes, roll, _LONG_CHORD)
+    if not _is_one_voice(strikes):
+        strikes = _strikes(notes, roll, 0.0)
+        line = _without_dips(*_unshadowed(strikes))
     chosen = {id(strike) for strike in line}
     melody, others = [], []
     for strike in strikes:
@@ -45,7 +50,7 @@ def top_line(notes: Sequence[Note], *, played: bool) -> tuple[list[Note], list[N
     return melody, others
 
 
-def _strikes(notes: Sequence[Note], roll: float) -> list[_Strike]:
+def _strikes(notes: Sequence[Note], roll: float, shortest: float) -> list[_Strike]:
     strikes: list[_Strike] = []
     timed = sorted((float(note.start), float(note.duration), note) for note in notes)
     for start, length, note in timed:
@@ -57,7 +62,7 @@ def _strikes(notes: Sequence[Note], roll: float) -> list[_Strike]:
             or (
                 wait <= roll
                 and start - last.start <= 3 * roll
-                and min(last.end, end) - start > max(2 * wait, 0.4 * length)
+                and min(last.end, end) - start > max(2 * wait, 0.4 * length, shortest)
             )
         )
         if not last or not together:
@@ -74,8 +79,13 @@ def _is_one_voice(strikes: list[_Strike]) -> bool:
     """Whether chords, and notes that sound against another, are no more than slips."""
     clashes = sum(len(strike.notes) > 1 for strike in strikes)
     for before, after in pairwise(strikes):
-        covered = (before.end - after.start) / max(after.end - after.start, 1e-9)
-        clashes += covered > (0.5 if abs(after.pitch - before.pitch) > 9 else 0.95)
+        overlap = before.end - after.start
+        if overlap > 0.25 * (before.end - before.start):
+            is_leap = abs(after.pitch - before.pitch) > 9
+            hurried = not is_leap and 0.04 < after.start - before.start <= _ROLL
+            clashes += (
+                overlap > (0.5 if is_leap else 0.8) * (after.end - after.start) and not hurried
+            )
     return clashes <= 0.05 * len(strikes)
 
 
