@@ -53,6 +53,13 @@ def test_names_and_lyrics_settle_a_close_call():
     assert shape(formats.parse(data).notes) == shape(HYMN[1])
 
 
+def test_karaoke_words_point_to_the_part_that_has_their_rhythm():
+    low = [note._replace(pitch=note.pitch - 12) for note in SONG]
+    descant = [note._replace(start=note.start + F(1, 4)) for note in SONG]
+    words = [(note.start, meta(1, b"la ")) for note in low]
+    assert formats.parse(midi_file(words, notes_on(0, descant), notes_on(1, low))).part == "part 2"
+
+
 def test_in_notation_the_first_part_with_words_wins():
     flute, first, second = (Track(tuple(notes)) for notes in (SONG, HYMN[2], HYMN[0]))
     tune = formats.to_tune(Score([Part(flute), Part(first, True), Part(second, True)]))

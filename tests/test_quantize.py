@@ -117,6 +117,11 @@ def test_rolled_chords_give_their_top_note_on_the_beat():
     assert heard(rolls) == shape(tops)
 
 
+def test_a_first_note_on_time_among_late_ones_stays_at_the_start():
+    late = [SONG[0], *(note._replace(start=note.start + F(1, 24)) for note in SONG[1:])]
+    assert [note[:2] for note in heard(late)] == [note[:2] for note in SONG]
+
+
 def test_a_played_note_among_exact_ones_is_tidied():
     notes = list(SONG)
     notes[3] = notes[3]._replace(start=notes[3].start + F(17, 480), duration=F(677, 480))

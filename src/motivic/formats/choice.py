@@ -30,7 +30,7 @@ WEIGHTS = {
     "loudness": 3.0,
 }
 
-_MELODY_WORDS = r"melod|mélod|vocal|\bvox\b|\blead\b|\bsopran|\bgesang|singstimme|メロ|旋律|멜로디"
+_MELODY_WORDS = r"melod|mélod|vocal|\bvox\b|\bsopran|\bgesang|singstimme|メロ|旋律|멜로디"
 _BACKING_WORDS = r"back|harmon[yi]|accomp|counter|chord|\bbass\b|\bpad\b|\bbgv"
 _TOGETHER = 0.06
 _SLICES = 256
@@ -85,14 +85,16 @@ def _hints(parts: list[Part], *, notated: bool) -> NDArray[np.float64]:
         if re.search(_BACKING_WORDS, name):
             hints[index] -= 2
         elif re.search(_MELODY_WORDS, name):
-            hints[index] += 5
+            hints[index] += 8
+        elif re.search(r"\blead\b", name):  # As often a guitar or a synthesizer's patch.
+            hints[index] += 3
     sung = [index for index, part in enumerate(parts) if part.has_lyrics]
     if notated:
         most = max(len(parts[index].track.notes) for index in sung or [0])
         first = next(i for i in sung or [0] if len(parts[i].track.notes) >= most / 4)
         hints[first] += 20 if sung else 3
     else:
-        hints[sung] += 6
+        hints[sung] += 9
         hints[0] += 0.5
     return hints
 

@@ -27,20 +27,28 @@ def exact_onsets(onsets: list[float], tick: Fraction) -> tuple[list[Fraction | N
     lateness = Counter(round((onset + 0.125) % 0.25 - 0.125, 6) for onset in onsets)
     usual = lateness.most_common(1)[0][0]
     for late in (0.0, usual) if slack < abs(usual) < 0.06 else (0.0,):
-        times: list[Fraction | None] = []
-        doubtful: list[int] = []
-        for _, group in groupby((t - late for t in onsets), key=lambda t: floor(t + slack)):
-            beat = list(group)
-            division = _division(beat, slack)
-            if division in _RARE and len(beat) < _RUN:
-                doubtful += range(len(times), len(times) + len(beat))
-            times += [Fraction(round(t * division), division) if division else None for t in beat]
-        unplaced = sum(time is None for time in times)
-        if unplaced + len(doubtful) <= 0.25 * len(times):
-            for index in doubtful if unplaced else ():
-                times[index] = None
+        if times := _written([onset - late for onset in onsets], slack):
             return times, late
     return None
+
+
+def _written(onsets: list[float], slack: float) -> list[Fraction | None] | None:
+    times: list[Fraction | None] = []
+    doubtful: list[int] = []
+    unplaced = 0
+    for _, group in groupby(onsets, key=lambda onset: floor(onset + slack)):
+        beat = list(group)
+        division = _division(beat, slack) if beat[0] >= -slack else None
+        if division is None:
+            unplaced += len(beat)
+        elif division in _RARE and len(beat) < _RUN:
+            doubtful += range(len(times), len(times) + len(beat))
+        if unplaced + len(doubtful) > len(onsets) / 4:
+            return None
+        times += [Fraction(round(t * division), division) if division else None for t in beat]
+    for index in doubtful if unplaced else ():
+        times[index] = None
+    return times
 
 
 def _division(beat: list[float], slack: float) -> int | None:

@@ -69,7 +69,7 @@ def parse(data: bytes) -> Score:
         exact = Fraction(tick, ticks)
         return exact.limit_denominator(128) if ticks == FINEST_TICKS else exact
 
-    score = Score(_parts(lanes, time), _title(lanes), tick=Fraction(1, ticks))
+    score = Score(_parts(lanes, ticks, time), _title(lanes), tick=Fraction(1, ticks))
     metas = sorted((meta for lane in lanes for meta in lane.metas), key=itemgetter(0))
     _read_metas(score, [Event(time(tick), message) for tick, message in metas])
     check_limit(len(score.signatures), 2 * MAX_BARS, "key signatures")
@@ -135,7 +135,7 @@ def _pair_notes(track: list[smf.Timed], ticks: int) -> _Lane:
     return lane
 
 
-def _parts(lanes: list[_Lane], time: Callable[[int], Fraction]) -> list[Part]:
+def _parts(lanes: list[_Lane], ticks: int, time: Callable[[int], Fraction]) -> list[Part]:
     # A track may set up a channel on which only other tracks play.
     setup: dict[tuple[bytes, int], list[smf.Timed]] = defaultdict(list)
     programs: dict[tuple[bytes, int], int] = {}
@@ -147,6 +147,13 @@ def _parts(lanes: list[_Lane], time: Callable[[int], Fraction]) -> list[Part]:
                 setup[port, channel].append((tick, message))
             if message[0] & 0xF0 == smf.PROGRAM:
                 programs.setdefault((port, channel), message[1])
+    # Karaoke files keep the words in a track of their own. These are the sixteenths that have one.
+    syllables = {
+        round(4 * tick / ticks)
+        for lane in lanes
+        for tick, message in lane.metas
+        if tick and not lane.notes and message.startswith((smf.LYRIC, smf.TEXT))
+    }
     parts = []
     for lane in (lane for lane in lanes if lane.notes):
         port, name, tag = lane.first(smf.PORT), _text(lane.first(smf.NAME)), lane.first(MELODY_TAG)
@@ -168,6 +175,9 @@ def _parts(lanes: list[_Lane], time: Callable[[int], Fraction]) -> list[Part]:
                 tuple(Event(time(tick), message) for tick, message in controls),
             )
             lyrics = alone and sum(m.startswith(smf.LYRIC) for _, m in lane.metas) > len(notes) / 4
+            if syllables:
+                onsets = {round(4 * note[0] / ticks) for note in notes}
+                lyrics |= len(onsets & syllables) > 0.6 * len(onsets | syllables)
             parts.append(Part(track, lyrics, bool(tag), bool(tag) and tag == checksum(notes)))
     return parts
 

@@ -26,6 +26,7 @@ USAGE = np.array(
         [0.40, 0.40, 0.08, 0.08, 0.004, 0.004, 0.006, 0.006, 0.006, 0.006, 0.004, 0.004],
     ]
 )
+_SWUNG = np.array([0.5, 0.06, 0.01, 0.02, 0.04, 0.34, 0.001, 0.001, 0.02, 0.002, 0.003, 0.003])
 #: How far ahead of the beat or behind it, in quarter notes, a player's feel can lie.
 FEEL = 0.11
 
@@ -63,11 +64,11 @@ def locate(
 
 
 @cache
-def _log_density(eighths: bool) -> Floats:
+def _log_density(eighths: bool, swung: bool = False) -> Floats:
     """The log-likelihood of an onset, as (spreads, onset's bin, offset's bin)."""
     bins = np.arange(_BINS)
     errors = around(bins[:, None] / _BINS - PLACES / PARTS) / _SPREADS[:, None, None]
-    density = np.exp(-0.5 * errors**2) @ USAGE[int(eighths)]
+    density = np.exp(-0.5 * errors**2) @ (_SWUNG if swung else USAGE[int(eighths)])
     density /= density.mean(axis=1, keepdims=True)
     table: Floats = np.log((1 - _STRAYS) * density + _STRAYS)
     return table[:, (bins[:, None] - bins) % _BINS]
@@ -84,7 +85,10 @@ def fit(quarters: Floats, eighths: bool, reach: float = FEEL) -> Fit:
     """The best fit of onsets to beats at whole numbers, moved by no more than `reach`."""
     counts = _histograms(quarters, np.zeros(len(quarters), np.intp))[0]
     offsets = around(np.arange(_BINS) / _BINS)
-    gains = counts @ _log_density(eighths) / len(quarters) - 1e-3 * np.abs(offsets)
+    gains = counts @ _log_density(eighths)
+    if not eighths:  # Swing is the rarer reading, so it has to be clearly the better one.
+        gains = np.maximum(gains, counts @ _log_density(eighths, swung=True) - 3)
+    gains = gains / len(quarters) - 1e-3 * np.abs(offsets)
     gains[:, np.abs(offsets) > reach] = -np.inf
     spread, offset = np.unravel_index(gains.argmax(), gains.shape)
     return Fit(float(gains.max()), float(offsets[offset]), float(_SPREADS[spread]))

@@ -17,8 +17,9 @@ from motivic.music import Meter, Note
 # Costs are negative log-probabilities.
 _COLLISION = 16.0
 _MIXED_TUPLETS = 4.0
-#: The steps, in 24ths, that make runs of 32nds and triplets.
-_RUN_STEPS = (3, 4, 8, 16)
+_BROKEN_RUN = 2.0
+#: The steps from place to place, in 24ths, that carry on a run of triplets or 32nds.
+_RUNS = {(8, 16), (16, 0), (16, 8), (8, 0), (4, 8), (20, 0), (3, 6), (9, 12), (15, 18), (21, 0)}
 
 
 class _Player(NamedTuple):
@@ -109,7 +110,9 @@ def _study(times: Floats, rows: NDArray[np.intp]) -> _Player:
         shares /= shares.sum(axis=1, keepdims=True) + 1e-5
         mass = shares.sum()
         offset += (shares * errors).sum() / (mass + 1)
-        spread = max(float(np.sqrt(((shares * errors**2).sum() + 0.03**2) / (mass + 1))), 0.008)
+        spread = max(
+            float(np.sqrt(((shares * errors**2).sum() + 2 * 0.035**2) / (mass + 2))), 0.008
+        )
         usage = 8 * USAGE + [shares[rows == row].sum(axis=0) for row in range(len(USAGE))]
         usage /= usage.sum(axis=1, keepdims=True)
     slips = (shares * errors).sum(axis=1)
@@ -136,13 +139,15 @@ def _step_cost(before: _Option, after: _Option, player: _Player) -> float:
     step = after.position - before.position
     if step <= 0:
         return cost + after.cost + _COLLISION * (1 - step)
-    if step in _RUN_STEPS and before.position % 6:
-        return cost + min(after.cost, log(3))  # A tuplet, once begun, is likely to go on.
-    stray_sixth = after.position % PARTS in (4, 20) and step != 4
-    if stray_sixth or (step % 3 and step % 4 and step < PARTS):
-        return cost + after.cost + _MIXED_TUPLETS
-    unfinished = before.position % 6 and step not in _RUN_STEPS
-    return cost + after.cost + (_MIXED_TUPLETS / 2 if unfinished else 0.0)
+    place, next_place = before.position % PARTS, after.position % PARTS
+    if step < PARTS and (place, next_place) in _RUNS:
+        return cost + min(after.cost, log(2.5))
+    if step < PARTS and step % 3 and step % 4:
+        cost += _MIXED_TUPLETS
+    # Fine places mostly come in runs, so a step that enters or leaves one otherwise is unusual.
+    if (place % 6 or next_place % 6) and not (place == 0 and step in (3, 4, 8, 16)):
+        cost += _BROKEN_RUN
+    return cost + after.cost
 
 
 def _place(

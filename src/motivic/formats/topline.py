@@ -115,6 +115,7 @@ def _without_dips(line: list[_Strike], beneath: list[tuple[float, int]]) -> list
     overall = _quantile([pitch for _, pitch in tops], 0.7)
     thickness = _quantile([len(strike.notes) for strike in line], 0.45)
     block_chords = sum(len(strike.notes) > 1 for strike in line) > 0.7 * len(line)
+    voicings = {frozenset(n.pitch for n in strike.notes if n is not strike.top) for strike in line}
 
     @cache
     def registers(stretch: int) -> tuple[int, int]:
@@ -132,7 +133,10 @@ def _without_dips(line: list[_Strike], beneath: list[tuple[float, int]]) -> list
         level, ceiling = registers(int(strike.start // _STRETCH))
         fall = (kept[-1].pitch if kept else level) - strike.pitch
         depth = level - strike.pitch
-        low = strike.pitch <= ceiling + 2 and depth >= 7 and (fall >= 5 or depth >= 12)
+        among = strike.pitch <= ceiling + 2 or min(fall, depth) > 14
+        low = among and depth >= 7 and (fall >= 5 or depth >= 12)
+        if fall > 0 and len(pitches := frozenset(note.pitch for note in strike.notes)) >= 3:
+            low |= pitches in voicings  # Elsewhere this very chord lies under the melody.
         if not low or (block_chords and len(strike.notes) >= thickness and depth < 12):
             kept.append(strike)
     return kept or line
