@@ -170,6 +170,13 @@ def test_pickups_and_empty_measures():
     assert parsed.meters == [(0, Meter())]
 
 
+def test_a_resting_part_does_not_stretch_a_bar():
+    waltz = score(part(note("G", 1), note("C", 3), note("D", 3)), part(*[note("rest")] * 3))
+    waltz = waltz.replace("<beats>4", "<beats>3")
+    waltz = waltz.replace("<measure><attributes>", '<measure implicit="yes"><attributes>')
+    assert lines(musicxml.parse(waltz.encode())) == [[(67, 2, 1), (60, 3, 3), (62, 6, 3)]]
+
+
 def test_tempo_and_dynamics():
     mark = "<beat-unit>quarter</beat-unit><beat-unit-dot/><per-minute>c. 60</per-minute>"
     parsed = read(

@@ -47,7 +47,7 @@ def read_key(value: str, current: WrittenKey | None) -> WrittenKey | None:
         key, text = _signature(2, "mixolydian"), text[2:]
     elif match := _TONIC.match(text):
         word = match[2][:3].lower()
-        mode = "major" if match[2] == "M" else _MODE_WORDS.get(word, "major")
+        mode = _MODE_WORDS.get(word, "major")
         if word not in ("", "ion", "exp", *_MODE_WORDS) and match.start(2) == match.end(1):
             raise ReadError(f"{quoted(value)} is not a key")
         key, text = (

@@ -1,20 +1,18 @@
 """Reading one ABC tune: its fields, and which voice each line of music belongs to."""
 
 import re
-from bisect import bisect_right
 from dataclasses import replace
-from itertools import accumulate
 
 from motivic.errors import ReadError
 from motivic.formats.abc import fields
 from motivic.formats.abc.book import Entry, Line
+from motivic.formats.abc.merge import Merger
 from motivic.formats.abc.tokens import has_barline, is_prose, tokenize
 from motivic.formats.abc.voice import Settings, VoiceReader
 from motivic.formats.notation.assemble import assemble
 from motivic.formats.notation.measures import (
     MAX_NOTES,
     MAX_PARTS,
-    ZERO,
     Measure,
     Voice,
     check_limit,
@@ -25,6 +23,7 @@ from motivic.formats.score import Score
 
 _CLEF_SHIFTS = {"+8": 12, "-8": -12, "+15": 24, "-15": -24}
 _DRUM_CHANNEL = 10
+_MAX_BARS_IN_ALL = 100_000
 
 
 class TuneReader:
@@ -68,32 +67,21 @@ class TuneReader:
         """The tune with its repeats played out: every voice, or `only` the one with that id."""
         if not self.voices:
             raise ReadError("no notes follow the tune's header")
-        readers = list(self.voices.values())
-        first = self.voices[only] if only is not None else readers[0]
-        measures = [replace(measure, notes=[]) for measure in first.measures]
+        merger = Merger(self.voices[only or next(iter(self.voices))].measures)
         voices: list[Voice] = []
-        has_chords = any(measure.chords for measure in measures)
         for position, (voice_id, reader) in enumerate(self.voices.items(), 1):
             layers = 1 + max((n.voice for m in reader.measures for n in m.notes), default=0)
             if only is not None:
                 layers = int(voice_id == only)
-            _merge(
-                measures,
-                reader,
-                len(voices),
-                layers,
-                is_first=reader is first,
-                chords=not has_chords,
-            )
-            has_chords |= any(measure.chords for measure in reader.measures)
+            check_limit(len(voices) + layers, MAX_PARTS, "voices")
+            merger.add(reader.measures, range(len(voices), len(voices) + layers))
             settings, name = reader.settings, self.name_of(voice_id)
             program = settings.program or self._programs.get(settings.channel or position, 0)
             is_drum = settings.is_drum or settings.channel == _DRUM_CHANNEL
             for layer in range(layers):
                 label = f"{name} overlay {layer}".strip() if layer else name
                 voices.append(Voice(label, program, reader.has_lyrics and not layer, is_drum))
-            check_limit(len(voices), MAX_PARTS, "voices")
-        score = assemble(measures, self._order(measures), voices)
+        score = assemble(merger.measures, self._order(merger.measures), voices)
         score.title = self._title
         if self._skipped:
             more = f", as were {len(self._skipped) - 1} more" if self._skipped[1:] else ""
@@ -160,6 +148,8 @@ class TuneReader:
             for declared in [*(self._declared or [voice_id])]:
                 self._add_voice(declared)
             self._field("Q", self._tempo)
+        bars = sum(len(voice.measures) for voice in self.voices.values())
+        check_limit(bars, _MAX_BARS_IN_ALL, "bars in all its voices")
         if voice_id not in self.voices:
             self._add_voice(voice_id)
         self._voice = self.voices[voice_id]
@@ -248,45 +238,3 @@ def _set_properties(settings: Settings, value: str) -> None:
             settings.shifts[kind] = semitones * int(text)
         elif name in ("name", "nm"):
             settings.name = fields.read_text(text.replace("\\n", " "))
-
-
-def _merge(
-    measures: list[Measure],
-    reader: VoiceReader,
-    first_voice: int,
-    layers: int,
-    *,
-    is_first: bool,
-    chords: bool,
-) -> None:
-    """Add a voice to the measures: bar by bar if it has as many, and otherwise by time."""
-    starts = list(accumulate((measure.length for measure in measures), initial=ZERO))
-    same_bars = len(reader.measures) == len(measures)
-    time = ZERO
-    for position, own in enumerate(reader.measures):
-        time = starts[position] if same_bars else time
-        if time >= starts[-1]:  # This voice goes on after the others.
-            measures.append(Measure(own.length, own.meter))
-            starts.append(starts[-1] + own.length)
-        index = bisect_right(starts, time) - 1
-        measure, shift = measures[index], time - starts[index]
-        for note in own.notes:
-            if note.voice < layers:
-                at = (
-                    index
-                    if same_bars
-                    else bisect_right(starts, time + note.offset, hi=len(measures)) - 1
-                )
-                offset = time + note.offset - starts[at]
-                measures[at].notes.append(
-                    replace(note, voice=first_voice + note.voice, offset=offset)
-                )
-        if not is_first:
-            measure.tempos = measure.tempos or [(shift + at, tempo) for at, tempo in own.tempos]
-            if chords:
-                measure.chords = measure.chords + [
-                    replace(c, start=shift + c.start) for c in own.chords
-                ]
-            if not shift and own.length == measure.length:
-                measure.take_repeats(own)
-        time += own.length

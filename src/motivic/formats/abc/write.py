@@ -8,6 +8,7 @@ from fractions import Fraction
 from motivic.formats.abc.book import UTF8_DIRECTIVE
 from motivic.formats.abc.fields import ACCIDENTALS
 from motivic.formats.notation.layout import Item, WrittenBar, lay_out, uses_bass_clef
+from motivic.formats.notation.rhythm import note_value
 from motivic.formats.notation.text import one_line
 from motivic.music import Key, Meter, Tune
 
@@ -71,7 +72,7 @@ def _groups(bar: WrittenBar, marks: dict[Fraction, str], *, is_first: bool) -> I
                 text += "(3" if numbers == "(3:2:3" else numbers
             text += "".join(f'"{chord}"' for chord in item.chords)
             text += f"!{item.dynamic}!" if item.dynamic else ""
-            text += "Z" if bar.is_empty else _note(item)
+            text += "Z" if bar.is_empty and not note_value(bar.meter.length) else _note(item)
         yield text
 
 

@@ -90,6 +90,11 @@ class PartReader:
                 case "harmony":
                     if chord := read_harmony(child, self._time + self._offset(child)):
                         measure.chords.append(chord.transposed(self._shift(1)))
+        if not measure.notes and self._meter and measure.length >= self._meter.length:
+            # A bar's rest is often given a whole bar, or a whole note, whatever the bar holds.
+            is_pickup = element.get("implicit") == "yes"
+            if is_pickup or (len(element.findall("note")) == 1 and measure.length == 4):
+                measure.length = ZERO if is_pickup else self._meter.length
         self._apply_dynamics()
         self.measures.append(measure)
 
