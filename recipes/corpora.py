@@ -1,0 +1,167 @@
+"""Reads the corpora behind the shipped weights, and writes their splits as training arrays.
+
+    python recipes/corpora.py DATA runs/corpus
+
+DATA holds one unpacked folder for each source in docs/model-card.md.
+"""
+
+import argparse
+import json
+import pickle
+import re
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+
+from motivic import formats
+from motivic.errors import MotivicError
+from motivic.formats import abc
+from motivic.music import Chord, Key, Note, Tune, estimate_key
+from motivic.training.corpus import SPLITS, Corpus, split
+
+#: Each source's share of the training fragments. Dance tunes are held to a fifth.
+SHARES = {
+    "pop909-structure": 0.28,
+    "openscore-lieder": 0.27,
+    "openewld": 0.19,
+    "openhymnal": 0.04,
+    "pdsa-subset": 0.03,
+    "cre": 0.07,
+    "tune-books": 0.12,
+}
+TUNE_BOOKS = ("airdsAirs", "ryansMammoth")
+FEWEST_NOTES = 16
+
+Reader = Callable[[], Tune]
+
+
+def pop_song(melody: Path) -> Tune:
+    notes, chords = [], []
+    now = Fraction(0)
+    for line in melody.read_text().splitlines():
+        pitch, sixteenths = map(int, line.split())
+        if pitch and sixteenths:
+            notes.append(Note(pitch, now, Fraction(sixteenths, 4)))
+        now += Fraction(sixteenths, 4)
+    now = Fraction(0)
+    for line in melody.with_name("finalized_chord.txt").read_text().strip().split("\n"):
+        # A few names are cut short or hold stray bytes, so only what is whole is read.
+        name = re.match(r"N|[A-G][#b]?:\w+(\([^)\s]*\))?", line)[0]
+        chords.append(Chord.parse(name, now))
+        now += int(line.split()[-1])
+    # The one key given for each song misses its modulations, so it is found again from the notes.
+    return Tune(tuple(notes), tuple(chords), keys=local_keys(notes))
+
+
+def local_keys(notes: list[Note]) -> tuple[tuple[Fraction, Key], ...]:
+    """The song's key, except in 8-bar stretches that clearly leave it."""
+    home = estimate_key(notes)
+    keys = [(Fraction(0), home)]
+    for start in range(0, int(notes[-1].end), 32):
+        stretch = [note for note in notes if start <= note.start < start + 32]
+        outside = sum(note.pitch % 12 not in home.scale for note in stretch)
+        key = estimate_key(stretch) if outside > 0.15 * len(stretch) else home
+        if key != keys[-1][1]:
+            keys.append((Fraction(start), key))
+    return tuple(dict(keys).items())
+
+
+def song_voice(path: Path) -> Tune:
+    score = formats.read_score(path)
+    sung = [part for part in score.parts if part.has_lyrics]
+    return formats.to_tune(replace(score, parts=sung[:1]))
+
+
+def dance_tune(path: Path) -> Tune:
+    """These files start a pickup on the first barline, so the barlines are found again."""
+    tune = formats.read(path)
+    bar, beat = tune.meter.length, tune.meter.beats[0]
+    triad = {(tune.key.tonic.pitch_class + step) % 12 for step in (0, 3, 4, 7)} & tune.key.scale
+
+    def fit(delay: Fraction) -> float:
+        score = -0.02 * len(tune.notes) * bool(delay)
+        for note in tune.notes:
+            start = note.start + delay
+            strength = 2 * (start % beat == 0) + (start % (2 * beat) == 0) + (start % bar == 0)
+            score += strength * (min(note.duration, 1.5) + 0.2 * (note.pitch % 12 in triad))
+        return score
+
+    pickups = (Fraction(sixteenths, 4) for sixteenths in (0, 1, 2, 3, 4, 6))
+    delay = max((-pickup % bar for pickup in pickups), key=fit)
+    return replace(tune, notes=tuple(n._replace(start=n.start + delay) for n in tune.notes))
+
+
+def first_voice(text: bytes) -> Tune:
+    return formats.to_tune(abc.parse(text), 1)
+
+
+def readers(data: Path, source: str) -> Iterator[tuple[str, Reader]]:
+    """A lasting name for each tune of a source, and the call that reads it."""
+    root = data / source
+    if source == "tune-books":
+        root = Path(find_spec("music21").origin).parent / "corpus"
+    pattern, read = {
+        "pop909-structure": ("**/melody.txt", pop_song),
+        "openscore-lieder": ("**/*.mxl", song_voice),
+        "openewld": ("**/*.mxl", formats.read),
+        "cre": ("**/*.mid", dance_tune),
+    }.get(source, ("**/*.abc", None))
+    for folder in TUNE_BOOKS if source == "tune-books" else ["."]:
+        for path in sorted((root / folder).glob(pattern)):
+            name = f"{source}/{path.parent.name}/{path.name}"
+            if read:
+                yield name, partial(read, path)
+            else:
+                for number, text in enumerate(abc.split(path.read_bytes()), 1):
+                    yield f"{name}#{number}", partial(first_voice, text)
+
+
+def read_source(data: Path, source: str) -> dict[str, Tune]:
+    tunes = {}
+    for name, read in readers(data, source):
+        try:
+            tune = read()
+        except MotivicError as error:
+            print(f"skipped {name}: {error}", flush=True)
+            continue
+        if len(tune.notes) >= FEWEST_NOTES:
+            tunes[name] = replace(tune, accompaniment=())
+    return tunes
+
+
+def load_split(folder: Path, name: str) -> dict[str, list[Tune]]:
+    """The tunes of one split, by source, as this recipe cached them."""
+    return pickle.loads((folder / f"{name}.pickle").read_bytes())
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("out", type=Path)
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    arguments.out.mkdir(parents=True, exist_ok=True)
+
+    tunes = {}
+    for source in SHARES:
+        tunes |= read_source(arguments.data, source)
+    splits = split(tunes)
+    (arguments.out / "splits.json").write_text(json.dumps(splits, indent=0))
+    for name in SPLITS:
+        sources = {source: [] for source in SHARES}
+        for path, tune in tunes.items():
+            if splits[path] == name:
+                sources[path.partition("/")[0]].append(tune)
+        (arguments.out / f"{name}.pickle").write_bytes(pickle.dumps(sources))
+        corpus = Corpus.of(sources, SHARES)
+        corpus.save(arguments.out / f"{name}.npz")
+        counts = {source: len(found) for source, found in sources.items()}
+        print(name, len(corpus.symbols), "beats", json.dumps(counts))
+
+
+if __name__ == "__main__":
+    main()

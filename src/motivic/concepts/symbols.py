@@ -1,0 +1,34 @@
+"""The alphabet of a melody (ExtRes section 2.5): hold, rest, or the start of a pitch."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints: TypeAlias = NDArray[np.int64]
+Bools: TypeAlias = NDArray[np.bool_]
+Floats: TypeAlias = NDArray[np.floating[Any]]
+
+HOLD = 0
+REST = 1
+#: MIDI pitch `p` is the symbol `PITCH + p`.
+PITCH = 2
+SYMBOLS = PITCH + 128
+#: Stands for the last pitch before there is one.
+NO_PITCH = 0
+#: Symbols in a beat.
+SLOTS = 6
+
+
+def sounding_pitches(symbols: Ints) -> Ints:
+    """The latest pitch symbol at or before each place on the last axis, or `NO_PITCH`."""
+    pitched = symbols >= PITCH
+    latest = np.maximum.accumulate(np.where(pitched, np.arange(symbols.shape[-1]), 0), axis=-1)
+    return np.take_along_axis(np.where(pitched, symbols, NO_PITCH), latest, axis=-1)
+
+
+def last_pitches(symbols: Ints) -> Ints:
+    """The latest pitch symbol before each place on the last axis, or `NO_PITCH`."""
+    last = np.full_like(symbols, NO_PITCH)
+    last[..., 1:] = sounding_pitches(symbols)[..., :-1]
+    return last

@@ -1,0 +1,1 @@
+"""Vary, blend, sample and reconstruct melodies, on exported models."""

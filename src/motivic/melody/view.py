@@ -1,0 +1,39 @@
+"""The networks' view of pitch: four octaves, into which any register is moved."""
+
+from functools import cached_property
+
+import numpy as np
+
+from motivic.concepts import Concept
+from motivic.concepts.symbols import PITCH, SYMBOLS, Bools, Ints
+
+#: Pitches in view. The lowest is a C.
+SPAN = 48
+TOKENS = PITCH + SPAN
+#: How many earlier pitches the decoder sees directly.
+RECENT = 3
+
+
+class View:
+    """The four octaves around a MIDI pitch.
+
+    Pitches beyond them fold into the outer two. Only the networks see that: concepts and
+    wishes are held on the true pitches.
+    """
+
+    def __init__(self, centre: float) -> None:
+        self.lowest = 12 * round((centre - SPAN / 2) / 12)
+
+    @cached_property
+    def tokens(self) -> Ints:
+        """The token of every symbol."""
+        pitches = np.arange(SYMBOLS - PITCH) - self.lowest
+        folded = np.minimum(np.maximum(pitches, pitches % 12), SPAN - 12 + pitches % 12)
+        return np.concatenate([np.arange(PITCH), PITCH + folded])
+
+    def label_tokens(self, concept: Concept) -> Ints:
+        """The token of every label of a concept."""
+        return self.tokens if concept.names_pitches else np.arange(len(concept.label_names))
+
+    def shows(self, pitches: Ints) -> Bools:
+        return (self.lowest <= pitches) & (pitches < self.lowest + SPAN)

@@ -1,0 +1,1 @@
+"""Networks, corpora, fitting and export: the only place with PyTorch (the `train` extra)."""
