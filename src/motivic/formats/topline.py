@@ -10,7 +10,7 @@ from motivic.music import Note
 
 #: The longest wait, in quarter notes, between the notes of a chord that is played by hand.
 _ROLL = 0.11
-#: In a single voice, only notes held together for so long are a chord, and not a hurried pair.
+#: In one voice, a step, or a pair held together for less than this, is hurried, not a chord.
 _LONG_CHORD = 0.3
 #: How many quarter notes make a stretch whose registers are judged together.
 _STRETCH = 8
@@ -34,9 +34,9 @@ def top_line(notes: Sequence[Note], *, played: bool) -> tuple[list[Note], list[N
     With `played`, notes that are struck almost together and held together are one chord.
     """
     roll = _ROLL if played else 0.0
-    line = strikes = _strikes(notes, roll, _LONG_CHORD)
+    line = strikes = _strikes(notes, roll, one_voice=True)
     if not _is_one_voice(strikes):
-        strikes = _strikes(notes, roll, 0.0)
+        strikes = _strikes(notes, roll, one_voice=False)
         line = _without_dips(*_unshadowed(strikes))
     chosen = {id(strike) for strike in line}
     melody, others = [], []
@@ -50,22 +50,20 @@ def top_line(notes: Sequence[Note], *, played: bool) -> tuple[list[Note], list[N
     return melody, others
 
 
-def _strikes(notes: Sequence[Note], roll: float, shortest: float) -> list[_Strike]:
+def _strikes(notes: Sequence[Note], roll: float, *, one_voice: bool) -> list[_Strike]:
+    def joins(last: _Strike, start: float, end: float, pitch: int) -> bool:
+        wait, overlap = start - last.last_start, min(last.end, end) - start
+        if wait == 0:
+            return True
+        if one_voice and (overlap < _LONG_CHORD or abs(pitch - last.pitch) <= 2):
+            return False
+        in_time = wait <= roll and start - last.start <= 3 * roll
+        return in_time and overlap > max(2 * wait, 0.4 * (end - start))
+
     strikes: list[_Strike] = []
-    timed = sorted((float(note.start), float(note.duration), note) for note in notes)
-    for start, length, note in timed:
+    for start, length, note in sorted((float(n.start), float(n.duration), n) for n in notes):
         end = start + length
-        last = strikes[-1] if strikes else None
-        wait = start - last.last_start if last else 0.0
-        together = last and (
-            wait == 0
-            or (
-                wait <= roll
-                and start - last.start <= 3 * roll
-                and min(last.end, end) - start > max(2 * wait, 0.4 * length, shortest)
-            )
-        )
-        if not last or not together:
+        if not strikes or not joins(last := strikes[-1], start, end, note.pitch):
             strikes.append(_Strike(start, start, end, note.pitch, note, [note]))
             continue
         last.notes.append(note)
@@ -80,12 +78,10 @@ def _is_one_voice(strikes: list[_Strike]) -> bool:
     clashes = sum(len(strike.notes) > 1 for strike in strikes)
     for before, after in pairwise(strikes):
         overlap = before.end - after.start
-        if overlap > 0.25 * (before.end - before.start):
-            is_leap = abs(after.pitch - before.pitch) > 9
-            hurried = not is_leap and 0.04 < after.start - before.start <= _ROLL
-            clashes += (
-                overlap > (0.5 if is_leap else 0.8) * (after.end - after.start) and not hurried
-            )
+        is_leap = abs(after.pitch - before.pitch) > 9
+        hurried = not is_leap and overlap < _LONG_CHORD and after.start - before.start < 0.2
+        if overlap > 0.25 * (before.end - before.start) and not hurried:
+            clashes += overlap > (0.5 if is_leap else 0.8) * (after.end - after.start)
     return clashes <= 0.05 * len(strikes)
 
 
