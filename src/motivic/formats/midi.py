@@ -28,6 +28,8 @@ FINEST_TICKS = 32749
 _SMPTE_TICKS = 960
 #: Banks that make a channel drums or pitched, in General MIDI 2 and Yamaha XG.
 _BANK_IS_DRUMS = {120: True, 121: False, 127: True}
+#: A name is too short to tell more encodings apart.
+_NAME_ENCODINGS = ["utf_8", "cp1252", "cp932"]
 _ALL_OFF = (120, 123)
 
 #: A note's first tick, last tick, pitch and velocity.
@@ -206,7 +208,7 @@ def _title(lanes: list[_Lane]) -> str:
 
 def _text(data: bytes) -> str:
     try:
-        return one_line(decode(data.strip(b"\0")[:1000])) if data else ""
+        return one_line(decode(data.strip(b"\0")[:1000], _NAME_ENCODINGS)) if data else ""
     except ReadError:  # A blank or garbled name is no reason to refuse the notes.
         return ""
 
