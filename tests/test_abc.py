@@ -209,7 +209,7 @@ def test_transposition_moves_key_and_chords():
         CLEAN.replace("é", "\\'e").encode(),
         CLEAN.replace("é", "&eacute;").encode(),
         CLEAN.replace('"G"', "“G”").replace("'", "’").encode(),
-        f"A bad cabbage\n\n{CLEAN}\nA faded face\nNote: take it slowly.\n".encode(),
+        f"A bad cabbage\n\n{CLEAN}\nFrom my aunt.\nNote: take it slowly.\n".encode(),
         *(CLEAN.encode(name) for name in ("latin-1", "utf-8-sig", "utf-16", "utf-16-be", "utf-32")),
     ],
 )
@@ -218,10 +218,23 @@ def test_files_as_people_save_them(data):
     assert abc.parse(data).title == "Bourrée"
 
 
+@pytest.mark.parametrize(
+    ("title", "encoding"),
+    [("さくらさくら", "cp932"), ("Калинка", "cp1251"), ("Sí Mór", "cp437"), ("茉莉花" * 40, "gbk")],
+)
+def test_notes_read_in_any_legacy_encoding(title, encoding):
+    data = CLEAN.replace("Bourrée", title).encode(encoding)
+    assert abc.parse(data).parts == abc.parse(CLEAN.encode()).parts
+
+
+def test_after_a_blank_line_only_music_with_barlines_is_read():
+    assert pitches(read("C3|]\n\nuD \\\n|E4|\n\nA faded face")) == [60, 62, 64]
+
+
 def test_words_among_the_music_are_skipped_with_a_remark():
     score = read("CDEF|\nPlay this twice\nG4|")
     assert pitches(score) == [60, 62, 64, 65, 67]
-    assert score.remarks == ["line 6 is not music and was skipped"]
+    assert score.remarks == ["line 6 was taken for text and skipped"]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from motivic.formats.notation.text import decode
 
 #: Unicode, and the Latin-1 of ABC's older standards. A few accents in a title are too little to
 #: tell other encodings apart by, and the notes read the same in all of them.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 UTF8_DIRECTIVE = "%%abc-charset utf-8"
 _FIELD = re.compile(r"(?![A-Ga-gxzZ]:[|:])([A-Za-z+]|[KLMQTVX](?= +:)) *:((?:[^%\\]|\\.?)*+)")
 

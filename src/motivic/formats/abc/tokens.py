@@ -67,7 +67,9 @@ def tokenize(line: str) -> list[Token]:
 
 
 def has_barline(tokens: list[Token]) -> bool:
-    return any(token.lastgroup == "bar" for token in tokens)
+    """Whether a line has a barline, or runs on with a backslash into one that will."""
+    runs_on = bool(tokens) and tokens[0].string.rstrip().endswith("\\")
+    return runs_on or any(token.lastgroup == "bar" for token in tokens)
 
 
 def is_prose(tokens: list[Token], defined: str = "") -> bool:

@@ -85,7 +85,7 @@ class TuneReader:
         score.title = self._title
         if self._skipped:
             more = f", as were {len(self._skipped) - 1} more" if self._skipped[1:] else ""
-            score.remarks.append(f"line {self._skipped[0]} is not music and was skipped{more}")
+            score.remarks.append(f"line {self._skipped[0]} was taken for text and skipped{more}")
         return score
 
     def _order(self, measures: list[Measure]) -> list[int]:
@@ -115,14 +115,17 @@ class TuneReader:
         check_limit(len(line.text), 4 * MAX_NOTES, "symbols")
         tokens = tokenize(line.text)
         # Outside the tune's body, only a line with barlines is taken for music.
-        in_body = not after_gap and (self._past_key or self._voice is not None)
+        started = self._past_key or self._voice is not None
+        in_body = started and not after_gap
         if is_prose(tokens, "".join(self._shorthands)):
             if in_body and has_barline(tokens):
                 raise ReadError(f"{quoted(line.text)} is not ABC music")
             if in_body:
                 self._skipped.append(line.number)
             return False
-        if not (in_body or has_barline(tokens) or (tokens and tokens[0]["field"])):
+        if not (in_body or has_barline(tokens) or tokens[0]["field"]):
+            if started and any(token["note"] for token in tokens):
+                self._skipped.append(line.number)
             return False
         self._symbols += len(tokens)
         check_limit(self._symbols, 2 * MAX_NOTES, "symbols")

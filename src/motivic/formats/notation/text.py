@@ -1,6 +1,7 @@
 """Text on its way in from a file, and out to one."""
 
 import re
+from math import inf
 
 from motivic.errors import ReadError
 
@@ -8,13 +9,13 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 def decode(data: bytes, encodings: list[str] | None = None) -> str:
-    """A file's text, in whichever encoding fits best."""
+    """A file's text, in whichever encoding fits best, however little notation looks like prose."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, threshold=1.0, cp_isolation=encodings).best()
+    match = from_bytes(data, threshold=inf, cp_isolation=encodings).best()
     if match is None:
         raise ReadError("the file is not text in any known encoding")
-    text = str(match).lstrip("\ufeff")
+    text = str(match).lstrip("\ufeff").replace("\0", "")
     if not text.strip():
         raise ReadError("the file is empty")
     return text
