@@ -2,26 +2,27 @@
 
     python recipes/melody_choice.py DATA [--fit]
 
-DATA holds the folders `pop909`, `openhymnal` and `openscore-lieder`. The weights are fitted to
-the odd-numbered pieces of each, and the even-numbered ones are held out. `--fit` prints the
-weights for `motivic.formats.choice.WEIGHTS`, and measures with them.
+The weights are fitted to the odd-numbered pieces of Open Hymnal and Lieder, and of the
+`pop909-structure` and `openewld` melodies with a band made up from their chords. The MIDI files of
+`pop909` are only measured. `--fit` prints the weights for `motivic.formats.choice.WEIGHTS`, and
+measures with them.
 """
 
 import argparse
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from corpora import read_source
 from numpy.typing import NDArray
 
 from motivic import formats
 from motivic.errors import ReadError
 from motivic.formats import Score, choice
-from motivic.music import Note, Track
+from motivic.music import Note, Track, Tune
 
 Floats = NDArray[np.float64]
 PENALTY = 0.002
@@ -50,34 +51,49 @@ CORPORA: dict[str, tuple[str, Callable[[Score], int | None]]] = {
 }
 
 
-def band(tracks: list[Track], rng: random.Random) -> list[Track]:
-    """A song for a band: the piano's notes also give a bass, an arpeggio, a pad and a riff."""
-    piano = max(tracks[1:], key=lambda track: len(track.notes))
-    bass, arpeggio, pad, riff = (list[Note]() for _ in range(4))
+def band(tune: Tune, rng: random.Random) -> list[Track]:
+    """A lead sheet for a band: the melody first, then some parts that play from its chords."""
+    parts = {name: list[Note]() for name in ("piano", "bass", "arpeggio", "pad", "riff", "fills")}
     figure = [Fraction(n, 4) for n in sorted(rng.sample(range(8), rng.randint(3, 5)))]
     step, is_drone = Fraction(1, rng.choice((2, 4))), rng.random() < 0.5
-    octave, velocity = rng.choice((48, 60, 72)), rng.randint(60, 110)
-    for half, notes in groupby(piano.notes, key=lambda note: note.start // 2):
-        pitches = sorted({note.pitch for note in notes})
-        tones = sorted({octave + pitch % 12 for pitch in pitches[:4]})
-        start = Fraction(2 * half)
-        walk = [36 + pitches[0] % 12, 36 + rng.choice(pitches) % 12]
-        bass += [Note(pitch, start + i, Fraction(1), velocity) for i, pitch in enumerate(walk)]
+    octave, lift = rng.choice((48, 60, 72)), rng.choice((0, 0, 0, 0, 0, 0, 12, 24))
+    sung = {note.start // 2 for note in tune.notes}
+    chords = {chord.start // 2: chord.pitch_classes for chord in tune.chords}
+    classes: tuple[int, ...] = (0, 4, 7)
+    for half in range(max(sung) + 1):
+        start, classes = Fraction(2 * half), chords.get(half) or classes
+        tones = sorted(octave + pitch for pitch in classes)
+        walk = [36 + classes[0], 36 + rng.choice(classes)]
+        parts["bass"] += [Note(pitch, start + i, Fraction(1)) for i, pitch in enumerate(walk)]
+        parts["piano"] += [Note(p, start, Fraction(2)) for p in (walk[0], *tones)]
+        parts["piano"] += [Note(rng.choice(tones), start + at, step) for at in figure[1:]]
         for i in range(int(2 / step)):
-            arpeggio.append(Note(tones[i % len(tones)], start + i * step, step, velocity))
-        pad.append(Note(tones[-1], start, Fraction(2), velocity))
-        pitch = pad[0 if is_drone else -1].pitch
-        riff += [Note(pitch, start + offset, Fraction(1, 4), velocity) for offset in figure]
-    if rng.random() < 0.25:  # The tune is given to a flute or a piccolo.
-        lift = rng.choice((12, 24))
-        high = tuple(note._replace(pitch=note.pitch + lift) for note in tracks[0].notes)
-        tracks = [Track(high), *tracks[1:]]
-    return [*tracks, *(Track(tuple(notes)) for notes in (bass, arpeggio, pad, riff))]
+            parts["arpeggio"].append(Note(tones[i % len(tones)], start + i * step, step))
+        parts["pad"].append(Note(tones[-1], start, Fraction(2)))
+        pitch = parts["pad"][0 if is_drone else -1].pitch
+        parts["riff"] += [Note(pitch, start + at, Fraction(1, 4)) for at in figure]
+        if half not in sung or rng.random() < 0.15:  # A scrap of the tune, played in a gap.
+            first = rng.randrange(len(tune.notes))
+            scrap = zip(figure, tune.notes[first:], strict=False)
+            parts["fills"] += [Note(n.pitch + octave - 60, start + at, step) for at, n in scrap]
+
+    def track(notes: Sequence[Note], softest: int, lift: int = 0) -> Track:
+        velocity = rng.randint(softest, softest + 45)
+        return Track(tuple(n._replace(pitch=n.pitch + lift, velocity=velocity) for n in notes))
+
+    playing = rng.sample(list(parts.values()), rng.randint(2, len(parts)))
+    return [track(tune.notes, 75, lift), *(track(notes, 55) for notes in playing if notes)]
+
+
+def bands(data: Path) -> Iterator[Piece]:
+    rng = random.Random(0)
+    for source in ("pop909-structure", "openewld"):
+        for number, tune in enumerate(read_source(data, source).values(), 1):
+            yield Piece(choice.measure(band(tune, rng)), None, number % 2 == 0)
 
 
 def pieces(data: Path, corpus: str) -> Iterator[tuple[str, Piece]]:
     pattern, answer = CORPORA[corpus]
-    rng = random.Random(0)
     for number, path in enumerate(sorted(data.glob(pattern)), 1):
         try:
             score = formats.read_score(path)
@@ -90,11 +106,8 @@ def pieces(data: Path, corpus: str) -> Iterator[tuple[str, Piece]]:
         if melody is None or not others or not score.parts[melody].track.notes:
             continue
         tracks = [score.parts[melody].track, *others]
-        chosen, held_out = choice.choose(score) == melody, number % 2 == 0
+        chosen, held_out = choice.choose(score) == melody, number % 2 == 0 or corpus == "POP909"
         yield corpus, Piece(choice.measure(tracks), chosen, held_out)
-        if corpus == "POP909":
-            measures = choice.measure(band(tracks, rng))
-            yield "POP909 with a made-up band", Piece(measures, None, held_out)
         unsung = [p.track for p in score.parts if p.track.notes and not p.has_lyrics]
         if corpus == "Lieder" and len(unsung) > 1:
             yield "Lieder, piano alone", Piece(choice.measure(unsung), None, held_out)
@@ -130,6 +143,7 @@ def main() -> None:
     for source in CORPORA:
         for name, piece in pieces(options.data, source):
             corpora.setdefault(name, []).append(piece)
+    corpora["Lead sheets with a made-up band"] = list(bands(options.data))
     weights = fit(corpora) if options.fit else np.array(list(choice.WEIGHTS.values()))
     print(dict(zip(choice.WEIGHTS, weights.tolist(), strict=True)))
     print("| Corpus | Notes alone, held out | Notes alone, all | With names, lyrics and order |")

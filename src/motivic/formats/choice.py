@@ -16,18 +16,18 @@ from motivic.music import Track
 
 #: The weight of each measure, as `recipes/melody_choice.py` fits them.
 WEIGHTS = {
-    "chords": -5.39,
-    "on top": 4.24,
-    "low": -3.76,
-    "high": -2.65,
-    "wide": -2.1,
-    "repeats": 3.32,
-    "steps": 2.85,
-    "leaps": -0.41,
-    "long": -2.64,
-    "variety": 1.93,
-    "rhythm": 1.73,
-    "loudness": 3.0,
+    "chords": -5.26,
+    "on top": 4.4,
+    "low": -3.64,
+    "high": -2.86,
+    "wide": -1.16,
+    "repeats": 0.16,
+    "steps": 1.95,
+    "leaps": -1.5,
+    "long": -1.24,
+    "variety": 1.3,
+    "rhythm": 1.72,
+    "loudness": 4.48,
 }
 
 _MELODY_WORDS = r"melod|mélod|vocal|\bvox\b|\bsopran|\bgesang|singstimme|メロ|旋律|멜로디"
