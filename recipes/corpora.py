@@ -20,6 +20,7 @@ from pathlib import Path
 from motivic import formats
 from motivic.errors import MotivicError
 from motivic.formats import abc
+from motivic.formats.accents import accented_downbeat
 from motivic.music import Chord, Key, Note, Tune, estimate_key
 from motivic.training.corpus import SPLITS, Corpus, split
 
@@ -77,22 +78,10 @@ def song_voice(path: Path) -> Tune:
 
 
 def dance_tune(path: Path) -> Tune:
-    """These files start a pickup on the first barline, so the barlines are found again."""
-    tune = formats.read(path)
-    bar, beat = tune.meter.length, tune.meter.beats[0]
-    triad = {(tune.key.tonic.pitch_class + step) % 12 for step in (0, 3, 4, 7)} & tune.key.scale
-
-    def fit(delay: Fraction) -> float:
-        score = -0.02 * len(tune.notes) * bool(delay)
-        for note in tune.notes:
-            start = note.start + delay
-            strength = 2 * (start % beat == 0) + (start % (2 * beat) == 0) + (start % bar == 0)
-            score += strength * (min(note.duration, 1.5) + 0.2 * (note.pitch % 12 in triad))
-        return score
-
-    pickups = (Fraction(sixteenths, 4) for sixteenths in (0, 1, 2, 3, 4, 6))
-    delay = max((-pickup % bar for pickup in pickups), key=fit)
-    return replace(tune, notes=tuple(n._replace(start=n.start + delay) for n in tune.notes))
+    """These files start a pickup on the first barline, and show the true bars by accents."""
+    score = formats.read_score(path)
+    downbeat = accented_downbeat(score, 0)
+    return formats.to_tune(score.with_downbeat(downbeat) if downbeat else score)
 
 
 def first_voice(text: bytes) -> Tune:

@@ -17,15 +17,14 @@ from motivic.concepts import CONCEPTS
 from motivic.training.corpus import Corpus
 from motivic.training.fit import Settings, fit
 
-WIDE = Settings(steps=3800, beats_per_step=16384)
-NARROW = replace(WIDE, width=128)
+#: The corpus is small for these networks: longer runs with less dropout did worse on validation.
 RUNS = {
-    "rhythm-extraction": NARROW,
-    "rhythm-residual": WIDE,
-    "contour-extraction": WIDE,
-    "contour-residual": WIDE,
-    "skeleton-extraction": WIDE,
-    "skeleton-residual": NARROW,
+    "rhythm-extraction": Settings(steps=1200, dropout=0.2, width=128),
+    "rhythm-residual": Settings(steps=4400, dropout=0.4),
+    "contour-extraction": Settings(steps=3000, dropout=0.45),
+    "contour-residual": Settings(steps=3600, dropout=0.45),
+    "skeleton-extraction": Settings(steps=5000, dropout=0.25),
+    "skeleton-residual": Settings(steps=1200, dropout=0.35, width=128),
 }
 
 

@@ -134,7 +134,7 @@ def _sung(grid: Grid) -> NDArray[np.bool_]:
     has_note = np.bincount(grid.bar, events >= PITCH) > 0
     has_event = np.bincount(grid.bar, events > 0) > 0
     kept = (has_event | np.roll(has_note, 1)) & (np.cumsum(has_note) > 0)
-    return kept[grid.bar]  # type: ignore[no-any-return]
+    return kept[grid.bar]
 
 
 def _novelty(beats: NDArray[Any]) -> NDArray[np.float64]:

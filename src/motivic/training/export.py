@@ -7,10 +7,8 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
 import onnx
 import torch
-from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 from motivic.concepts.cues import CUES
@@ -18,6 +16,7 @@ from motivic.concepts.symbols import SLOTS
 from motivic.melody.model import FORMAT, MANIFEST
 from motivic.melody.view import RECENT
 from motivic.training.network import Vae
+from motivic.training.shrink import multiply_in_integers, store_in_half
 
 # An input's example, and the names of the axes that may change size.
 _Input = tuple[Tensor, dict[int, str]]
@@ -29,7 +28,10 @@ def export(networks: Mapping[str, Vae], folder: Path) -> None:
     for name, vae in networks.items():
         for part, inputs in _inputs(vae).items():
             graph = _trace(vae.eval().get_submodule(part), inputs)
-            onnx.save(_halve(graph), folder / f"{name}-{part}.onnx")
+            store_in_half(graph)
+            if part != "head":  # It is too small to gain.
+                multiply_in_integers(graph)
+            onnx.save(graph, folder / f"{name}-{part}.onnx")
     shapes = {name: asdict(vae.shape) for name, vae in networks.items()}
     manifest = {"format": FORMAT, "kind": "melody", "networks": shapes}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
@@ -53,6 +55,7 @@ def _inputs(vae: Vae) -> dict[str, dict[str, _Input]]:
             "cues": cues,
             "latent": example(("rows", "beats", shape.latent)),
             "blur": example(("rows", "beats")),
+            "kinds": example(("rows",), torch.long),
         },
         "recurrence": {
             "guide": example(("rows", 1, shape.width)),
@@ -86,17 +89,3 @@ def _trace(module: nn.Module, inputs: dict[str, _Input]) -> onnx.ModelProto:
             dynamo=False,
         )
     return onnx.load_from_string(written.getvalue())
-
-
-def _halve(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Store the weights in 16 bits. ONNX Runtime widens them once, as it loads the graph."""
-    graph = model.graph
-    for weight in graph.initializer:
-        if weight.data_type == onnx.TensorProto.FLOAT:
-            name, values = weight.name, numpy_helper.to_array(weight).astype(np.float16)
-            weight.CopyFrom(numpy_helper.from_array(values, f"{name}:half"))
-            widen = helper.make_node("Cast", [weight.name], [name], to=onnx.TensorProto.FLOAT)
-            graph.node.insert(0, widen)
-    for node in graph.node:
-        node.doc_string = ""
-    return model

@@ -23,7 +23,7 @@ class Settings:
     """One training run."""
 
     steps: int
-    beats_per_step: int = 8192
+    beats_per_step: int = 16384
     #: The weights of the KL divergence and of the anchor loss.
     beta: float = 0.15
     anchor: float = 0.25

@@ -60,17 +60,17 @@ def with_blur(latent: Tensor, blur: Tensor) -> Tensor:
 class BeatReader(nn.Module):
     """Reads a sequence of beats in both directions."""
 
-    def __init__(self, shape: Shape, cues: int) -> None:
+    def __init__(self, shape: Shape, cues: int, dropout: float) -> None:
         super().__init__()
         self.slots = nn.Linear(SLOTS * _EMBEDDING, shape.width)
         self.cues = nn.Linear(cues, shape.width)
-        self.dropout = nn.Dropout(shape.dropout)
+        self.dropout = nn.Dropout(dropout)
         self.lstm = nn.LSTM(shape.width, shape.width // 2, batch_first=True, bidirectional=True)
 
     def forward(self, slots: Tensor, cues: Tensor) -> Tensor:
         beats = self.slots(slots.flatten(2)) + self.cues(cues)  # B N W
-        around: Tensor = self.lstm(self.dropout(gelu(beats)))[0]
-        return around + gelu(beats)
+        around: Tensor = self.dropout(self.lstm(self.dropout(gelu(beats)))[0])
+        return gelu(beats) + around
 
 
 class Encoder(nn.Module):
@@ -81,7 +81,7 @@ class Encoder(nn.Module):
         self.token = nn.Embedding(shape.tokens, _EMBEDDING)
         self.interval = nn.Embedding(_STEPS, _EMBEDDING)
         self.label = nn.Embedding(shape.labels, _EMBEDDING)
-        self.reader = BeatReader(shape, METER.stop)
+        self.reader = BeatReader(shape, METER.stop, 0.0)
         self.hidden = nn.Linear(shape.width, shape.width)
         self.moments = nn.Linear(shape.width, 2 * shape.latent)
 
@@ -100,15 +100,17 @@ class Guide(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.label = nn.Embedding(shape.labels, _EMBEDDING)
-        self.reader = BeatReader(shape, CUES)
+        self.reader = BeatReader(shape, CUES, shape.dropout)
         self.latent = nn.Linear(3 * (2 * shape.latent + 2), shape.width)
         self.mix = nn.Linear(shape.width, shape.width)
 
-    def forward(self, labels: Tensor, cues: Tensor, latent: Tensor, blur: Tensor) -> Tensor:
-        """`labels` and `cues` may have one row, to be shared by all rows of `latent`."""
+    def forward(
+        self, labels: Tensor, cues: Tensor, latent: Tensor, blur: Tensor, kinds: Tensor
+    ) -> Tensor:
+        """Rows may share their labels and cues: `kinds` says which are each row's."""
         told = pad(with_blur(latent, blur), (0, 0, 1, 1))
         nearby = torch.cat([told[:, :-2], told[:, 1:-1], told[:, 2:]], -1)
-        both: Tensor = self.reader(self.label(labels), cues) + self.latent(nearby)
+        both: Tensor = self.reader(self.label(labels), cues)[kinds] + self.latent(nearby)
         guide: Tensor = both + self.mix(gelu(both))
         return guide  # B N W
 
@@ -234,7 +236,7 @@ class Vae(nn.Module):
         turn = blur[..., None]
         latent = (1 - turn * turn).sqrt() * latent + turn * torch.randn_like(mean)
 
-        guide = self.guide(labels, cues, latent, blur)
+        guide = self.guide(labels, cues, latent, blur, torch.arange(len(blur), device=blur.device))
         previous = pad(tokens, (0, 0, 1, 0))[:, :-1]
         start = guide.new_zeros(2, len(guide), self.shape.width)
         plan, _, _ = self.recurrence(guide, previous, recent[:, :, 0], start, start)
