@@ -3,13 +3,14 @@
 Key, chord and ending may be left at zero, which means "not known".
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 
 from motivic.concepts.grid import Grid
-from motivic.concepts.symbols import PITCH, SLOTS, Floats
+from motivic.concepts.symbols import PITCH, SLOTS, Floats, Ints
 from motivic.music import Chord, Key
 
 _PLACES = 6
@@ -28,6 +29,19 @@ def beat_cues(
     grid: Grid, keys: Sequence[tuple[Fraction, Key]] = (), chords: Sequence[Chord] = ()
 ) -> Floats:
     """(beats, CUES) The cues of every beat, with the key and chord in force as it starts."""
+    cues = _meter_cues(grid).copy()
+    if keys:
+        in_force = _in_force(grid, [start for start, _ in keys])
+        cues[:, SCALE] = _chromas([key.scale for _, key in keys])[in_force]
+        cues[:, TONIC] = _chromas([(key.tonic.pitch_class,) for _, key in keys])[in_force]
+    if chords:
+        in_force = _in_force(grid, [chord.start for chord in chords])
+        cues[:, CHORD] = _chromas([chord.pitch_classes for chord in chords])[in_force]
+    return cues
+
+
+@lru_cache(maxsize=4)
+def _meter_cues(grid: Grid) -> Floats:
     cues = np.zeros((grid.beats, CUES), np.float32)
     beats = np.arange(grid.beats)
     # A very long bar counts in fours.
@@ -37,16 +51,22 @@ def beat_cues(
     cues[:, 0] = grid.dotted
     cues[beats, 1 + before] = 1
     cues[beats, 1 + _PLACES + after] = 1
-
-    scales = [(start, key.scale) for start, key in keys]
-    tonics = [(start, [key.tonic.pitch_class]) for start, key in keys]
-    tones = [(chord.start, chord.pitch_classes) for chord in chords]
-    for columns, changes in ((SCALE, scales), (TONIC, tonics), (CHORD, tones)):
-        starts = [grid.beat_at(start) for start, _ in changes]
-        ends = [*starts[1:], grid.beats]
-        for (_, pitch_classes), first, end in zip(changes, starts, ends, strict=False):
-            cues[first:end, columns][:, list(pitch_classes)] = 1
     return cues
+
+
+def _in_force(grid: Grid, starts: list[Fraction]) -> Ints:
+    """(beats,) How many of some times in order have come when each beat starts."""
+    return np.searchsorted(
+        [grid.beat_at(start) for start in starts], np.arange(grid.beats), "right"
+    )
+
+
+def _chromas(sets: list[Collection[int]]) -> Floats:
+    """A row of zeros, and then a row of twelve for each set of pitch classes."""
+    rows = np.zeros((len(sets) + 1, 12), np.float32)
+    for row, pitch_classes in zip(rows[1:], sets, strict=True):
+        row[list(pitch_classes)] = 1
+    return rows
 
 
 def mark_ending(cues: Floats, grid: Grid) -> None:

@@ -17,6 +17,7 @@ from math import lcm
 import numpy as np
 
 from motivic.concepts.symbols import PITCH, REST, SLOTS, Bools, Ints
+from motivic.errors import RequestError
 from motivic.music import Bar, Note
 
 # Onsets in twelfths of a beat.
@@ -49,7 +50,7 @@ class Grid:
 
     @classmethod
     def of(cls, bars: Sequence[Bar], notes: Sequence[Note] = ()) -> "Grid":
-        """Lay notes, which are in order and don't overlap, on a grid over `bars`."""
+        """Lay a melody's notes on a grid over `bars`."""
         meters = {bar.meter for bar in bars}
         denominators = {time.denominator for n in notes for time in (n.start, n.duration)}
         resolution = _HEADROOM * lcm(*denominators, *(meter.denominator for meter in meters))
@@ -59,10 +60,16 @@ class Grid:
         }
 
         events = {0: REST}
+        end = 0
         for note in notes:
-            start = _in_ticks(note.start, resolution)
-            events[start] = PITCH + note.pitch
-            events[start + _in_ticks(note.duration, resolution)] = REST
+            start, length = _in_ticks(note.start, resolution), _in_ticks(note.duration, resolution)
+            if start < end or length <= 0 or not 0 <= note.pitch <= 127:
+                raise RequestError(
+                    f"the note at {note.start} is out of place: a melody has MIDI pitches of "
+                    "some length, in order and one at a time"
+                )
+            end = start + length
+            events[start], events[end] = PITCH + note.pitch, REST
         times = list(events)
 
         ticks: list[int] = []
@@ -91,31 +98,36 @@ class Grid:
         """(slots,) Which slots are the thirds of a simple beat."""
         return np.outer(~self.dotted, np.array(_SIMPLE) % 3 > 0).ravel()
 
+    @cached_property
+    def _times(self) -> "_Times":
+        return _Times(self.resolution)
+
     def beat_at(self, time: Fraction) -> int:
         """The first beat that starts at or after a time."""
         starts = range(0, len(self.symbols), SLOTS)
-        return bisect_left(starts, time * self.resolution, key=self.ticks.__getitem__)
+        tick = -(-time.numerator * self.resolution // time.denominator)
+        return bisect_left(starts, tick, key=self.ticks.__getitem__)
 
-    def notes(self, symbols: Ints, velocities: Ints) -> list[tuple[Note, ...]]:
+    def notes(self, symbols: Ints, velocities: Ints | int) -> list[tuple[Note, ...]]:
         """The notes of each row of `symbols`, given the velocity of a note at each slot."""
-        ticks, loudness, exact = self.ticks, velocities.tolist(), _Times(self.resolution)
-        melodies = []
-        for row in symbols:
-            slots = row.nonzero()[0]
-            spans = pairwise([*slots.tolist(), len(row)])
-            melodies.append(
-                tuple(
-                    Note(
-                        symbol - PITCH,
-                        exact[ticks[on]],
-                        exact[ticks[off] - ticks[on]],
-                        loudness[on],
-                    )
-                    for symbol, (on, off) in zip(row[slots].tolist(), spans, strict=True)
-                    if symbol >= PITCH
-                )
-            )
-        return melodies
+        # Every row ends with a rest, so that every note ends where the next event starts.
+        closed = np.column_stack([symbols, np.full(len(symbols), REST)])
+        events = np.flatnonzero(closed)
+        is_note = closed.ravel()[events] >= PITCH
+        rows, ons = np.divmod(events[is_note], closed.shape[1])
+        offs = events[1:][is_note[:-1]] % closed.shape[1]
+        starts = [self.ticks[on] for on in ons.tolist()]
+        lengths = [
+            self.ticks[off] - start for off, start in zip(offs.tolist(), starts, strict=True)
+        ]
+        exact = self._times.__getitem__
+        pitches, loudness = (
+            (closed[rows, ons] - PITCH).tolist(),
+            np.broadcast_to(velocities, symbols.shape)[rows, ons].tolist(),
+        )
+        notes = tuple(map(Note, pitches, map(exact, starts), map(exact, lengths), loudness))
+        ends = np.searchsorted(rows, np.arange(len(symbols) + 1)).tolist()
+        return [notes[first:end] for first, end in pairwise(ends)]
 
 
 class _Times(dict[int, Fraction]):
@@ -138,7 +150,7 @@ def _lay_beat(
     """The slots' ticks (-1 if unusable) of a beat or its parts, and whether each is dotted."""
     onsets = [start + length * twelfths // 12 for twelfths in (_DOTTED if dotted else _SIMPLE)]
     inside = times[bisect_left(times, start + 1) : bisect_left(times, start + length)]
-    if all(time in onsets for time in inside):
+    if set(inside).issubset(onsets):
         yield onsets, dotted
     elif len(inside) < SLOTS:
         slots = [start] + [-1] * (SLOTS - 1)

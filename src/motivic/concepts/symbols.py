@@ -20,6 +20,11 @@ NO_PITCH = 0
 SLOTS = 6
 
 
+def beat_slots(beats: Ints) -> Ints:
+    """The slots of some beats, in order."""
+    return (beats[:, None] * SLOTS + np.arange(SLOTS)).ravel()
+
+
 def sounding_pitches(symbols: Ints) -> Ints:
     """The latest pitch symbol at or before each place on the last axis, or `NO_PITCH`."""
     pitched = symbols >= PITCH

@@ -90,11 +90,16 @@ class Tune:
             bars.append(Bar(start, value_at(self.meters, start)))
         return tuple(bars)
 
-    @property
+    @cached_property
     def has_pickup(self) -> bool:
         """Whether the first bar is an upbeat: the melody enters in its second half."""
         first = self.bars[0]
         return len(self.bars) > 1 and first.end / 2 <= self.notes[0].start < first.end
+
+    @property
+    def first_bar(self) -> int:
+        """The number of the first bar, as in a score: a pickup is bar 0."""
+        return 0 if self.has_pickup else 1
 
     def transposed(self, semitones: int) -> "Tune":
         """The same tune, with its chords, keys and accompaniment, higher or lower."""
@@ -104,11 +109,13 @@ class Tune:
                 raise RequestError(f"transposing by {semitones} leaves the MIDI range")
             return tuple(note._replace(pitch=note.pitch + semitones) for note in notes)
 
+        keys = tuple((start, key.transposed(semitones)) for start, key in self.keys)
+        chords = (c.transposed(semitones).in_key(value_at(keys, c.start)) for c in self.chords)
         return replace(
             self,
             notes=moved(self.notes),
-            chords=tuple(chord.transposed(semitones) for chord in self.chords),
-            keys=tuple((start, key.transposed(semitones)) for start, key in self.keys),
+            chords=tuple(chords) if semitones % 12 else self.chords,
+            keys=keys,
             accompaniment=tuple(
                 track if track.is_drum else replace(track, notes=moved(track.notes))
                 for track in self.accompaniment

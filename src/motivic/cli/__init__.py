@@ -1,0 +1,41 @@
+"""The `motivic` command. It parses options and prints; the music is all done elsewhere."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+
+import typer
+
+from motivic.cli import inspect, melody
+from motivic.errors import MotivicError, MotivicWarning
+
+app = typer.Typer(
+    help="Vary and blend your own melodies. Reads MIDI, MusicXML and ABC.",
+    add_completion=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (melody.vary, melody.blend, melody.sample, inspect.inspect):
+    app.command()(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status. An error is one line on standard error."""
+    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", MotivicWarning)
+        try:
+            status = app(arguments, prog_name="motivic", standalone_mode=False)
+        except MotivicError as error:
+            _say(str(error))
+            return 1
+        except typer.TyperException as error:
+            _say(error.format_message())
+            return 2
+    for warning in caught:
+        _say(f"warning: {warning.message}")
+    return int(status or 0)
+
+
+def _say(message: str) -> None:
+    print("motivic:", *message.split(), file=sys.stderr)

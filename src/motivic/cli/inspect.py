@@ -1,0 +1,72 @@
+"""The command that shows what was read."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+
+from motivic import formats
+from motivic.cli import options as shared
+from motivic.cli.output import report
+
+
+def inspect(
+    file: shared.File,
+    part: shared.Part = None,
+    tempo: shared.Tempo = None,
+    meter: shared.Meter = None,
+    downbeat: shared.Downbeat = None,
+    json: shared.Json = False,
+) -> None:
+    """Show what was read: part, key, meter, bars, chords and concept sequences."""
+    from motivic.concepts.describe import describe
+
+    tune = formats.read(file, part=part, tempo=tempo, meter=meter, downbeat=downbeat)
+    parts = [found.track for found in formats.read_score(file).parts]
+    sequences = describe(tune)
+    pitches = [note.pitch for note in tune.notes]
+    span = [tune.key.pitch_name(min(pitches)), tune.key.pitch_name(max(pitches))]
+    facts = {
+        "title": tune.title,
+        "part": tune.part,
+        "parts": [{"name": track.name, "notes": len(track.notes)} for track in parts],
+        "key": str(tune.key),
+        "key_estimated": tune.key_estimated,
+        "meter": str(tune.meter),
+        "tempo": tune.tempo,
+        "keys": [{"start": float(start), "key": str(key)} for start, key in tune.keys],
+        "meters": [{"start": float(start), "meter": str(value)} for start, value in tune.meters],
+        "bars": len(tune.bars),
+        "pickup": tune.has_pickup,
+        "range": span,
+        "notes": [
+            {"pitch": note.pitch, "start": float(note.start), "duration": float(note.duration)}
+            for note in tune.notes
+        ],
+        "chords": [{"start": float(chord.start), "name": str(chord)} for chord in tune.chords],
+        "concepts": {
+            name: bars for name, bars in sequences.items() if name not in ("notes", "chords")
+        },
+        "remarks": tune.remarks,
+    }
+
+    last_bar = tune.first_bar + len(tune.bars) - 1
+    listed = (f"{i} {t.name}".strip() + f" ({len(t.notes)} notes)" for i, t in enumerate(parts, 1))
+    summary = {
+        "title": tune.title,
+        "part": tune.part,
+        "parts": ", ".join(listed) if len(parts) > 1 else "",
+        "key": _in_turn(tune.keys) + " (estimated)" * tune.key_estimated,
+        "meter": _in_turn(tune.meters),
+        "tempo": f"{tune.tempo:g}" + " at first" * (len(tune.tempos) > 1),
+        "bars": f"{last_bar}" + ", after a pickup" * tune.has_pickup,
+        "notes": f"{len(tune.notes)}, from {span[0]} to {span[1]}",
+    }
+    lines = [f"{name:<10}{text}" for name, text in summary.items() if text]
+    lines += tune.remarks
+    for index in range(len(tune.bars)):
+        lines += ["", f"bar {tune.first_bar + index}"]
+        lines += [f"  {name:<10}{bars[index]}" for name, bars in sequences.items() if bars[index]]
+    report(facts, lines, as_json=json)
+
+
+def _in_turn(changes: Iterable[tuple[Fraction, object]]) -> str:
+    return ", then ".join(str(value) for _, value in changes)

@@ -1,0 +1,163 @@
+"""The commands that make melodies."""
+
+from itertools import chain
+from typing import Annotated, Literal
+
+from typer import Option
+
+import motivic
+from motivic import formats
+from motivic.cli import options as shared
+from motivic.cli.output import ending, new_seed, numbered, report, save_all
+from motivic.errors import RequestError
+
+_CONCEPTS = "rhythm, contour or skeleton"
+
+
+def vary(
+    file: shared.File,
+    keep: Annotated[str | None, Option(help=f"Keep {_CONCEPTS} exactly. [default: rhythm]")] = None,
+    change: Annotated[str | None, Option(help="Change this concept, and keep the rest.")] = None,
+    concept: Annotated[str | None, Option(help="Move both this concept and the rest.")] = None,
+    amount: Annotated[
+        str, Option(help="How far to go, from 0 to 1; with --concept, CONCEPT,REST.")
+    ] = "0.5",
+    n: shared.Count = 8,
+    seed: shared.Seed = None,
+    bars: Annotated[str | None, Option(help="Vary only these, such as 5-8. A pickup is 0.")] = None,
+    key: Annotated[str | None, Option(help="A key such as Gm, or 'free'.")] = None,
+    pitch_range: Annotated[
+        str | None, Option("--range", help="A range such as C4-G5, or 'free'.")
+    ] = None,
+    end: Annotated[str | None, Option(help="The last pitch, such as D5, or 'free'.")] = None,
+    order: Annotated[
+        Literal["change", "distance"], Option(help="Sort by notes changed, or by latent distance.")
+    ] = "change",
+    out: shared.Out = None,
+    format: shared.Format = None,
+    force: shared.Force = False,
+    part: shared.Part = None,
+    tempo: shared.Tempo = None,
+    meter: shared.Meter = None,
+    downbeat: shared.Downbeat = None,
+    json: shared.Json = False,
+) -> None:
+    """Write variations of a melody, least changed first."""
+    tune = formats.read(file, part=part, tempo=tempo, meter=meter, downbeat=downbeat)
+    format, seed = ending(format, file), new_seed(seed)
+    variations = motivic.vary(
+        tune,
+        keep=keep,
+        change=change,
+        concept=concept,
+        n=n,
+        amount=shared.numbers("--amount", amount),
+        seed=seed,
+        bars=bars,
+        key=key,
+        pitch_range=pitch_range,
+        end=end,
+        order=order,
+    )
+    if not variations:
+        raise RequestError("found no variation: the tune leaves no room, so try --end free")
+    names = numbered(file.stem, len(variations), format)
+    contents = (formats.render(variation, format) for variation in variations)
+    paths = save_all(names, contents, out, f"{file.stem}-variations", force=force)
+
+    changes = [variation.change for variation in variations if variation.change]
+    results = [
+        {"file": str(path), **change._asdict()} for path, change in zip(paths, changes, strict=True)
+    ]
+    lines = [
+        f"{path}  {change.share:4.0%} of notes changed  "
+        f"(distance: concept {change.concept_distance:.1f}, rest {change.residual_distance:.1f})"
+        for path, change in zip(paths, changes, strict=True)
+    ]
+    facts = {"seed": seed, "part": tune.part, "remarks": tune.remarks, "variations": results}
+    report(facts, [*tune.remarks, *lines, f"seed {seed}"], as_json=json)
+
+
+def blend(
+    a: shared.File,
+    b: shared.File,
+    concept: Annotated[str, Option(help=f"What the columns blend: {_CONCEPTS}.")] = "contour",
+    steps: Annotated[int, Option(help="The rows and columns of the grid.")] = 5,
+    at: Annotated[
+        str | None, Option(help="Make only the blend at CONCEPT,REST, each from 0 (A) to 1 (B).")
+    ] = None,
+    match_key: Annotated[bool, Option("--match-key", help="Move B to A's key first.")] = False,
+    seed: shared.Seed = None,
+    out: shared.Out = None,
+    format: shared.Format = None,
+    force: shared.Force = False,
+    part: shared.Part = None,
+    part_b: Annotated[str | None, Option(help="The part of B. [default: as --part]")] = None,
+    tempo: shared.Tempo = None,
+    meter: shared.Meter = None,
+    downbeat: shared.Downbeat = None,
+    json: shared.Json = False,
+) -> None:
+    """Write a grid of melodies between two, and draw it."""
+    first, second = (
+        formats.read(file, part=chosen, tempo=tempo, meter=meter, downbeat=downbeat)
+        for file, chosen in ((a, part), (b, part_b or part))
+    )
+    format, seed = ending(format, a), new_seed(seed)
+    cells: list[dict[str, object]]
+    pictures = {}
+    if at is not None:
+        place = shared.numbers("--at", at)
+        place = place if isinstance(place, tuple) else (place, place)
+        tunes = [
+            motivic.blend_at(first, second, place, concept=concept, seed=seed, match_key=match_key)
+        ]
+        names = [f"blend-at-{place[0]:g}-{place[1]:g}.{format}"]
+        cells = [{"concept": place[0], "rest": place[1]}]
+    else:
+        from motivic.formats.svg import render_grid
+
+        grid = motivic.blend(
+            first, second, concept=concept, steps=steps, seed=seed, match_key=match_key
+        )
+        tunes = list(chain(*grid))
+        rows = [name.removesuffix(".") for name in numbered("blend", steps, "")]
+        names = [name for row in rows for name in numbered(row, steps, format)]
+        cells = [{"row": row, "column": column} for row in range(steps) for column in range(steps)]
+        way = f"{a.stem} to {b.stem}"
+        pictures["grid.svg"] = render_grid(grid, columns=f"{concept}: {way}", rows=f"rest: {way}")
+
+    contents = chain((formats.render(tune, format) for tune in tunes), pictures.values())
+    paths = save_all([*names, *pictures], contents, out, f"{a.stem}-{b.stem}-blend", force=force)
+    remarks = [f"{file}: {text}" for file, t in ((a, first), (b, second)) for text in t.remarks]
+    facts = {
+        "seed": seed,
+        "remarks": remarks,
+        "cells": [{"file": str(path), **cell} for path, cell in zip(paths, cells, strict=False)],
+        "picture": str(paths[-1]) if pictures else None,
+    }
+    report(facts, [*remarks, *map(str, paths), f"seed {seed}"], as_json=json)
+
+
+def sample(
+    n: shared.Count = 8,
+    bars: Annotated[int, Option(help="The length of each.")] = 4,
+    key: Annotated[str, Option(help="A key such as Bb, F#m or 'D dorian'.")] = "C",
+    meter: Annotated[str, Option(help="A meter such as 3/4.")] = "4/4",
+    pitch_range: Annotated[str, Option("--range", help="The pitches to stay within.")] = "A3-A5",
+    concept: Annotated[str, Option(help=f"What is drawn first: {_CONCEPTS}.")] = "rhythm",
+    seed: shared.Seed = None,
+    out: shared.Out = None,
+    format: shared.Format = None,
+    force: shared.Force = False,
+    json: shared.Json = False,
+) -> None:
+    """Write new melodies from nothing."""
+    format, seed = ending(format), new_seed(seed)
+    tunes = motivic.sample(
+        n=n, bars=bars, key=key, meter=meter, pitch_range=pitch_range, concept=concept, seed=seed
+    )
+    contents = (formats.render(tune, format) for tune in tunes)
+    paths = save_all(numbered("sample", n, format), contents, out, "samples", force=force)
+    facts = {"seed": seed, "samples": [{"file": str(path)} for path in paths]}
+    report(facts, [*map(str, paths), f"seed {seed}"], as_json=json)

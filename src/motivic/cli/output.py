@@ -1,0 +1,57 @@
+"""Where a command's files go, and how it reports."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from itertools import chain, count
+from pathlib import Path
+
+from motivic import formats
+from motivic.errors import WriteError
+from motivic.formats.files import load, shown
+
+
+def new_seed(seed: int | None) -> int:
+    """The user's seed, or a short new one that they can type again."""
+    return int.from_bytes(os.urandom(4)) % 1_000_000 if seed is None else seed
+
+
+def ending(format: str | None, source: Path | None = None) -> str:
+    """The format asked for, or else the source's own."""
+    if format is None:
+        return "mid" if source is None else formats.detect(load(source))
+    return formats.format_named(format)
+
+
+def numbered(stem: str, total: int, format: str) -> list[str]:
+    """File names that sort in order."""
+    return [f"{stem}-{number:0{len(str(total))}}.{format}" for number in range(1, total + 1)]
+
+
+def save_all(
+    names: list[str], contents: Iterable[bytes], out: Path | None, default: str, *, force: bool
+) -> list[Path]:
+    """Write files into `out`, or into a new folder. None is written if one is in the way."""
+    try:
+        if out is None:
+            folders = map(Path, chain([default], (f"{default}-{number}" for number in count(2))))
+            out = next(folder for folder in folders if force or not os.path.lexists(folder))
+        paths = [out / name for name in names]
+        for path in paths:
+            if not force and os.path.lexists(path):
+                raise WriteError(f"{shown(path)} already exists: use --force to replace it")
+        for path, data in zip(paths, contents, strict=True):
+            out.mkdir(parents=True, exist_ok=True)
+            formats.save(data, path, force=force)
+    except OSError as error:
+        raise WriteError(f"can't make the folder {shown(out or '')}: {error.strerror}") from None
+    return paths
+
+
+def report(facts: Mapping[str, object], lines: Iterable[str], *, as_json: bool) -> None:
+    """Print the facts as JSON, or else the lines, with no control characters from a file."""
+    if as_json:
+        print(json.dumps(facts, indent=2))
+        return
+    for line in lines:
+        print("".join(letter if letter.isprintable() else "?" for letter in line))

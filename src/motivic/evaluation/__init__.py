@@ -1,0 +1,1 @@
+"""Measures of melodies and models, one module to a question."""

@@ -1,0 +1,78 @@
+"""Checks of what users pass in, and the limits on it."""
+
+import re
+from collections.abc import Sequence
+from numbers import Integral, Real
+
+import numpy as np
+
+from motivic.errors import RequestError
+from motivic.music import Tune
+from motivic.music.note import parse_pitch
+
+MOST_RESULTS = 1000
+MOST_STEPS = 33
+#: The most beats that one call makes, over all its results.
+MOST_BEATS = 1_000_000
+#: The value of an option that lifts a default.
+FREE = "free"
+
+
+def whole(name: str, value: int, low: int, high: int) -> int:
+    if not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise RequestError(f"{name} must be a whole number from {low} to {high}, not {value!r}")
+    return int(value)
+
+
+def share(name: str, value: object) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise RequestError(f"{name} must be a number from 0 to 1, not {value!r}")
+    return float(value)
+
+
+def pair(name: str, values: object) -> tuple[float, float]:
+    if not isinstance(values, tuple | list) or len(values) != 2:
+        raise RequestError(f"{name} must be two numbers, (concept, rest), not {values!r}")
+    return share(name, values[0]), share(name, values[1])
+
+
+def check_size(results: int, beats: int) -> None:
+    if results * beats > MOST_BEATS:
+        raise RequestError(
+            f"{results} results of {beats} beats are past the limit of {MOST_BEATS:,} beats: "
+            "ask for fewer"
+        )
+
+
+def generator(seed: int | None) -> np.random.Generator:
+    return np.random.default_rng(None if seed is None else whole("seed", seed, 0, 2**64 - 1))
+
+
+def pitch_span(span: str | Sequence[int | str]) -> tuple[int, int]:
+    """The lowest and highest pitch of a range given as `"C4-G5"` or as a pair."""
+    ends = re.split(r"(?<=[0-9]) *[-–:,] *", span.strip()) if isinstance(span, str) else span
+    if not isinstance(ends, Sequence) or len(ends) != 2:
+        raise RequestError(f"{span!r} is not a range: give one like C4-G5")
+    low, high = map(parse_pitch, ends)
+    if low > high:
+        raise RequestError(f"the range {span!r} must give its lowest pitch first")
+    return low, high
+
+
+def bar_indices(bars: str | int | range | Sequence[int], tune: Tune) -> list[int]:
+    """Indices into `tune.bars` of bars numbered as in a score, where a pickup is bar 0."""
+    if isinstance(bars, range) and bars.step == 1:
+        bars = (bars.start, bars.stop - 1)
+    text = "-".join(map(str, bars)) if isinstance(bars, tuple | list) else str(bars)
+    first = tune.first_bar
+    last = first + len(tune.bars) - 1
+    indices: set[int] = set()
+    for piece in text.split(","):
+        match = re.fullmatch(r" *([0-9]{1,9}) *(?:[-–] *([0-9]{1,9}) *)?", piece)
+        if not match or int(match[1]) > int(match[2] or match[1]):
+            raise RequestError(f"{bars!r} names no bars: give them like 5-8 or 1-2,7")
+        start, end = int(match[1]), int(match[2] or match[1])
+        if start < first or end > last:
+            raise RequestError(f"the tune has bars {first} to {last}, so not {piece.strip()}")
+        indices.update(range(start - first, end - first + 1))
+    return sorted(indices)

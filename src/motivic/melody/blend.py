@@ -1,0 +1,282 @@
+"""Concept-axes interpolation (ExtRes section 2.3)."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from motivic.concepts import Grid, find_concept
+from motivic.concepts.symbols import PITCH, SLOTS, Floats, Ints
+from motivic.melody import arguments
+from motivic.melody import model as models
+from motivic.melody import wishes as ranks
+from motivic.melody.decode import Decoder, Latents, row_batches, tidy
+from motivic.melody.frame import Frame, check_meters
+from motivic.melody.gait import Gait
+from motivic.melody.repeats import Repeats, beat_contents, beat_onsets
+from motivic.melody.source import Source
+from motivic.melody.tuning import FOREIGN_BLUR, TUNINGS
+from motivic.melody.view import View
+from motivic.melody.wishes import WIDEST_MARGIN, Wishes, near_range
+from motivic.music import Note, Tune
+
+
+class _Place(NamedTuple):
+    """A cell's place between `a` (0) and `b` (1) on each axis."""
+
+    concept: float
+    rest: float
+
+
+def blend(
+    a: Tune,
+    b: Tune,
+    *,
+    concept: str = "contour",
+    steps: int = 5,
+    seed: int | None = None,
+    match_key: bool = False,
+    model: models.Folder = None,
+) -> list[list[Tune]]:
+    """Make a grid of tunes between two: `grid[row][column]`.
+
+    Columns go from `a`'s concept to `b`'s, and the cells of one share its sequence exactly. Rows
+    go from `a`'s rest to `b`'s. `grid[0][0]` is `a` and `grid[-1][-1]` is `b`. Each cell is in
+    the nearer tune's key; `match_key` first transposes `b` to the key signature of `a`.
+
+    >>> import motivic
+    >>> a, b = motivic.read("examples/lanterns.abc"), motivic.read("examples/harbour.abc")
+    >>> grid = motivic.blend(a, b, concept="contour", steps=3, seed=1)
+    >>> len(grid), grid[0][0] == a, grid[-1][-1] == b
+    (3, True, True)
+    """
+    steps = arguments.whole("steps", steps, 2, arguments.MOST_STEPS)
+    axis = [step / (steps - 1) for step in range(steps)]
+    places = [_Place(column, row) for row in axis for column in axis]
+    cells = _Blender(a, b, concept, seed, match_key, model).cells(places)
+    return [cells[row * steps : (row + 1) * steps] for row in range(steps)]
+
+
+def blend_at(
+    a: Tune,
+    b: Tune,
+    at: tuple[float, float],
+    *,
+    concept: str = "contour",
+    seed: int | None = None,
+    match_key: bool = False,
+    model: models.Folder = None,
+) -> Tune:
+    """Make the one blend at `(concept, rest)`, each from 0 for `a`'s to 1 for `b`'s."""
+    place = _Place(*arguments.pair("at", at))
+    return _Blender(a, b, concept, seed, match_key, model).cells([place])[0]
+
+
+class _Blender:
+    def __init__(
+        self,
+        a: Tune,
+        b: Tune,
+        concept: str,
+        seed: int | None,
+        match_key: bool,
+        model: models.Folder,
+    ) -> None:
+        self.concept = find_concept(concept)
+        self.extraction, self.residual = models.load(self.concept, model)
+        self.tuning = TUNINGS[self.concept.name]
+        self.random = arguments.generator(seed)
+        first, second = Source(a), Source(b)
+        check_meters(a, b)
+        if match_key:
+            semitones = (7 * (a.key.fifths - b.key.fifths) + 6) % 12 - 6
+            second = Source(b.transposed(semitones))
+        self.ends = (a, second.tune)
+        self.octaves = _octaves_apart(first, second)
+        if self.octaves:
+            second = Source(replace(second.tune, accompaniment=()).transposed(-12 * self.octaves))
+        self.sources = (first, second)
+        self._shared_wishes: dict[tuple[Grid, bytes, int], Wishes] = {}
+        self.gait = Gait(
+            [first.pitches, second.pitches], repeats=self.tuning.repeats, leaps=self.tuning.leaps
+        )
+        self.span = near_range(min(first.low, second.low), max(first.high, second.high))
+        self.view = View(sum(self.span) / 2)
+        self.own, self.rests = (
+            [
+                source.encode(network, self.view, self.concept, rest=rest).mean
+                for source in self.sources
+            ]
+            for network, rest in ((self.extraction, False), (self.residual, True))
+        )
+
+    def cells(self, places: Sequence[_Place]) -> list[Tune]:
+        arguments.check_size(len(places), max(source.grid.beats for source in self.sources))
+        made = {_Place(0, 0): self.ends[0], _Place(1, 1): self.ends[1]}
+        columns: dict[float, list[_Place]] = defaultdict(list)
+        for place in places:
+            if place not in made:
+                columns[place.concept].append(place)
+        frames = Frame.between(self.sources, columns)
+        alike: dict[bytes, list[list[_Place]]] = defaultdict(list)
+        for position, column in columns.items():
+            alike[frames[position].layout].append(column)
+        for group in alike.values():
+            beats = len(group[0]) * frames[group[0][0].concept].grid.beats
+            for count in row_batches(len(group), beats):
+                made |= self._decode(
+                    [place for column in group[:count] for place in column], frames
+                )
+                del group[:count]
+        return [made[place] for place in places]
+
+    def _decode(self, places: list[_Place], frames: dict[float, Frame]) -> dict[_Place, Tune]:
+        """The cells of columns whose beats line up, decoded together."""
+        any_frame = frames[places[0].concept]
+        decoder = Decoder(
+            self.concept, self.view, self._repeats(any_frame), self.random, True, self.gait
+        )
+        labels = self._labels(decoder, sorted({place.concept for place in places}), frames)
+
+        # Cells in one column and near one input differ only in their latents.
+        kinds: dict[tuple[float, int], list[int]] = defaultdict(list)
+        for row, place in enumerate(places):
+            kinds[place.concept, self._nearer(place)].append(row)
+        kind_of = np.empty(len(places), np.int64)
+        for kind, rows in enumerate(kinds.values()):
+            kind_of[rows] = kind
+
+        concepts, rests = np.array(places).T
+        latents = _between(any_frame.aligned(self.rests), rests, self.tuning.rest_halfway)
+        foreign = FOREIGN_BLUR * np.sqrt(abs(concepts - rests))[:, None]
+        symbols = decoder.melodies(
+            self.residual,
+            latents._replace(blur=np.maximum(latents.blur, foreign)),
+            np.stack([labels[column] for column, _ in kinds]),
+            np.stack([frames[column].cues(side) for column, side in kinds]),
+            [
+                self._melody_wishes(frames[column], side, decoder.repeats, labels[column])
+                for column, side in kinds
+            ],
+            temperature=self.tuning.blend_temperature,
+            kinds=kind_of,
+        )
+        symbols = tidy(symbols)
+        on_grid: dict[Grid, list[int]] = defaultdict(list)
+        for row, place in enumerate(places):
+            on_grid[frames[place.concept].grid].append(row)
+        loudness = [
+            s.velocities[slots] for s, slots in zip(self.sources, any_frame.slots, strict=True)
+        ]
+        velocities = np.stack([loudness[side] for _, side in kinds])[kind_of]
+        return {
+            places[row]: self._tune(notes, frames[places[row].concept], places[row])
+            for grid, rows in on_grid.items()
+            for row, notes in zip(rows, grid.notes(symbols[rows], velocities[rows]), strict=True)
+        }
+
+    def _labels(
+        self, decoder: Decoder, columns: list[float], frames: dict[float, Frame]
+    ) -> dict[float, Ints]:
+        """Each column's concept sequence: an input's own at the edges, and decoded between."""
+        labels = {
+            float(side): self.concept.extract(source.symbols)
+            for side, source in enumerate(self.sources)
+        }
+        if inner := [frames[column] for column in columns if column not in labels]:
+            positions = [frame.position for frame in inner]
+            decoded = decoder.labels(
+                self.extraction,
+                _between(
+                    inner[0].aligned(self.own), np.array(positions), self.tuning.concept_halfway
+                ),
+                np.stack([frame.cues(frame.side) for frame in inner]),
+                [self._label_wishes(frame, decoder.repeats) for frame in inner],
+                temperature=self.tuning.blend_temperature,
+            )
+            labels.update(zip(positions, decoded, strict=True))
+        return labels
+
+    def _nearer(self, place: _Place) -> int:
+        """Which input a cell is nearer to. A tie goes to the axis that carries the pitches."""
+        lean = place.concept + place.rest - 1
+        return int(lean > 0 if abs(lean) > 1e-9 else self._pitch_position(place) > 0.5)
+
+    def _pitch_position(self, place: _Place) -> float:
+        return place.concept if self.concept.names_pitches else place.rest
+
+    def _repeats(self, frame: Frame) -> Repeats:
+        """What both inputs repeat, the blend repeats."""
+        held = [
+            [contents[beat] for beat in beats.tolist()]
+            for contents, beats in zip(
+                (beat_contents(source.grid) for source in self.sources), frame.beats, strict=True
+            )
+        ]
+        onsets = np.maximum(*frame.aligned([beat_onsets(source.grid) for source in self.sources]))
+        return Repeats.find(frame.grid, list(zip(*held, strict=True)), onsets)
+
+    def _wishes(self, frame: Frame, side: int) -> Wishes:
+        """A cell's wishes for key, register and onsets, which all columns on one grid share."""
+        if (known := (frame.grid, frame.layout, side)) not in self._shared_wishes:
+            source = self.sources[side]
+            wishes = self._shared_wishes[known] = Wishes(frame.usable, *self.span)
+            wishes.in_key(np.repeat(source.palette[frame.beats[side]], SLOTS, 0))
+            wishes.in_register(source, self.view, frame.slots[side])
+        return self._shared_wishes[known].copy()
+
+    def _label_wishes(self, frame: Frame, repeats: Repeats) -> Wishes:
+        """A column comes in where its nearer input does, and ends with that one's last note."""
+        wishes = self._wishes(frame, frame.side)
+        wishes.share_pitches(repeats)
+        first, last = frame.outer_notes
+        wishes.weights[:first, PITCH:] = wishes.weights[last + 1 :, PITCH:] = ranks.MUST
+        wishes.weights[[first, last], :PITCH] = ranks.MUST
+        wishes.end_on(self.sources[frame.side].pitches[-1], last, ranks.ENDING)
+        return wishes
+
+    def _melody_wishes(self, frame: Frame, side: int, repeats: Repeats, labels: Ints) -> Wishes:
+        wishes = self._wishes(frame, side)
+        last = np.flatnonzero(labels >= PITCH)[-1]
+        wishes.end_on(self.sources[side].pitches[-1], last, ranks.ENDING)
+        wishes.share_pitches(repeats)
+        return wishes
+
+    def _tune(self, notes: tuple[Note, ...], frame: Frame, place: _Place) -> Tune:
+        side = self._nearer(place)
+        first, second = self.ends
+        tempo = first.tempo + (second.tempo - first.tempo) * sum(place) / 2
+        tune = Tune(
+            notes,
+            meters=frame.meters,
+            keys=frame.keys(side),
+            tempos=((frame.meters[0][0], float(round(tempo))),),
+            title=" + ".join(tune.title for tune in self.ends if tune.title),
+            program=self.ends[side].program,
+        )
+        octaves = round(self.octaves * self._pitch_position(place))
+        return tune.transposed(12 * octaves) if octaves else tune
+
+
+def _octaves_apart(first: Source, second: Source) -> int:
+    """Tunes in far registers are blended in the first's, and each cell then moved by octaves."""
+    gap = (second.low + second.high - first.low - first.high) / 2
+    shift = 12 * round(gap / 12) if abs(gap) > 12 else 0
+    low, high = min(first.low, second.low - shift), max(first.high, second.high - shift)
+    fits = low + min(shift, 0) >= WIDEST_MARGIN and high + max(shift, 0) <= 127 - WIDEST_MARGIN
+    return shift // 12 if fits else 0
+
+
+def _between(ends: Sequence[Floats], positions: Floats, halfway: float) -> Latents:
+    """Points on the line between two latents, blurred the more the farther from both.
+
+    A latent decodes to the same notes until it is well on its way, so the points are drawn
+    toward the middle, where the notes change.
+    """
+    offset = 2 * positions - 1
+    along = (1 + offset * abs(offset) ** 0.7) / 2
+    blur = halfway * np.sqrt(4 * along * (1 - along))
+    values = ends[0] + along[:, None, None] * (ends[1] - ends[0])
+    return Latents(values, np.repeat(blur[:, None], len(ends[0]), 1))

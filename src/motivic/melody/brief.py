@@ -1,0 +1,182 @@
+"""What every variation of a tune must and should do, worked out before any is made."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from motivic.concepts import Concept
+from motivic.concepts.cues import CHORD, SCALE, TONIC, beat_cues
+from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Floats, Ints, sounding_pitches
+from motivic.errors import RequestError
+from motivic.melody import wishes as ranks
+from motivic.melody.arguments import FREE, bar_indices, pitch_span
+from motivic.melody.repeats import Repeats, beat_contents, beat_onsets
+from motivic.melody.source import Source
+from motivic.melody.wishes import Wishes, near_range
+from motivic.music import Key, Tune
+from motivic.music.note import parse_pitch
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `vary` that say where and within what bounds."""
+
+    bars: str | int | range | Sequence[int] | None
+    key: str | Key | None
+    pitch_range: str | Sequence[int | str] | None
+    end: str | int | None
+
+
+class Brief:
+    """The wishes, cues and repeats for varying one source. `moves` says if the concept does."""
+
+    def __init__(self, source: Source, concept: Concept, moves: bool, options: Options) -> None:
+        self.source, self.concept, self.moves = source, concept, moves
+        grid = source.grid
+        chosen = np.ones(grid.beats, bool)
+        if options.bars is not None:
+            chosen = np.isin(grid.bar, bar_indices(options.bars, source.tune))
+            if not chosen[source.onsets // SLOTS].any():
+                raise RequestError(f"no note starts in bars {options.bars}")
+        #: (beats,) Which beats vary.
+        self.chosen = chosen
+        contents = beat_contents(grid)
+        for beat in np.flatnonzero(~chosen).tolist():
+            contents[beat] = beat
+        self.repeats = Repeats.find(grid, contents, beat_onsets(grid))
+        #: The tune that gives the variations all but their notes.
+        self.template: Tune = source.tune
+        self.cues: Floats = source.cues
+        self._asked: dict[str, Bools] = {}
+
+        span = self._span(options.pitch_range)
+        end = None if options.end in (None, FREE) else parse_pitch(options.end)
+        self._end = end
+        in_play = [*span, source.low, source.high, source.low if end is None else end]
+        self.wishes = Wishes(grid.usable, min(in_play), max(in_play))
+        self.wishes.in_range(*span)
+        self.wishes.in_register(source, source.view)
+        self._wish_key(options.key)
+        if options.pitch_range not in (None, FREE):
+            self._ask("range", (span[0] <= self.wishes.pitches) & (self.wishes.pitches <= span[1]))
+        if options.end != FREE:
+            self._wish_ending(end)
+        self._wish_repeats()
+        self._wish_timing()
+
+    def unmet(self, symbols: Ints) -> list[str]:
+        """The options that the user gave and that some row of `symbols` goes against."""
+        slots = np.arange(symbols.shape[1])
+        choices = np.searchsorted(self.wishes.symbols, symbols)
+        unmet = [name for name, wanted in self._asked.items() if not wanted[slots, choices].all()]
+        if self._end is not None and (sounding_pitches(symbols)[:, -1] != PITCH + self._end).any():
+            unmet.append("last pitch")
+        return unmet
+
+    def _span(self, pitch_range: str | Sequence[int | str] | None) -> tuple[int, int]:
+        source = self.source
+        if pitch_range is None:
+            return near_range(source.low, source.high)
+        if pitch_range == FREE:
+            return max(source.low - 12, 0), min(source.high + 12, 127)
+        return pitch_span(pitch_range)
+
+    def _ask(self, name: str, pitches: Bools) -> None:
+        """Note a wish about pitches, so that a user can be told if it had to give way."""
+        wanted = np.ones(self.wishes.weights.shape, bool)
+        wanted[np.repeat(self.chosen, SLOTS), PITCH:] = pitches
+        self._asked[name] = wanted
+
+    def _wish_key(self, key: str | Key | None) -> None:
+        source = self.source
+        if key is None:
+            self.wishes.in_key(np.repeat(source.palette, SLOTS, 0))
+            return
+        self.cues = self.cues.copy()
+        if key == FREE:
+            self.cues[:, SCALE.start : TONIC.stop] = 0
+            return
+        key = Key.parse(key)
+        keys = ((source.tune.keys[0][0], key),)
+        palette = np.isin(np.arange(12), list(key.scale))
+        harmony = slice(SCALE.start, TONIC.stop)
+        # A key that suits the notes as well as the tune's own corrects it, and keeps the chords.
+        classes = source.pitches % 12
+        suits = (
+            palette[classes].sum()
+            >= source.cues[source.onsets // SLOTS, SCALE.start + classes].sum()
+        )
+        self.cues[self.chosen, harmony] = beat_cues(source.grid, keys)[self.chosen, harmony]
+        self.cues[self.chosen, CHORD] *= suits
+        if self.chosen.all():
+            chords = source.tune.chords if suits else ()
+            self.template = replace(source.tune, keys=keys, key_estimated=False, chords=chords)
+        self.wishes.in_key(palette)
+        self._ask("key", palette[self.wishes.pitches % 12])
+
+    def _wish_ending(self, end: int | None) -> None:
+        """End on the pitch asked for, in key or not, or else on the source's if that is wanted."""
+        source, wishes = self.source, self.wishes
+        last = source.onsets[-1]
+        if end is None:
+            wishes.end_on(source.pitches[-1], last, ranks.ENDING)
+        else:
+            wishes.end_on(end, last, ranks.KEY)
+            wishes.weights[last, PITCH:][wishes.pitches == end] = 1
+        if self.moves:  # The last note stays where it is, and stays the last.
+            wishes.weights[last, :PITCH] = ranks.MUST
+            wishes.weights[last + 1 :, PITCH:] = ranks.MUST
+
+    def _wish_repeats(self) -> None:
+        repeats, source, wishes = self.repeats, self.source, self.wishes
+        if not repeats.runs:
+            return
+        if self.concept.remembers and not self.moves:
+            # The step into a phrase differs at each return, so the phrase keeps its first note.
+            wishes.fix(repeats.openings(source.symbols), source.symbols, ranks.REPEATS)
+        if self.moves:  # No note is newly tied into a phrase or out of it.
+            edges = [slot for run in repeats.runs for slot in run]
+            edges += [repeats.slots[end - 1] + 1 for _, end in repeats.runs]
+            struck = [slot for slot in edges if source.symbols[slot : slot + 1].any()]
+            wishes.weights[struck, HOLD] = ranks.MUST
+        # Where a phrase returns over other chords, its notes on the beat must suit both.
+        tones = self.cues[:, CHORD] > 0
+        differs = (tones != tones[repeats.origin]).any(1) & tones.any(1)
+        if differs.any():
+            slots = np.flatnonzero(differs) * SLOTS
+            common = (tones & tones[repeats.origin])[differs][:, wishes.pitches % 12]
+            own = wishes.pitches == source.pitches[source.note[slots], None]
+            wishes.only_pitches(common | own, ranks.CHORDS, slots)
+
+    def _wish_timing(self) -> None:
+        """Lock what is not to vary, and say where notes and rests may start."""
+        source, wishes, repeats = self.source, self.wishes, self.repeats
+        symbols, resting = source.symbols, source.resting
+        # A note that is tied into or out of the chosen bars stays whole.
+        outside = np.repeat(~self.chosen, SLOTS)
+        crossing = np.bincount(source.note, outside & ~resting) > 0
+        locked = outside | (crossing[source.note] & ~resting)
+        if self.moves:  # The wait before the first note stays, and so do empty bars.
+            bar = np.repeat(source.grid.bar, SLOTS)
+            locked |= (np.bincount(bar, ~resting) == 0)[bar]
+            locked[: source.onsets[0]] = True
+        elif not self.concept.has_rests:
+            # The rests are kept by hand: each one, the note after it, and no new ones.
+            wishes.weights[:, REST] = ranks.MUST
+            wishes.weights[np.roll(resting, 1) & ~resting, HOLD] = ranks.MUST
+            locked |= resting
+        if (self.moves or not self.concept.has_rests) and not source.has_triplets:
+            wishes.weights[source.grid.triplets, REST:] = ranks.MUST
+
+        wishes.weights = repeats.shared(wishes.weights, np.minimum)
+        locked = repeats.shared(locked, np.logical_or)
+        if self.moves:
+            # A varied note must stop where a locked silence starts, and a locked one must too.
+            edges = locked != np.roll(locked, 1)
+            edges = repeats.shared(edges & resting & locked, np.logical_or)
+            symbols = np.where(edges & (symbols == HOLD), REST, symbols)
+        wishes.lock(locked, symbols)
+        if (self.moves or not self.concept.has_rests) and locked.any():
+            freed = np.roll(locked & ~resting, 1) & ~locked
+            wishes.weights[repeats.shared(freed, np.logical_or), HOLD] = ranks.MUST

@@ -1,0 +1,122 @@
+"""The bars of one column of a blend, and how they line up with both inputs."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from functools import cache
+from itertools import groupby
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motivic.concepts import Grid
+from motivic.concepts.cues import beat_cues
+from motivic.concepts.symbols import HOLD, PITCH, Floats, Ints, beat_slots
+from motivic.errors import RequestError
+from motivic.melody.source import Source
+from motivic.music import Bar, Key, Tune, value_at
+
+T = TypeVar("T")
+_MOST_PLACES = 1000
+
+
+def check_meters(a: Tune, b: Tune) -> None:
+    """Refuse two tunes whose usual bars don't have the same beats."""
+    first, second = (
+        Counter(bar.meter for bar in tune.bars).most_common(1)[0][0] for tune in (a, b)
+    )
+    if first.beats != second.beats:
+        raise RequestError(
+            f"can't blend {first} with {second}: the tunes need the same beats in a bar"
+        )
+
+
+class Frame:
+    """The grid of the column at `position`, from 0 for the first input to 1 for the second.
+
+    Its length lies between the inputs', and its pickup and meters are the nearer input's. Each
+    input is laid against it with their first full bars together, looped or cut to fit.
+    """
+
+    def __init__(self, sources: Sequence[Source], position: float, grids: dict[Any, Grid]) -> None:
+        self.sources, self.position = sources, position
+        self.side = int(position > 0.5)
+        tunes = [source.tune for source in sources]
+        pickup = tunes[self.side].has_pickup
+        full = [len(tune.bars) - tune.has_pickup for tune in tunes]
+        numbers = np.arange(-pickup, round(full[0] + position * (full[1] - full[0])))
+        self._bars = [
+            np.where((numbers < 0) & tune.has_pickup, 0, numbers % count + tune.has_pickup)
+            for tune, count in zip(tunes, full, strict=True)
+        ]
+
+        nearer = tunes[self.side].bars
+        bars = [Bar(Fraction(0), nearer[self._bars[self.side][0]].meter)]
+        for index in self._bars[self.side][1:]:
+            bars.append(Bar(bars[-1].end, nearer[index].meter))
+        self._starts = [bar.start for bar in bars]
+        self.meters = _changes(bars)
+        if position in (0, 1):
+            self.grid = sources[self.side].grid
+        else:
+            shape = (self.meters, len(bars))
+            self.grid = grids[shape] = grids.get(shape) or Grid.of(bars)
+        #: For each input, the beat of it that each of this frame's beats is laid against.
+        self.beats = [
+            _matching_beats(self.grid, source.grid, bars)
+            for source, bars in zip(sources, self._bars, strict=True)
+        ]
+        #: Equal for frames that can be decoded together.
+        self.layout = b"".join(part.tobytes() for part in (self.grid.bar, *self.beats))
+        #: The slots of each input that this frame's are laid against.
+        self.slots = [beat_slots(beats) for beats in self.beats]
+        #: Each input's symbols at this frame's slots.
+        self.symbols = [
+            source.symbols[slots] for source, slots in zip(sources, self.slots, strict=True)
+        ]
+        #: Where a note or a rest may start: wherever one does in either input.
+        self.usable = self.grid.usable & (self.symbols[0] + self.symbols[1] > HOLD)
+        self.usable[0] = True
+        self.keys = cache(self._keys)
+        self.cues = cache(self._cues)
+
+    @classmethod
+    def between(cls, sources: Sequence[Source], positions: Iterable[float]) -> dict[float, "Frame"]:
+        grids: dict[Any, Grid] = {}
+        return {position: cls(sources, position, grids) for position in positions}
+
+    def aligned(self, by_beat: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+        """Each input's values at this frame's beats."""
+        return [values[beats] for values, beats in zip(by_beat, self.beats, strict=True)]
+
+    @property
+    def outer_notes(self) -> tuple[int, int]:
+        """The first and last slots at which a note of the nearer input falls."""
+        onsets = np.flatnonzero((self.symbols[self.side] >= PITCH) & self.usable)
+        return (int(onsets[0]), int(onsets[-1])) if len(onsets) else (0, 0)
+
+    def _keys(self, side: int) -> tuple[tuple[Fraction, Key], ...]:
+        tune = self.sources[side].tune
+        if len(tune.keys) == 1:
+            return tune.keys
+        keys = [value_at(tune.keys, tune.bars[index].start) for index in self._bars[side]]
+        return _changes(zip(self._starts, keys, strict=True))
+
+    def _cues(self, side: int) -> Floats:
+        return beat_cues(self.grid, self.keys(side))
+
+
+def _changes(values: Iterable[tuple[Fraction, T]]) -> tuple[tuple[Fraction, T], ...]:
+    runs = groupby(values, lambda item: item[1])
+    return tuple((next(run)[0], value) for value, run in runs)
+
+
+def _matching_beats(grid: Grid, other: Grid, bars: Ints) -> Ints:
+    """For each beat of `grid`, the beat of `other` at its place in the bar that `bars` gives."""
+    own = grid.bar * _MOST_PLACES + grid.place
+    part = np.arange(grid.beats) - np.searchsorted(own, own)  # within a beat that was split
+    theirs = other.bar * _MOST_PLACES + other.place
+    wanted = bars[grid.bar] * _MOST_PLACES + grid.place
+    last = np.searchsorted(theirs, wanted, "right") - 1
+    return np.minimum(np.searchsorted(theirs, wanted) + part, last)

@@ -1,0 +1,55 @@
+"""How a melody moves: by repeated notes, steps or leaps.
+
+Halfway between two latents the decoder falls back on the average tune. A gait leans it toward
+the intervals of the tunes at hand, so that two hymns blend by step and two reels by arpeggio.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from motivic.concepts import Concept
+from motivic.concepts.symbols import PITCH, Floats, Ints
+from motivic.melody.view import TOKENS
+
+#: The widest interval, in semitones, of each class but the last.
+_WIDEST = (0, 2, 4, 7)
+#: Each class's share of the intervals in the training tunes.
+_USUAL = np.array([0.18, 0.48, 0.19, 0.11, 0.04])
+#: How many usual intervals are counted along with the tunes' own.
+_PRIOR = 10
+_STRENGTH = 0.7
+
+_TOKENS = np.arange(TOKENS)
+# The class of the interval between two tokens, and a class past the last if either has no pitch.
+_CLASSES = np.where(
+    np.minimum(_TOKENS[:, None], _TOKENS) >= PITCH,
+    np.searchsorted(_WIDEST, abs(_TOKENS[:, None] - _TOKENS)),
+    len(_USUAL),
+)
+
+
+class Gait:
+    """Nats for or against each class of interval, with extra ones for repeats and for leaps."""
+
+    def __init__(self, melodies: Sequence[Ints], *, repeats: float, leaps: float) -> None:
+        sizes = np.concatenate([abs(np.diff(pitches)) for pitches in melodies])
+        counts = np.bincount(np.searchsorted(_WIDEST, sizes), minlength=len(_USUAL))
+        shares = (counts + _PRIOR * _USUAL) / (len(sizes) + _PRIOR)
+        nats = _STRENGTH * np.log(shares / _USUAL) + (repeats, 0, leaps, leaps, leaps)
+        self._nats = nats - shares @ nats
+
+    def of_pitches(self, tokens: Ints) -> Floats:
+        """(last token, tokens) The lean toward each of some pitch tokens."""
+        return np.append(self._nats, 0)[_CLASSES[:, tokens]]
+
+    def of_labels(self, concept: Concept, tokens: Ints) -> Floats:
+        """The same for label tokens. One that names no pitch has the mean of its intervals."""
+        if concept.names_pitches:
+            return self.of_pitches(tokens)
+        middle = TOKENS // 2
+        classes = _CLASSES[middle, PITCH:]
+        usual = _USUAL[classes] / np.bincount(classes)[classes]
+        emits = (concept.table[middle, PITCH:TOKENS] == tokens[:, None]) * usual
+        lean = emits @ self._nats[classes] / np.maximum(emits.sum(1), 1e-9)
+        return np.broadcast_to(lean, (TOKENS, len(tokens)))

@@ -1,0 +1,48 @@
+"""A tune decoded from its two latent means, which shows what the models can hold."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from motivic.concepts import find_concept
+from motivic.concepts.cues import beat_cues
+from motivic.errors import RequestError
+from motivic.melody import model as models
+from motivic.melody.decode import Decoder, Latents, tidy
+from motivic.melody.model import Network
+from motivic.melody.repeats import Repeats
+from motivic.melody.source import Source
+from motivic.melody.view import SPAN
+from motivic.melody.wishes import Wishes
+from motivic.music import Tune
+
+
+def reconstruct(tune: Tune, *, concept: str = "rhythm", model: models.Folder = None) -> Tune:
+    """Encode a tune in both spaces, and decode it from the two means alone.
+
+    The decoders are given the tune's bars and octave, but not its key, chords or notes.
+
+    >>> import motivic
+    >>> tune = motivic.read("examples/lanterns.abc")
+    >>> len(motivic.reconstruct(tune, concept="rhythm").bars) == len(tune.bars)
+    True
+    """
+    chosen, source = find_concept(concept), Source(tune)
+    extraction, residual = models.load(chosen, model)
+    grid, view = source.grid, source.view
+    low, high = max(view.lowest, 0), min(view.lowest + SPAN - 1, 127)
+    wishes = Wishes(grid.usable, min(low, source.low), max(high, source.high))
+    wishes.in_register(source, view)
+
+    def mean(network: Network, *, rest: bool) -> Latents:
+        posterior = source.encode(network, view, chosen, rest=rest)
+        return Latents(posterior.mean[None], np.zeros((1, grid.beats)))
+
+    decoder = Decoder(chosen, view, Repeats.none(grid.beats), np.random.default_rng(0))
+    given = (beat_cues(grid)[None], [wishes])
+    labels = decoder.labels(extraction, mean(extraction, rest=False), *given, temperature=0)
+    symbols = decoder.melodies(residual, mean(residual, rest=True), labels, *given, temperature=0)
+    (notes,) = grid.notes(tidy(symbols), source.velocities)
+    if not notes:
+        raise RequestError("the tune is too unlike a melody for the models to hold any of it")
+    return replace(tune, notes=notes, change=None)

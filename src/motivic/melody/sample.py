@@ -1,0 +1,88 @@
+"""New melodies from the prior (ExtRes equations 10 to 19)."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+import numpy as np
+
+from motivic.concepts import Grid, find_concept
+from motivic.concepts.cues import beat_cues, mark_ending
+from motivic.concepts.symbols import PITCH, REST, SLOTS
+from motivic.errors import RequestError
+from motivic.melody import arguments
+from motivic.melody import model as models
+from motivic.melody import wishes as ranks
+from motivic.melody.decode import Decoder, Latents, row_batches, tidy
+from motivic.melody.model import Network
+from motivic.melody.repeats import Repeats
+from motivic.melody.tuning import TEMPERATURE
+from motivic.melody.view import View
+from motivic.melody.wishes import Wishes
+from motivic.music import Bar, Key, Meter, Tune
+from motivic.music.note import DEFAULT_VELOCITY
+
+MOST_BARS = 10_000
+
+
+def sample(
+    *,
+    n: int = 8,
+    bars: int = 4,
+    key: str | Key = "C major",
+    meter: str | Meter = "4/4",
+    pitch_range: str | Sequence[int | str] = "A3-A5",
+    concept: str = "rhythm",
+    seed: int | None = None,
+    model: models.Folder = None,
+) -> list[Tune]:
+    """Invent `n` melodies that start on the downbeat and end on the tonic.
+
+    The `concept` is drawn first, and then the rest to suit it.
+
+    >>> import motivic
+    >>> motivic.sample(n=1, bars=8, key="D minor", meter="6/8", seed=1)[0].notes[-1].pitch % 12
+    2
+    """
+    chosen, key, meter = find_concept(concept), Key.parse(key), Meter.parse(meter)
+    n = arguments.whole("n", n, 1, arguments.MOST_RESULTS)
+    count = arguments.whole("bars", bars, 1, MOST_BARS)
+    arguments.check_size(n, count * len(meter.beats))
+    low, high = arguments.pitch_span(pitch_range)
+    random = arguments.generator(seed)
+    extraction, residual = models.load(chosen, model)
+
+    start = Fraction(0)
+    grid = Grid.of([Bar(index * meter.length, meter) for index in range(count)])
+    cues = beat_cues(grid, [(start, key)])
+    mark_ending(cues, grid)
+    view = View((low + high) / 2)
+    wishes = Wishes(grid.usable, low, high)
+    tonics = (wishes.pitches % 12 == key.tonic.pitch_class) & view.shows(wishes.pitches)
+    if not tonics.any():
+        raise RequestError(f"the range {pitch_range!r} doesn't hold the tonic, {key.tonic}")
+    wishes.in_key(np.isin(np.arange(12), list(key.scale)))
+    wishes.only_pitches(view.shows(wishes.pitches), ranks.RANGE)
+    wishes.weights[grid.triplets, REST:] = ranks.MUST
+    # The last note is on the last bar's downbeat, or in a single bar on its last beat.
+    last = SLOTS * (grid.beats - (len(meter.beats) if count > 1 else 1))
+    wishes.weights[[0, last], :PITCH] = ranks.MUST
+    wishes.weights[last + 1 :, PITCH:] = ranks.MUST
+    wishes.weights[last + 1 : last + SLOTS, REST] = ranks.MUST
+    wishes.only_pitches(tonics, ranks.ENDING, slice(last, None))
+
+    def prior(network: Network, rows: int) -> Latents:
+        size = (rows, grid.beats)
+        return Latents(random.standard_normal((*size, network.latent)), np.ones(size))
+
+    decoder = Decoder(chosen, view, Repeats.none(grid.beats), random)
+    melodies = []
+    for rows in row_batches(n, grid.beats):
+        given = (cues[None], [wishes])
+        labels = decoder.labels(
+            extraction, prior(extraction, rows), *given, temperature=TEMPERATURE
+        )
+        symbols = decoder.melodies(
+            residual, prior(residual, rows), labels, *given, temperature=TEMPERATURE
+        )
+        melodies += grid.notes(tidy(symbols), DEFAULT_VELOCITY)
+    return [Tune(notes, meters=((start, meter),), keys=((start, key),)) for notes in melodies]

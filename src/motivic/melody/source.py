@@ -1,0 +1,96 @@
+"""A user's tune, made ready for the networks."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from motivic.concepts import Concept, Grid
+from motivic.concepts.cues import SCALE, beat_cues
+from motivic.concepts.symbols import PITCH, REST, SLOTS, Bools, Floats, Ints, last_pitches
+from motivic.errors import RequestError
+from motivic.melody.model import Network
+from motivic.melody.view import View
+from motivic.music import Tune
+
+
+class Posterior(NamedTuple):
+    """q(z | x): a normal distribution with a diagonal covariance, (beats, latent size) each."""
+
+    mean: Floats
+    log_variance: Floats
+
+    def distance(self, latents: Floats) -> Floats:
+        """Each row's Mahalanobis distance from the mean: ExtRes equation 5."""
+        squares = (latents - self.mean) ** 2 / np.exp(self.log_variance)
+        return np.sqrt(squares.sum((1, 2)))
+
+
+class Source:
+    """A tune's grid, and what follows from it slot by slot and beat by beat."""
+
+    def __init__(self, tune: Tune) -> None:
+        if not isinstance(tune, Tune):
+            raise RequestError(f"expected a tune from motivic.read, not a {type(tune).__name__}")
+        if not tune.notes:
+            raise RequestError("the tune has no notes")
+        self.tune = tune
+        self.grid = Grid.of(tune.bars, tune.notes)
+        self.symbols = self.grid.symbols
+        self.onsets = np.flatnonzero(self.symbols >= PITCH)
+        self.pitches = self.symbols[self.onsets] - PITCH
+        self.low, self.high = int(self.pitches.min()), int(self.pitches.max())
+        self.view = View((self.low + self.high) / 2)
+
+    @cached_property
+    def note(self) -> Ints:
+        """(slots,) The index of the latest note, or 0 before the first."""
+        return np.maximum(np.cumsum(self.symbols >= PITCH) - 1, 0)
+
+    @cached_property
+    def velocities(self) -> Ints:
+        """(slots,) The velocity of the latest note."""
+        return np.array([note.velocity for note in self.tune.notes])[self.note]
+
+    @cached_property
+    def resting(self) -> Bools:
+        """(slots,) Whether nothing sounds."""
+        return self.symbols[self.symbols > 0][np.cumsum(self.symbols > 0) - 1] == REST
+
+    @cached_property
+    def has_triplets(self) -> bool:
+        return bool(self.symbols[self.grid.triplets].any())
+
+    @cached_property
+    def cues(self) -> Floats:
+        """(beats, CUES) Meter, key and chords."""
+        return beat_cues(self.grid, self.tune.keys, self.tune.chords)
+
+    @cached_property
+    def palette(self) -> Bools:
+        """(beats, 12) The pitch classes of the key, and the tune's chromatic ones nearby."""
+        bar = self.grid.bar
+        beats, classes = self.onsets // SLOTS, self.pitches % 12
+        scale = self.cues[:, SCALE] > 0
+        if self.tune.key_estimated:
+            # The neighbouring keys differ in a scale's fourth or seventh. Unless the tune
+            # sounds one of those, the estimate can't vouch for it.
+            doubtful = ~(np.roll(scale, 7, 1) & np.roll(scale, -7, 1))
+            scale &= ~doubtful | (np.bincount(classes, minlength=12) > 0)
+        chromatic = ~scale[beats, classes]
+        used = np.zeros((bar[-1] + 3, 12), bool)
+        used[bar[beats[chromatic]] + 1, classes[chromatic]] = True
+        return scale | (used[:-2] | used[1:-1] | used[2:])[bar]
+
+    def encode(self, network: Network, view: View, concept: Concept, *, rest: bool) -> Posterior:
+        """The posterior of the concept's labels or, with `rest`, of the melody given them."""
+        labels = view.label_tokens(concept)[concept.extract(self.symbols)]
+        tokens, given = (view.tokens[self.symbols], labels) if rest else (labels, 0 * labels)
+        shape = (1, -1, SLOTS)
+        mean, log_variance = network.encoder(
+            tokens=tokens.reshape(shape),
+            last=last_pitches(tokens).reshape(shape),
+            labels=given.reshape(shape),
+            cues=self.cues[None],
+        )
+        return Posterior(mean[0], log_variance[0])

@@ -1,0 +1,63 @@
+"""How far to blur and how hot to sample, for each concept. All were set on validation tunes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from motivic.concepts.symbols import Floats
+
+#: The temperature of variations and samples.
+TEMPERATURE = 0.9
+#: Under a new concept even an unchanged residual is only a guide, so it is given as this blurred.
+FOREIGN_BLUR = 0.45
+
+
+class Tuning(NamedTuple):
+    #: The blur at amounts of 0, 1/4, 1/2, 3/4 and 1, in each space.
+    concept_blurs: tuple[float, ...]
+    rest_blurs: tuple[float, ...]
+    #: The blur halfway between two tunes, in each space.
+    concept_halfway: float
+    rest_halfway: float
+    blend_temperature: float
+    #: Nats for repeated notes and for leaps in a blend, which has too few or too many of them.
+    repeats: float
+    leaps: float
+    #: Nats against each of the source's choices at an amount of 1, where blur alone changes little.
+    restlessness: float = 0.0
+
+
+TUNINGS = {
+    "rhythm": Tuning(
+        concept_blurs=(0.25, 0.55, 0.7, 0.85, 1),
+        rest_blurs=(0.3, 0.65, 0.8, 0.9, 1),
+        concept_halfway=0.6,
+        rest_halfway=0.65,
+        blend_temperature=0.7,
+        repeats=-0.5,
+        leaps=-0.1,
+    ),
+    "contour": Tuning(
+        concept_blurs=(0.2, 0.45, 0.6, 0.75, 1),
+        rest_blurs=(0.2, 0.62, 0.84, 0.95, 1),
+        concept_halfway=0.6,
+        rest_halfway=0.75,
+        blend_temperature=0.5,
+        repeats=0.2,
+        leaps=-0.35,
+    ),
+    "skeleton": Tuning(
+        concept_blurs=(0.25, 0.52, 0.66, 0.8, 1),
+        rest_blurs=(0.7, 0.9, 0.96, 1, 1),
+        concept_halfway=0.8,
+        rest_halfway=0.9,
+        blend_temperature=0.55,
+        repeats=-0.8,
+        leaps=-0.3,
+        restlessness=2.8,
+    ),
+}
+
+
+def blur_for(amounts: Floats, blurs: tuple[float, ...]) -> Floats:
+    return np.interp(amounts, np.linspace(0, 1, len(blurs)), blurs)

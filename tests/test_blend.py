@@ -1,0 +1,113 @@
+from itertools import chain
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from melodies import (
+    CONCEPTS,
+    HARBOUR,
+    LANTERNS,
+    METERS,
+    abc,
+    between,
+    concept_of,
+    is_melody,
+    pitches,
+    tunes,
+)
+
+import motivic
+from motivic.errors import RequestError
+from motivic.evaluation.likeness import backward_steps, note_f1
+
+every_concept = pytest.mark.parametrize("concept", CONCEPTS)
+pairs = st.sampled_from(METERS).flatmap(lambda meter: st.tuples(tunes(meter), tunes(meter)))
+
+
+@every_concept
+@settings(derandomize=True, deadline=None, max_examples=40)
+@given(pairs)
+def test_any_two_tunes_in_one_meter_blend(concept, pair):
+    grid = motivic.blend(*pair, concept=concept, steps=4, seed=1)
+    assert (grid[0][0], grid[-1][-1]) == pair
+    assert all(is_melody(cell) for cell in chain(*grid))
+    for column in zip(*grid, strict=True):
+        assert all(concept_of(concept, cell) == concept_of(concept, column[0]) for cell in column)
+
+
+@every_concept
+def test_corners_and_centre_are_hybrids_and_the_diagonal_moves_steadily(concept):
+    grid = motivic.blend(LANTERNS, HARBOUR, concept=concept, seed=1)
+    for cell in (grid[0][-1], grid[-1][0], grid[2][2]):
+        assert cell.notes not in (LANTERNS.notes, HARBOUR.notes)
+    diagonal = [grid[step][step] for step in range(5)]
+    assert backward_steps(diagonal) == 0
+    assert note_f1(diagonal[1], LANTERNS) > note_f1(diagonal[1], HARBOUR)
+    assert note_f1(diagonal[3], LANTERNS) < note_f1(diagonal[3], HARBOUR)
+
+
+def test_a_corner_sings_one_tunes_pitches_in_the_others_rhythm():
+    up, down = abc("C2 D2 E2 F2|G2 A2 B2 c2|"), abc("c3 B A3 G|F3 E D2 C2|")
+    corner = motivic.blend(up, down, concept="rhythm", seed=1)[0][-1]
+    assert pitches(corner) == sorted(pitches(corner))
+
+
+@pytest.mark.parametrize("concept", ["rhythm", "contour"])
+def test_each_cell_is_in_the_nearer_key(concept):
+    far = HARBOUR.transposed(1)
+    grid = motivic.blend(LANTERNS, far, concept=concept, seed=1)
+    for row, cells in enumerate(grid):
+        for column, cell in enumerate(cells):
+            assert row + column == 4 or cell.key == (LANTERNS if row + column < 4 else far).key
+            assert {pitch % 12 for pitch in pitches(cell)} <= cell.key.scale
+
+
+def test_match_key_transposes_the_second_tune():
+    grid = motivic.blend(LANTERNS, HARBOUR.transposed(4), match_key=True, steps=3, seed=1)
+    assert grid[-1][-1] == HARBOUR
+
+
+def test_lengths_go_from_one_tunes_to_the_others():
+    grid = motivic.blend(abc("C2 E2 G2 E2|D2 F2 C4|"), abc("cBAG FEDE|" * 5 + "C8|"), seed=1)
+    assert [len(cell.bars) for cell in grid[2]] == [2, 3, 4, 5, 6]
+
+
+def test_registers_go_from_one_tunes_to_the_others():
+    grid = motivic.blend(LANTERNS.transposed(-24), HARBOUR.transposed(24), seed=1)
+    heights = [max(pitches(grid[step][step])) for step in range(5)]
+    assert heights == sorted(heights)
+
+
+def test_what_both_repeat_the_blend_repeats():
+    a, b = abc("CDEF G2 E2|F2 D2 C4|" * 2), abc("c3 B A2 G2|AGFE C4|" * 2)
+    centre = motivic.blend(a, b, concept="rhythm", seed=1)[2][2]
+    assert between(centre, 0, 8) == between(centre, 8, 16)
+
+
+def test_a_change_of_meter_and_an_equal_meter_blend():
+    a, b = abc("CDEF G2 E2|[M:2/4]F2 D2|[M:4/4]E2 D2 C4|"), abc("c4 B4|A4 G4|E4 C4|", "2/2")
+    grid = motivic.blend(a, b, steps=3, seed=1)
+    assert [cell.meters for cell in grid[1]] == [a.meters, a.meters, b.meters]
+
+
+def test_meters_that_cannot_blend_are_named():
+    with pytest.raises(RequestError, match="can't blend 4/4 with 3/4"):
+        motivic.blend(LANTERNS, abc("C2 D2 E2|F6|", "3/4"))
+
+
+def test_one_place():
+    assert motivic.blend_at(LANTERNS, HARBOUR, (1, 1)) == HARBOUR
+    cell = motivic.blend_at(LANTERNS, HARBOUR, (0, 0.8), concept="contour", seed=1)
+    assert concept_of("contour", cell) == concept_of("contour", LANTERNS)
+    assert cell.notes != LANTERNS.notes
+
+
+def test_one_seed_gives_one_result():
+    assert motivic.blend(LANTERNS, HARBOUR, seed=2) == motivic.blend(LANTERNS, HARBOUR, seed=2)
+    assert motivic.blend(LANTERNS, HARBOUR, seed=2) != motivic.blend(LANTERNS, HARBOUR, seed=3)
+
+
+@pytest.mark.parametrize("steps", [1, 1000, 2.5])
+def test_bad_steps_are_named(steps):
+    with pytest.raises(RequestError, match="steps must be"):
+        motivic.blend(LANTERNS, HARBOUR, steps=steps)
