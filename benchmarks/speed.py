@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
@@ -105,6 +106,7 @@ def python_calls() -> None:
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore", motivic.MotivicWarning)
     with tempfile.TemporaryDirectory() as scratch:
         commands(Path(scratch))
     python_calls()

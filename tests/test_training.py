@@ -75,7 +75,16 @@ def test_a_trained_and_exported_model_holds_its_tunes_and_training_resumes(torch
     from motivic.training.export import export
     from motivic.training.fit import Settings, fit
 
-    settings = Settings(steps=150, beats_per_step=256, width=48, dropout=0, checkpoints=1)
+    settings = Settings(
+        steps=150,
+        beats_per_step=256,
+        width=48,
+        dropout=0,
+        beta=0.005,
+        anchor=1,
+        learning_rate=0.015,
+        checkpoints=1,
+    )
     networks = {
         f"rhythm-{space}": fit(CONCEPTS["rhythm"], space, CORPUS, CORPUS, settings, tmp_path)
         for space in ("extraction", "residual")

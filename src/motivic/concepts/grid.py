@@ -99,6 +99,11 @@ class Grid:
         return np.outer(~self.dotted, np.array(_SIMPLE) % 3 > 0).ravel()
 
     @cached_property
+    def sixteenths(self) -> Bools:
+        """(slots,) Which slots are the odd quarters of a simple beat, or sixths of a dotted one."""
+        return (np.where(self.dotted[:, None], np.arange(SLOTS), _SIMPLE) % 2 > 0).ravel()
+
+    @cached_property
     def _times(self) -> "_Times":
         return _Times(self.resolution)
 

@@ -166,8 +166,8 @@ class Brief:
             wishes.weights[:, REST] = ranks.MUST
             wishes.weights[np.roll(resting, 1) & ~resting, HOLD] = ranks.MUST
             locked |= resting
-        if (self.moves or not self.concept.has_rests) and not source.has_triplets:
-            wishes.weights[source.grid.triplets, REST:] = ranks.MUST
+        if self.moves or not self.concept.has_rests:
+            wishes.weights[source.too_fine, REST:] = ranks.MUST
 
         wishes.weights = repeats.shared(wishes.weights, np.minimum)
         locked = repeats.shared(locked, np.logical_or)

@@ -65,7 +65,8 @@ def sample(
     wishes.weights[grid.triplets, REST:] = ranks.MUST
     # The last note is on the last bar's downbeat, or in a single bar on its last beat.
     last = SLOTS * (grid.beats - (len(meter.beats) if count > 1 else 1))
-    wishes.weights[[0, last], :PITCH] = ranks.MUST
+    # Every other bar starts with a note too, or the decoder would leave a song's interludes.
+    wishes.weights[[*range(0, last, 2 * SLOTS * len(meter.beats)), last], :PITCH] = ranks.MUST
     wishes.weights[last + 1 :, PITCH:] = ranks.MUST
     wishes.weights[last + 1 : last + SLOTS, REST] = ranks.MUST
     wishes.only_pitches(tonics, ranks.ENDING, slice(last, None))

@@ -7,11 +7,14 @@ import numpy as np
 
 from motivic.concepts import Concept, Grid
 from motivic.concepts.cues import SCALE, beat_cues
-from motivic.concepts.symbols import PITCH, REST, SLOTS, Bools, Floats, Ints, last_pitches
+from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Floats, Ints, last_pitches
 from motivic.errors import RequestError
 from motivic.melody.model import Network
 from motivic.melody.view import View
 from motivic.music import Tune
+
+#: Free eighths in a tune that make sixteenths needless.
+_ROOM = 8
 
 
 class Posterior(NamedTuple):
@@ -58,8 +61,16 @@ class Source:
         return self.symbols[self.symbols > 0][np.cumsum(self.symbols > 0) - 1] == REST
 
     @cached_property
-    def has_triplets(self) -> bool:
-        return bool(self.symbols[self.grid.triplets].any())
+    def too_fine(self) -> Bools:
+        """(slots,) Where a new onset would be out of character.
+
+        That is on triplets if the tune has none, and on sixteenths if it has none and leaves
+        room enough without them.
+        """
+        grid, silent = self.grid, self.symbols == HOLD
+        roomy = (silent & ~self.resting & ~grid.triplets & ~grid.sixteenths).sum() >= _ROOM
+        no_triplets, no_sixteenths = silent[grid.triplets].all(), silent[grid.sixteenths].all()
+        return (grid.triplets & no_triplets) | (grid.sixteenths & (no_sixteenths and roomy))
 
     @cached_property
     def cues(self) -> Floats:

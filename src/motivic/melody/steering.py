@@ -16,6 +16,8 @@ from motivic.melody.wishes import Wishes
 
 #: Keeps a possible future from rounding to an impossible one.
 _FLOOR = 1e-200
+#: How much rarer an interval is, in real tunes, for each semitone past a whole tone.
+_LEAP_NATS = 0.55
 
 
 class Steering(Protocol):
@@ -86,7 +88,9 @@ def _futures(
     kinds, slots, size = possible.shape
     indices = np.arange(size)
     leap = np.abs(indices - indices[:, None])
-    ease = np.where(indices[:, None] >= PITCH, np.exp(-0.4 * np.maximum(leap - 2, 0)), 1) + 1e-4
+    ease = (
+        np.where(indices[:, None] >= PITCH, np.exp(-_LEAP_NATS * np.maximum(leap - 2, 0)), 1) + 1e-4
+    )
     moves = emits * ease * (indices >= PITCH)
     stays = emits[:, :, :PITCH].astype(float)
     # The future is unchanged over a slot where every row can wait and none can change pitch.

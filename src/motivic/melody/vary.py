@@ -20,6 +20,8 @@ from motivic.music import Change, Key, Tune
 
 #: While there are too few distinct variations, each round adds to the amount and the temperature.
 _ROUNDS = ((0, 1), (0.05, 1), (0.15, 1), (0.3, 1), (0.6, 1.3), (1, 2), (1, 5), (1, 30), (1, 30))
+#: Each round also doubles the rows, until their tunes would come to this many beats.
+_RETRY_BEATS = 256
 
 
 def vary(
@@ -118,8 +120,8 @@ def _movement(
 
 
 def _why_few(concept: Concept, moves: bool) -> str:
-    held = "" if moves else f"its {concept.name}, "
-    return f"the tune leaves little room once {held}its key, range and last pitch are held"
+    held = "the " if moves else f"the {concept.name}, "
+    return f"the tune leaves little room once {held}key, range and last pitch are held"
 
 
 class _Search:
@@ -143,12 +145,13 @@ class _Search:
     def distinct(self, n: int) -> list[tuple[Ints, Change]]:
         seen = set(self._identities(self.brief.source.symbols[None]))
         found: list[tuple[Ints, Change]] = []
+        beats = self.brief.source.grid.beats
         for attempt, (extra, heat) in enumerate(_ROUNDS):
             # A short tune repeats itself more often, and its spare rows cost little.
             missing = n - len(found)
             spare = 64 // len(self.brief.source.onsets) + (2 if attempt else 0)
-            wanted = (missing + min(spare, 8)) * 2 ** min(attempt, 4)
-            for rows in row_batches(wanted, self.brief.source.grid.beats):
+            wanted = (missing + min(spare, 8)) * min(2**attempt, max(_RETRY_BEATS // beats, 1))
+            for rows in row_batches(wanted, beats):
                 symbols, distances = self._draw(rows, extra, heat)
                 shares = changed_share(self.brief.source.symbols, symbols)
                 for row, identity in enumerate(self._identities(symbols)):
