@@ -12,6 +12,11 @@ LATENT = 32
 EMBEDDING = 32
 
 
+def mlp(inputs: int, width: int, outputs: int) -> nn.Module:
+    """The paper's MLP, at its smallest: one hidden layer."""
+    return nn.Sequential(nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, outputs))
+
+
 class SequenceVae(nn.Module):
     def __init__(self, tokens: int, labels: int, width: int) -> None:
         super().__init__()
@@ -19,12 +24,12 @@ class SequenceVae(nn.Module):
         self.label = nn.Embedding(labels, EMBEDDING) if labels else None
         inputs = EMBEDDING * (2 if labels else 1)
         self.encoder = nn.LSTM(inputs, width, 2, batch_first=True)
-        self.moments = nn.Linear(width, 2 * LATENT)
-        self.start = nn.Linear(LATENT, 2 * width)
+        self.moments = mlp(width, width, 2 * LATENT)
+        self.start = mlp(LATENT, width, 2 * width)
         # Cells are the quicker way to step an LSTM in eager PyTorch.
         self.lower = nn.LSTMCell(inputs + LATENT, width)
         self.upper = nn.LSTMCell(width, width)
-        self.logits = nn.Linear(width, tokens)
+        self.logits = mlp(width, width, tokens)
 
     def embed(self, tokens: Tensor, labels: Tensor | None) -> Tensor:
         if labels is None:

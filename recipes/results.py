@@ -118,9 +118,10 @@ def main() -> None:
             )
             return mean(notes not in inputs for notes, inputs in found)
 
-        return [concept, *(f"{s:.1%}" for s in (backward, new((2, 2)), new((0, 4), (4, 0))))]
+        notes = mean(2 * len(g[2][2].notes) / len(g[0][0].notes + g[4][4].notes) for g in made)
+        return [concept, *(f"{s:.1%}" for s in (backward, notes, new((2, 2)), new((0, 4), (4, 0))))]
 
-    head = ["Blend", "Backward steps", "Centre is neither input", "Corner is neither input"]
+    head = ["Blend", "Backward steps", "Notes at the centre", "New centres", "New corners"]
     table(head, map(blend_facts, CONCEPTS))
 
     def held(tunes: Sequence[Tune], concept: str) -> str:

@@ -130,7 +130,8 @@ class Grid:
             (closed[rows, ons] - PITCH).tolist(),
             np.broadcast_to(velocities, symbols.shape)[rows, ons].tolist(),
         )
-        notes = tuple(map(Note, pitches, map(exact, starts), map(exact, lengths), loudness))
+        fields = zip(pitches, map(exact, starts), map(exact, lengths), loudness, strict=True)
+        notes = tuple(map(Note._make, fields))
         ends = np.searchsorted(rows, np.arange(len(symbols) + 1)).tolist()
         return [notes[first:end] for first, end in pairwise(ends)]
 

@@ -100,7 +100,10 @@ class _Blender:
         self.sources = (first, second)
         self._shared_wishes: dict[tuple[Grid, bytes, int], Wishes] = {}
         self.gait = Gait(
-            [first.pitches, second.pitches], repeats=self.tuning.repeats, leaps=self.tuning.leaps
+            [first.pitches, second.pitches],
+            repeats=self.tuning.repeats,
+            leaps=self.tuning.leaps,
+            notes=self.tuning.notes,
         )
         self.span = near_range(min(first.low, second.low), max(first.high, second.high))
         self.view = View(sum(self.span) / 2)
@@ -228,12 +231,13 @@ class _Blender:
         return self._shared_wishes[known].copy()
 
     def _label_wishes(self, frame: Frame, repeats: Repeats) -> Wishes:
-        """A column comes in where its nearer input does, and ends with that one's last note."""
+        """A column starts and ends as its nearer input does, and has a note wherever both do."""
         wishes = self._wishes(frame, frame.side)
         wishes.share_pitches(repeats)
         first, last = frame.outer_notes
         wishes.weights[:first, PITCH:] = wishes.weights[last + 1 :, PITCH:] = ranks.MUST
         wishes.weights[[first, last], :PITCH] = ranks.MUST
+        wishes.weights[(np.minimum(*frame.symbols) >= PITCH) & frame.usable, :PITCH] = ranks.MUST
         wishes.end_on(self.sources[frame.side].pitches[-1], last, ranks.ENDING)
         return wishes
 

@@ -30,14 +30,19 @@ _CLASSES = np.where(
 
 
 class Gait:
-    """Nats for or against each class of interval, with extra ones for repeats and for leaps."""
+    """Nats for or against each class of interval.
 
-    def __init__(self, melodies: Sequence[Ints], *, repeats: float, leaps: float) -> None:
+    `repeats` and `leaps` are extra nats for those, and `notes` for any label that starts a note.
+    """
+
+    def __init__(
+        self, melodies: Sequence[Ints], *, repeats: float, leaps: float, notes: float
+    ) -> None:
         sizes = np.concatenate([abs(np.diff(pitches)) for pitches in melodies])
         counts = np.bincount(np.searchsorted(_WIDEST, sizes), minlength=len(_USUAL))
         shares = (counts + _PRIOR * _USUAL) / (len(sizes) + _PRIOR)
         nats = _STRENGTH * np.log(shares / _USUAL) + (repeats, 0, leaps, leaps, leaps)
-        self._nats = nats - shares @ nats
+        self._nats, self._notes = nats - shares @ nats, notes
 
     def of_pitches(self, tokens: Ints) -> Floats:
         """(last token, tokens) The lean toward each of some pitch tokens."""
@@ -46,10 +51,10 @@ class Gait:
     def of_labels(self, concept: Concept, tokens: Ints) -> Floats:
         """The same for label tokens. One that names no pitch has the mean of its intervals."""
         if concept.names_pitches:
-            return self.of_pitches(tokens)
+            return self.of_pitches(tokens) + self._notes * (tokens >= PITCH)
         middle = TOKENS // 2
         classes = _CLASSES[middle, PITCH:]
         usual = _USUAL[classes] / np.bincount(classes)[classes]
         emits = (concept.table[middle, PITCH:TOKENS] == tokens[:, None]) * usual
         lean = emits @ self._nats[classes] / np.maximum(emits.sum(1), 1e-9)
-        return np.broadcast_to(lean, (TOKENS, len(tokens)))
+        return np.broadcast_to(lean + self._notes * (tokens >= PITCH), (TOKENS, len(tokens)))

@@ -82,7 +82,7 @@ class Source:
         """(beats, 12) The pitch classes of the key, and the tune's chromatic ones nearby."""
         bar = self.grid.bar
         beats, classes = self.onsets // SLOTS, self.pitches % 12
-        scale = self.cues[:, SCALE] > 0
+        scale = beat_cues(self.grid, self.tune.keys)[:, SCALE] > 0
         if self.tune.key_estimated:
             # The neighbouring keys differ in a scale's fourth or seventh. Unless the tune
             # sounds one of those, the estimate can't vouch for it.
@@ -102,6 +102,6 @@ class Source:
             tokens=tokens.reshape(shape),
             last=last_pitches(tokens).reshape(shape),
             labels=given.reshape(shape),
-            cues=self.cues[None],
+            cues=beat_cues(self.grid)[None],
         )
         return Posterior(mean[0], log_variance[0])

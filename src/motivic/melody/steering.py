@@ -64,21 +64,23 @@ class MelodySteering:
         self.open = (possible.sum(2) > 1).any(0)
 
         self._future = _futures(emits, labels, weights, possible, repeats)
-        self._weights = np.broadcast_to(weights, possible.shape)
-        self._emits, self._labels, self._kinds = emits, labels[kinds], kinds
-        indices = np.arange(len(self.choices))
+        self._weights = np.broadcast_to(weights, possible.shape).swapaxes(0, 1)
+        # Flat tables, since `take` is the quickest way to index a small array.
+        size = len(self.choices)
+        self._emits, self._label_rows = emits.reshape(-1, size), labels[kinds].T * size
+        self._kinds, self._kind_starts = kinds, kinds[:, None] * size
+        indices = np.arange(size)
         self._after = np.where(indices >= PITCH, indices, indices[:, None])
         self._state = np.full(len(kinds), NO_PITCH)
 
     def bias(self, slot: int) -> Floats:
-        kinds, state = self._kinds, self._state
-        ahead = self._future[slot + 1][kinds[:, None], self._after[state]]
-        ahead *= self._weights[kinds, slot]
-        ahead *= self._emits[self._labels[:, slot], state]
+        ahead = self._future[slot + 1].take(self._kind_starts + self._after.take(self._state, 0))
+        ahead *= self._weights[slot].take(self._kinds, 0)
+        ahead *= self._emits.take(self._label_rows[slot] + self._state, 0)
         return np.log(ahead)
 
     def advance(self, slot: int, chosen: Ints) -> None:
-        self._state = self._after[self._state, chosen]
+        self._state = np.where(chosen >= PITCH, chosen, self._state)
 
 
 def _futures(

@@ -20,7 +20,8 @@ class Tuning(NamedTuple):
     concept_halfway: float
     rest_halfway: float
     blend_temperature: float
-    #: Nats for repeated notes and for leaps in a blend, which has too few or too many of them.
+    #: Nats for notes, repeated notes and leaps in a blend, which has too few or too many of them.
+    notes: float
     repeats: float
     leaps: float
     #: Nats against each of the source's choices at an amount of 1, where blur alone changes little.
@@ -32,28 +33,31 @@ TUNINGS = {
         concept_blurs=(0.25, 0.55, 0.7, 0.85, 1),
         rest_blurs=(0.3, 0.65, 0.8, 0.9, 1),
         concept_halfway=0.6,
-        rest_halfway=0.65,
-        blend_temperature=0.7,
-        repeats=-0.5,
-        leaps=-0.1,
+        rest_halfway=0.58,
+        blend_temperature=0.85,
+        notes=0.6,
+        repeats=-0.6,
+        leaps=0.1,
     ),
     "contour": Tuning(
         concept_blurs=(0.2, 0.45, 0.6, 0.75, 1),
         rest_blurs=(0.2, 0.62, 0.84, 0.95, 1),
         concept_halfway=0.6,
-        rest_halfway=0.75,
-        blend_temperature=0.5,
-        repeats=0.2,
-        leaps=-0.35,
+        rest_halfway=0.7,
+        blend_temperature=0.7,
+        notes=1.55,
+        repeats=0.3,
+        leaps=-0.15,
     ),
     "skeleton": Tuning(
         concept_blurs=(0.25, 0.52, 0.66, 0.8, 1),
         rest_blurs=(0.7, 0.9, 0.96, 1, 1),
-        concept_halfway=0.8,
-        rest_halfway=0.9,
-        blend_temperature=0.55,
-        repeats=-0.8,
-        leaps=-0.3,
+        concept_halfway=0.68,
+        rest_halfway=0.85,
+        blend_temperature=0.68,
+        notes=2.0,
+        repeats=0.5,
+        leaps=-0.18,
         restlessness=2.8,
     ),
 }

@@ -149,7 +149,7 @@ class _Search:
         for attempt, (extra, heat) in enumerate(_ROUNDS):
             # A short tune repeats itself more often, and its spare rows cost little.
             missing = n - len(found)
-            spare = 64 // len(self.brief.source.onsets) + (2 if attempt else 0)
+            spare = 48 // len(self.brief.source.onsets) + (2 if attempt else 0)
             wanted = (missing + min(spare, 8)) * min(2**attempt, max(_RETRY_BEATS // beats, 1))
             for rows in row_batches(wanted, beats):
                 symbols, distances = self._draw(rows, extra, heat)
