@@ -1,24 +1,27 @@
 """Times Motivic beside the paper's model in eager PyTorch, and the command beside `import torch`.
 
-python benchmarks/speed.py
+python benchmarks/speed.py [FOLDER]
 
-The tunes are drawn afresh by `motivic.sample`, so nothing is tuned to them. Needs the `train`
-extra, and Linux or macOS.
+The four-bar phrases are cut from the tune files under FOLDER. Without it they are drawn by
+`motivic.sample`, as the longer tunes always are. Needs the `train` extra, and Linux or macOS.
 """
 
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
 import motivic
 from motivic.concepts import CONCEPTS
+from motivic.evaluation.phrases import phrases
 from motivic.melody.model import MANIFEST, SHIPPED
 
 COMMAND = str(Path(sys.executable).with_name("motivic"))
@@ -68,12 +71,25 @@ def commands(folder: Path) -> None:
         print(f"| `{job} tune.{ending}` | {bars} | {figures} |", flush=True)
 
 
-def python_calls() -> None:
+def four_bars(folder: Path, count: int) -> list[motivic.Tune]:
+    """One phrase in 4/4 from each of some files, taken at random."""
+    rng = random.Random(0)
+    paths = sorted(path for path in folder.rglob("*") if path.suffix in (".mid", ".mxl", ".abc"))
+    found = []
+    for path in rng.sample(paths, len(paths)):
+        with suppress(motivic.MotivicError):
+            common = [p for p in phrases(motivic.read(path)) if str(p.meter) == "4/4"]
+            found += rng.sample(common, min(len(common), 1))
+        if len(found) == count:
+            break
+    return found
+
+
+def python_calls(tunes: list[motivic.Tune]) -> None:
     from paper_model import PaperModel
 
     shapes = json.loads((SHIPPED / MANIFEST).read_bytes())["networks"]
     width = max(shape["width"] for shape in shapes.values())
-    tunes = motivic.sample(n=100)
     print("\n| Four bars | ms | The paper's model, ms | Times as fast |\n|---|---|---|---|")
     for concept in CONCEPTS:
         paper = PaperModel(concept, width)
@@ -109,4 +125,4 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore", motivic.MotivicWarning)
     with tempfile.TemporaryDirectory() as scratch:
         commands(Path(scratch))
-    python_calls()
+    python_calls(four_bars(Path(sys.argv[1]), 100) if sys.argv[1:] else motivic.sample(n=100))

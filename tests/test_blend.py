@@ -111,3 +111,18 @@ def test_one_seed_gives_one_result():
 def test_bad_steps_are_named(steps):
     with pytest.raises(RequestError, match="steps must be"):
         motivic.blend(LANTERNS, HARBOUR, steps=steps)
+
+
+def test_a_skeleton_corner_is_no_copy_of_its_input():
+    a, b = abc("EDCD EEE2|DDD2 EGG2|"), abc("CDEF GABc|BAGF C4|")
+    for pair in ((a, b), (b, abc("c4 G4|E4 C4|"))):
+        grid = motivic.blend(*pair, concept="skeleton", seed=1)
+        assert not {grid[0][-1].notes, grid[-1][0].notes} & {tune.notes for tune in pair}
+
+
+@every_concept
+def test_the_centre_is_about_as_busy_as_the_inputs(concept):
+    centres = [
+        motivic.blend_at(LANTERNS, HARBOUR, (0.5, 0.5), concept=concept, seed=s) for s in range(5)
+    ]
+    assert 26 < sum(len(centre.notes) for centre in centres) / 5 < 40

@@ -60,12 +60,13 @@ def test_a_variation_drops_back_into_the_song():
     assert first.index(b"\xf0\x7e\x7f\x09\x01\xf7") < first.index(b"\xc2\x49")
 
 
-def test_a_melody_lifted_from_a_piano_part_gets_its_own_channel():
+def test_a_melody_lifted_from_a_piano_part_keeps_the_channel_to_itself():
     chords = [Note(pitch, F(4 * bar), F(4)) for bar in range(16) for pitch in (43, 50, 55)]
     tune = formats.parse(solo(SONG + chords, (0, b"\xb0\x07\x40")))
     melody, rest = (part.track for part in midi.parse(formats.render(tune, "mid")).parts)
-    assert (melody.channel, rest.channel, rest.notes) == (1, 0, tuple(chords))
-    assert melody.events == (Event(0, b"\xb1\x07\x40"),)
+    assert (melody.channel, rest.channel, rest.notes) == (0, 1, tuple(chords))
+    assert rest.events == (Event(0, b"\xb1\x07\x40"),)
+    assert melody.events == (Event(0, b"\xb0\x07\x40"),)
 
 
 def test_many_parts_share_channels_by_instrument_and_avoid_the_drums():
@@ -221,3 +222,9 @@ def test_a_damaged_file_gives_a_sound_tune_or_one_line(damage):
         return
     assert all(a.start < a.end <= b.start for a, b in pairwise(tune.notes))
     assert again(tune).notes == tune.notes
+
+
+def test_a_change_of_key_is_heard_without_a_signature():
+    higher = [note._replace(pitch=note.pitch + 1, start=note.start + 64) for note in SONG[:35]]
+    tune = formats.parse(solo(SONG + higher))
+    assert [(start, str(key)) for start, key in tune.keys] == [(0, "G major"), (64, "Ab major")]

@@ -139,3 +139,11 @@ def test_no_note_of_a_single_voice_is_lost_or_merged(waits):
         written = formats.parse(solo(notes)).notes
     assert [note.pitch for note in written] == [note.pitch for note in notes]
     assert all(a.start < a.end <= b.start for a, b in pairwise(written))
+
+
+@pytest.mark.parametrize("gate", [F(19, 20), F(9, 10)])
+@pytest.mark.parametrize("text", ["60:1/2 r:1/2 " * 6 + "67:4", "60:3/2 r:1/2 " * 4 + "67:4"])
+def test_a_notation_programs_rests_stay_however_many_there_are(text, gate):
+    notes = line(text)
+    exported = [note._replace(duration=note.duration * gate) for note in notes]
+    assert shape(formats.parse(solo(exported)).notes) == shape(notes)

@@ -272,3 +272,40 @@ def test_bad_tunes_are_named():
     ]:
         with pytest.raises(RequestError, match=message):
             motivic.vary(tune)
+
+
+def test_a_note_that_the_tune_alters_does_not_come_back_unaltered():
+    for variation in motivic.vary(abc("G2 ^FG A2 D2|^FGAB G4|"), amount=1, n=30, seed=1):
+        assert 5 not in {pitch % 12 for pitch in pitches(variation)}
+
+
+@pytest.mark.parametrize(
+    ("options", "last"), [({"key": "Ab"}, 67), ({"key": "E"}, 64), ({"pitch_range": "C3-C4"}, 55)]
+)
+def test_the_ending_suits_the_key_and_range_asked_for(options, last):
+    for variation in motivic.vary(LANTERNS, **options, seed=1):
+        assert variation.notes[-1].pitch % 12 == last % 12
+
+
+def test_a_contour_reaches_a_far_ending():
+    for variation in motivic.vary(abc("CCGG AAG2|FFEE DDC2|"), keep="contour", end="G4", seed=1):
+        assert variation.notes[-1].pitch == 67
+
+
+def test_a_long_written_pickup_is_bar_0_and_a_full_bar_is_bar_1():
+    assert abc("G2A2B2|c8|d8|").first_bar == 0
+    assert abc("z4 G2A2|c8|d8|").first_bar == 1
+
+
+@every_way
+def test_a_phrase_repeats_after_a_rest_and_after_a_tie(way):
+    tune = abc("z CEG c2 G2|F2 D2 G3 G-|GCEG c2 G2|F2 D2 C4|")
+    for variation in motivic.vary(tune, **{way: "rhythm"}, seed=1):
+        assert [n[:2] for n in between(variation, 0, 4)] == [
+            n[:2] for n in between(variation, 8, 12)
+        ]
+
+
+def test_a_list_names_single_bars():
+    for variation in motivic.vary(HARBOUR, bars=[1, 3], amount=1, seed=1):
+        assert between(variation, 8, 12) == between(HARBOUR, 8, 12)

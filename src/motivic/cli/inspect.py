@@ -56,7 +56,7 @@ def inspect(
         "parts": ", ".join(listed) if len(parts) > 1 else "",
         "key": _in_turn(tune.keys) + " (estimated)" * tune.key_estimated,
         "meter": _in_turn(tune.meters),
-        "tempo": f"{tune.tempo:g}" + " at first" * (len(tune.tempos) > 1),
+        "tempo": f"{round(tune.tempo, 2):g}" + " at first" * (len(tune.tempos) > 1),
         "bars": f"{last_bar}" + ", after a pickup" * tune.has_pickup,
         "notes": f"{len(tune.notes)}, from {span[0]} to {span[1]}",
     }

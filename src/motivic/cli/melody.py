@@ -60,7 +60,7 @@ def vary(
         order=order,
     )
     if not variations:
-        raise RequestError("found no variation: the tune leaves no room, so try --end free")
+        raise RequestError("found no variation: the tune leaves no room with these options")
     names = numbered(file.stem, len(variations), format)
     contents = (formats.render(variation, format) for variation in variations)
     paths = save_all(names, contents, out, f"{file.stem}-variations", force=force)

@@ -35,7 +35,9 @@ def save_all(
     try:
         if out is None:
             folders = map(Path, chain([default], (f"{default}-{number}" for number in count(2))))
-            out = next(folder for folder in folders if force or not os.path.lexists(folder))
+            out = next(folder for folder in folders if not os.path.lexists(folder))
+        elif out.suffix[1:].lower() in formats.FORMATS and not out.is_dir():
+            raise WriteError(f"-o takes a folder, not {shown(out)}: --format sets the format")
         paths = [out / name for name in names]
         for path in paths:
             if not force and os.path.lexists(path):

@@ -31,4 +31,5 @@ def phrases(tune: Tune, bars: int = 4) -> Iterator[Tune]:
             keys=((zero, value_at(tune.keys, start)),),
             tempos=((zero, value_at(tune.tempos, start)),),
             accompaniment=(),
+            written_pickup=False,
         )

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from motivic.errors import MotivicWarning
 from motivic.formats import smf
-from motivic.formats.changes import check_length, find_keys, on_barlines, tidy
+from motivic.formats.changes import check_length, on_barlines, tidy
 from motivic.formats.clock import DEFAULT_TEMPO
 from motivic.formats.score import Score
 from motivic.formats.topline import top_line
@@ -28,6 +28,7 @@ def to_tune(
     from motivic.formats.beats import Given
     from motivic.formats.choice import choose, label
     from motivic.formats.grid import lay_grid
+    from motivic.formats.keys import find_keys
     from motivic.formats.quantize import quantize
 
     given = Given.checked(tempo, meter, downbeat)
@@ -46,7 +47,7 @@ def to_tune(
     tick = None if score.parts[index].is_exact else score.tick
     notes, beneath = top_line(track.notes, played=tick is not None)
     accompaniment = [
-        replace(track, notes=tuple(beneath)) if i == index else p.track
+        replace(track, notes=tuple(beneath), channel=None) if i == index else p.track
         for i, p in enumerate(score.parts)
         if (beneath if i == index else p.track.notes)
     ]
@@ -60,7 +61,7 @@ def to_tune(
 
     others = [note for other in accompaniment if not other.is_drum for note in other.notes]
     written = score.tick is None or any(p.is_exact for p in score.parts)
-    keys, estimated = find_keys(score, notes, others, written=written)
+    keys, estimated = find_keys(score, Tune(tuple(notes), meters=meters), others, written=written)
     # Bends and pressure shape particular notes, which a variation does not have.
     events = [e for e in track.events if e.message[0] & 0xF0 not in (smf.BEND, smf.KEY_PRESSURE)]
     return Tune(
@@ -75,6 +76,7 @@ def to_tune(
         accompaniment=tuple(accompaniment),
         channel=track.channel,
         events=tuple(sorted((*score.events, *events), key=lambda event: event.start)),
+        written_pickup=score.pickup if meter is None and downbeat is None else None,
         key_estimated=estimated,
         remarks=(*remarks, *score.remarks, *([warning] if warning else [])),
     )

@@ -96,7 +96,8 @@ def _with_padded_pickup(score: Score) -> Score:
     if len(meters) > 2 and meters[2] == (meters[1][0] + meters[1][1].length, meters[0][1]):
         return score  # The two meters alternate.
     padding = meters[1][1].length - meters[0][1].length
-    return replace(score, meters=list(meters[1:])).retimed(lambda start: start + padding)
+    padded = replace(score, meters=list(meters[1:]), pickup=True)
+    return padded.retimed(lambda start: start + padding)
 
 
 def _relabelled(score: Score, given: Given) -> Score:

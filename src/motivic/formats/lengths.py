@@ -17,6 +17,8 @@ _REST_COSTS = {1: 2.0, 2: 2.8, 3: 3.0, 4: 4.5}
 _FINE_REST_COST = 6.0
 #: The cost of hearing a very short played note as a staccato, when no more than an eighth is free.
 _STACCATO_COST = 4.0
+#: The shares of their lengths for which notation programs play plain notes.
+_PROGRAM_GATES = (0.95, 0.9)
 
 
 class _Gate(NamedTuple):
@@ -81,6 +83,11 @@ def _measure_gate(
     share = min(median(full), 1.5)
     if tick:
         slack = 2 * tolerance(tick)
+        for gate in _PROGRAM_GATES:  # These show in the lengths alone, however many rests follow.
+            step = gate / 4
+            fitting = [abs(sound - step * round(sound / step)) <= slack for sound in sounds]
+            if share < 0.85 * gate and all(fitting):
+                return _Gate(gate, 0.05, usual)
         touching = sum(abs(s - w) <= slack for s, w in zip(sounds, waits, strict=False))
         plain = sum(_exact_length(sound, slack / 2) is not None for sound in sounds)
         gated = {room for room, s in zip(rooms, shares, strict=True) if abs(s - share) < 0.01}

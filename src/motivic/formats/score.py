@@ -37,6 +37,8 @@ class Score:
     #: Each signature as (sharps, or flats if negative; the mode, if the file names one).
     signatures: list[tuple[Fraction, tuple[int, str | None]]] = field(default_factory=list)
     tempos: list[tuple[Fraction, float]] = field(default_factory=list)
+    #: Whether the first bar is a short one, if the file can say.
+    pickup: bool | None = None
     #: What a user should know about the reading.
     remarks: list[str] = field(default_factory=list)
     #: The length of a MIDI file's tick, whose times are as played. None for notation.

@@ -61,9 +61,9 @@ def pitch_span(span: str | Sequence[int | str]) -> tuple[int, int]:
 
 def bar_indices(bars: str | int | range | Sequence[int], tune: Tune) -> list[int]:
     """Indices into `tune.bars` of bars numbered as in a score, where a pickup is bar 0."""
-    if isinstance(bars, range) and bars.step == 1:
-        bars = (bars.start, bars.stop - 1)
-    text = "-".join(map(str, bars)) if isinstance(bars, tuple | list) else str(bars)
+    text = str(bars)
+    if isinstance(bars, tuple | list | range):
+        text = ("-" if isinstance(bars, tuple) else ",").join(map(str, bars[: len(tune.bars) + 2]))
     first = tune.first_bar
     last = first + len(tune.bars) - 1
     indices: set[int] = set()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motivic.concepts import Grid, find_concept
-from motivic.concepts.symbols import PITCH, SLOTS, Floats, Ints
+from motivic.concepts.symbols import HOLD, PITCH, SLOTS, Floats, Ints
 from motivic.melody import arguments
 from motivic.melody import model as models
 from motivic.melody import wishes as ranks
@@ -87,7 +87,7 @@ class _Blender:
         self.concept = find_concept(concept)
         self.extraction, self.residual = models.load(self.concept, model)
         self.tuning = TUNINGS[self.concept.name]
-        self.random = arguments.generator(seed)
+        self.seeds = arguments.generator(seed).integers(2**63, size=2)
         first, second = Source(a), Source(b)
         check_meters(a, b)
         if match_key:
@@ -138,10 +138,12 @@ class _Blender:
     def _decode(self, places: list[_Place], frames: dict[float, Frame]) -> dict[_Place, Tune]:
         """The cells of columns whose beats line up, decoded together."""
         any_frame = frames[places[0].concept]
-        decoder = Decoder(
-            self.concept, self.view, self._repeats(any_frame), self.random, True, self.gait
+        repeats = self._repeats(any_frame)
+        first, decoder = (
+            Decoder(self.concept, self.view, repeats, np.random.default_rng(seed), True, self.gait)
+            for seed in self.seeds
         )
-        labels = self._labels(decoder, sorted({place.concept for place in places}), frames)
+        labels = self._labels(first, sorted({place.concept for place in places}), frames)
 
         # Cells in one column and near one input differ only in their latents.
         kinds: dict[tuple[float, int], list[int]] = defaultdict(list)
@@ -167,6 +169,9 @@ class _Blender:
             kinds=kind_of,
         )
         symbols = tidy(symbols)
+        for row, place in enumerate(places):
+            if {*place} == {0, 1} and not self.concept.has_rests:
+                _unlike_input(symbols[row], frames[place.concept])
         on_grid: dict[Grid, list[int]] = defaultdict(list)
         for row, place in enumerate(places):
             on_grid[frames[place.concept].grid].append(row)
@@ -258,10 +263,28 @@ class _Blender:
             keys=frame.keys(side),
             tempos=((frame.meters[0][0], float(round(tempo))),),
             title=" + ".join(tune.title for tune in self.ends if tune.title),
+            written_pickup=self.ends[frame.side].has_pickup,
             program=self.ends[side].program,
         )
         octaves = round(self.octaves * self._pitch_position(place))
         return tune.transposed(12 * octaves) if octaves else tune
+
+
+def _unlike_input(symbols: Ints, frame: Frame) -> None:
+    """If a corner has come out as the input that gave it its skeleton, split some of its notes.
+
+    They are struck again wherever the other input starts a note. If that is nowhere, because
+    this one already strikes wherever the other does, the longest note is split.
+    """
+    source, others = frame.sources[frame.side], frame.symbols[1 - frame.side]
+    held = (symbols == HOLD) & ~source.resting & frame.grid.usable
+    if (symbols != source.symbols).any() or (symbols == others).all():
+        return
+    slots = np.flatnonzero(held & (others >= PITCH))
+    if not len(slots) and (free := np.flatnonzero(held & ~source.too_fine)).size:
+        longest = free[source.note[free] == np.bincount(source.note[free]).argmax()]
+        slots = longest[len(longest) // 2 :][:1]
+    symbols[slots] = PITCH + source.pitches[source.note[slots]]
 
 
 def _octaves_apart(first: Source, second: Source) -> int:

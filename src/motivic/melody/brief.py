@@ -50,9 +50,8 @@ class Brief:
         self.cues: Floats = source.cues
         self._asked: dict[str, Bools] = {}
 
-        span = self._span(options.pitch_range)
-        end = None if options.end in (None, FREE) else parse_pitch(options.end)
-        self._end = end
+        self._end = end = None if options.end in (None, FREE) else parse_pitch(options.end)
+        span = self._span(options.pitch_range, end)
         in_play = [*span, source.low, source.high, source.low if end is None else end]
         self.wishes = Wishes(grid.usable, min(in_play), max(in_play))
         self.wishes.in_range(*span)
@@ -74,13 +73,20 @@ class Brief:
             unmet.append("last pitch")
         return unmet
 
-    def _span(self, pitch_range: str | Sequence[int | str] | None) -> tuple[int, int]:
+    def _span(
+        self, pitch_range: str | Sequence[int | str] | None, end: int | None
+    ) -> tuple[int, int]:
         source = self.source
-        if pitch_range is None:
-            return near_range(source.low, source.high)
-        if pitch_range == FREE:
-            return max(source.low - 12, 0), min(source.high + 12, 127)
-        return pitch_span(pitch_range)
+        if pitch_range not in (None, FREE):
+            return pitch_span(pitch_range)
+        # The range stretches as far as the ending moves, so that a contour can still reach it.
+        shift = 0 if end is None else end - int(source.pitches[-1])
+        low, high = source.low + min(shift, 0), source.high + max(shift, 0)
+        return (
+            near_range(low, high)
+            if pitch_range is None
+            else (max(low - 12, 0), min(high + 12, 127))
+        )
 
     def _ask(self, name: str, pitches: Bools) -> None:
         """Note a wish about pitches, so that a user can be told if it had to give way."""
@@ -116,11 +122,19 @@ class Brief:
         self._ask("key", palette[self.wishes.pitches % 12])
 
     def _wish_ending(self, end: int | None) -> None:
-        """End on the pitch asked for, in key or not, or else on the source's if that is wanted."""
+        """End on the pitch asked for, in key or not, or else on the source's.
+
+        If the key or range asked for rules that out, end on it in another octave, or on the tonic.
+        """
         source, wishes = self.source, self.wishes
         last = source.onsets[-1]
         if end is None:
-            wishes.end_on(source.pitches[-1], last, ranks.ENDING)
+            own, pitches = source.pitches[-1], wishes.pitches
+            tonic = self.cues[last // SLOTS, TONIC][pitches % 12] > 0
+            allowed = wishes.weights[last, PITCH:] > ranks.ENDING
+            endings = (pitches == own, pitches % 12 == own % 12, tonic)
+            wanted = next((ending for ending in endings if (ending & allowed).any()), allowed)
+            wishes.only_pitches(wanted, ranks.ENDING, slice(last, None))
         else:
             wishes.end_on(end, last, ranks.KEY)
             wishes.weights[last, PITCH:][wishes.pitches == end] = 1
@@ -156,7 +170,7 @@ class Brief:
         # A note that is tied into or out of the chosen bars stays whole.
         outside = np.repeat(~self.chosen, SLOTS)
         crossing = np.bincount(source.note, outside & ~resting) > 0
-        locked = outside | (crossing[source.note] & ~resting)
+        locked = outside | (crossing[source.note] & ~resting) | (symbols != symbols[repeats.slots])
         if self.moves:  # The wait before the first note stays, and so do empty bars.
             bar = np.repeat(source.grid.bar, SLOTS)
             locked |= (np.bincount(bar, ~resting) == 0)[bar]
@@ -177,6 +191,8 @@ class Brief:
             edges = repeats.shared(edges & resting & locked, np.logical_or)
             symbols = np.where(edges & (symbols == HOLD), REST, symbols)
         wishes.lock(locked, symbols)
+        #: (slots,) The slot that each slot of a variation may be copied from.
+        self.copies = np.where(locked, np.arange(len(locked)), repeats.slots)
         if (self.moves or not self.concept.has_rests) and locked.any():
             freed = np.roll(locked & ~resting, 1) & ~locked
             wishes.weights[repeats.shared(freed, np.logical_or), HOLD] = ranks.MUST

@@ -127,8 +127,11 @@ class Decoder:
 
         # Only above 1 does the temperature rescale logits, so that they never outweigh a wish.
         cooling = 1 / max(temperature, 1)
-        size = (sum(is_open), 1 if self.together else rows, len(tokens))
-        noise = iter(self._gumbel(size) * (temperature * cooling))
+        if self.together:  # by slot, so that it is the same whichever rows are asked for
+            draws = self._gumbel((beats * SLOTS, 1, len(tokens)))[steering.open]
+        else:
+            draws = self._gumbel((sum(is_open), rows, len(tokens)))
+        noise = iter(draws * (temperature * cooling))
 
         # After the last choice, all that is left is forced.
         needed = np.flatnonzero(steering.open).max(initial=-1) // SLOTS + 1

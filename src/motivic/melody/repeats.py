@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motivic.concepts import Grid
-from motivic.concepts.symbols import PITCH, SLOTS, Bools, Ints, beat_slots
+from motivic.concepts.symbols import PITCH, REST, SLOTS, Bools, Ints, beat_slots
 
 _FEWEST_IN_BAR = 3
 _FEWEST_IN_TWO_BARS = 3
@@ -96,13 +96,17 @@ class Repeats:
 
 
 def beat_contents(grid: Grid) -> list[Hashable]:
-    """What each beat holds: its symbols and their exact times within it."""
+    """What each beat holds: its symbols and their exact times within it.
+
+    A beat that opens with a rest equals one that opens with a tie, since both leave room for
+    the same phrase to start.
+    """
     symbols, ticks = grid.symbols.tolist(), grid.ticks
     return [
         tuple(
             (symbols[slot], ticks[slot] - ticks[start])
             for slot in range(start, start + SLOTS)
-            if symbols[slot]
+            if symbols[slot] >= (PITCH if slot == start else REST)
         )
         for start in range(0, len(symbols), SLOTS)
     ]

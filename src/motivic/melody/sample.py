@@ -63,6 +63,7 @@ def sample(
     wishes.in_key(np.isin(np.arange(12), list(key.scale)))
     wishes.only_pitches(view.shows(wishes.pitches), ranks.RANGE)
     wishes.weights[grid.triplets, REST:] = ranks.MUST
+    wishes.weights[grid.sixteenths, REST] = ranks.MUST
     # The last note is on the last bar's downbeat, or in a single bar on its last beat.
     last = SLOTS * (grid.beats - (len(meter.beats) if count > 1 else 1))
     # Every other bar starts with a note too, or the decoder would leave a song's interludes.

@@ -11,7 +11,7 @@ from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Floats, In
 from motivic.errors import RequestError
 from motivic.melody.model import Network
 from motivic.melody.view import View
-from motivic.music import Tune
+from motivic.music import Note, Tune, value_at
 
 #: Free eighths in a tune that make sixteenths needless.
 _ROOM = 8
@@ -89,9 +89,23 @@ class Source:
             doubtful = ~(np.roll(scale, 7, 1) & np.roll(scale, -7, 1))
             scale &= ~doubtful | (np.bincount(classes, minlength=12) > 0)
         chromatic = ~scale[beats, classes]
-        used = np.zeros((bar[-1] + 3, 12), bool)
-        used[bar[beats[chromatic]] + 1, classes[chromatic]] = True
-        return scale | (used[:-2] | used[1:-1] | used[2:])[bar]
+
+        def nearby(notes: Bools | slice, pitch_classes: Ints | list[int]) -> Bools:
+            found = np.zeros((bar[-1] + 3, 12), bool)
+            found[bar[beats[notes]] + 1, pitch_classes] = True
+            return (found[:-2] | found[1:-1] | found[2:])[bar]
+
+        if not chromatic.any():
+            return scale
+        # Where the tune has F# and no F, an F would sound wrong, whatever the signature says.
+        replaced = [self._unaltered(self.tune.notes[index]) for index in np.flatnonzero(chromatic)]
+        scale &= ~nearby(chromatic, replaced) | nearby(slice(None), classes)
+        return scale | nearby(chromatic, classes[chromatic])
+
+    def _unaltered(self, note: Note) -> int:
+        """The pitch class of the scale that a chromatic note stands in for."""
+        key = value_at(self.tune.keys, note.start)
+        return (note.pitch + (1 if key.spell(note.pitch).fifths < key.fifths else -1)) % 12
 
     def encode(self, network: Network, view: View, concept: Concept, *, rest: bool) -> Posterior:
         """The posterior of the concept's labels or, with `rest`, of the melody given them."""

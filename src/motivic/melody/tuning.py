@@ -10,10 +10,13 @@ from motivic.concepts.symbols import Floats
 TEMPERATURE = 0.9
 #: Under a new concept even an unchanged residual is only a guide, so it is given as this blurred.
 FOREIGN_BLUR = 0.45
+#: The share of beats that vary at an amount of 0, where the amount chooses beats.
+FEWEST_BEATS = 0.2
 
 
 class Tuning(NamedTuple):
-    #: The blur at amounts of 0, 1/4, 1/2, 3/4 and 1, in each space.
+    #: The blur at amounts of 0, 1/4, 1/2, 3/4 and 1, in each space. If there are none, the
+    #: amount is instead the share of beats, in pairs, that are blurred altogether.
     concept_blurs: tuple[float, ...]
     rest_blurs: tuple[float, ...]
     #: The blur halfway between two tunes, in each space.
@@ -24,7 +27,7 @@ class Tuning(NamedTuple):
     notes: float
     repeats: float
     leaps: float
-    #: Nats against each of the source's choices at an amount of 1, where blur alone changes little.
+    #: Nats against each of the source's choices, where blur alone would change little.
     restlessness: float = 0.0
 
 
@@ -51,14 +54,14 @@ TUNINGS = {
     ),
     "skeleton": Tuning(
         concept_blurs=(0.25, 0.52, 0.66, 0.8, 1),
-        rest_blurs=(0.7, 0.9, 0.96, 1, 1),
+        rest_blurs=(),
         concept_halfway=0.68,
         rest_halfway=0.85,
         blend_temperature=0.68,
         notes=2.0,
         repeats=0.5,
         leaps=-0.18,
-        restlessness=2.8,
+        restlessness=2.3,
     ),
 }
 

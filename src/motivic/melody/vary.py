@@ -15,7 +15,7 @@ from motivic.melody import model as models
 from motivic.melody.brief import Brief, Options
 from motivic.melody.decode import Decoder, Latents, row_batches, tidy, turn
 from motivic.melody.source import Posterior, Source
-from motivic.melody.tuning import FOREIGN_BLUR, TEMPERATURE, TUNINGS, blur_for
+from motivic.melody.tuning import FEWEST_BEATS, FOREIGN_BLUR, TEMPERATURE, TUNINGS, blur_for
 from motivic.music import Change, Key, Tune
 
 #: While there are too few distinct variations, each round adds to the amount and the temperature.
@@ -49,7 +49,7 @@ def vary(
     Args:
         amount: How far to go, from 0 to 1.
         seed: One seed gives one result. Without it, each call differs.
-        bars: Vary only these, as `"5-8"`, `"1-2,7"` or `(5, 8)`. A pickup is bar 0.
+        bars: Vary only these, as `"5-8"`, `"1-2,7"`, `(5, 8)` or `[1, 2, 7]`. A pickup is bar 0.
         key: A key to stay in instead of the tune's, or `"free"`.
         pitch_range: A range such as `"C4-G5"` instead of one near the tune's, or `"free"`.
         end: A pitch to end on instead of the tune's last, or `"free"`.
@@ -136,8 +136,10 @@ class _Search:
         self.decoder = Decoder(concept, source.view, brief.repeats, random)
         self.labels = concept.extract(source.symbols)
         self.tuning = TUNINGS[concept.name]
-        if not brief.moves and amounts.rest:
-            brief.wishes.discourage(source.symbols, self.tuning.restlessness * amounts.rest**0.5)
+        if self.tuning.restlessness and not brief.moves:
+            brief.wishes.discourage(
+                source.symbols[: source.onsets[-1] + 1], self.tuning.restlessness
+            )
         self.rest = source.encode(self.residual, source.view, concept, rest=True)
         if brief.moves:
             self.own = source.encode(self.extraction, source.view, concept, rest=False)
@@ -188,7 +190,7 @@ class _Search:
             self.residual, latents, labels, cues, wishes, temperature=temperature
         )
         if brief.moves:  # No label has to hold, so repeats can simply be copied.
-            symbols = symbols[:, brief.repeats.slots]
+            symbols = symbols[:, brief.copies]
         return tidy(symbols), distances.tolist()
 
     def _turned(
@@ -198,7 +200,11 @@ class _Search:
         spread = amount + max(min(amount, 1 - amount), 0) * self.random.uniform(
             -0.3, 0.3, (rows, 1)
         )
-        blur = blur_for(spread, blurs) * brief.chosen
+        if blurs:
+            blur = blur_for(spread, blurs) * brief.chosen
+        else:
+            lots = self.random.random((rows, len(brief.chosen)))[:, brief.repeats.origin // 2]
+            blur = 1.0 * (lots < FEWEST_BEATS + (1 - FEWEST_BEATS) * spread) * brief.chosen
         noise = self.random.standard_normal((rows, *posterior.mean.shape))
         return turn(posterior.mean, blur, noise[:, brief.repeats.origin])
 

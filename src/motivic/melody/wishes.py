@@ -67,8 +67,8 @@ class Wishes:
         self.weights[slots] = self.symbols == symbols[slots, None]
 
     def discourage(self, symbols: Ints, nats: float) -> None:
-        """Lean a little away from one symbol at each slot. The network may still outweigh this."""
-        self.weights[self.symbols == symbols[:, None]] *= np.exp(-nats)
+        """Lean a little away from one symbol at each of the first slots."""
+        self.weights[: len(symbols)][self.symbols == symbols[:, None]] *= np.exp(-nats)
 
     def in_key(self, palette: Bools) -> None:
         """Ask for pitch classes, given for each slot or once for all."""

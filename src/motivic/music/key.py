@@ -37,7 +37,8 @@ class Key:
         """Read a key as people type it: `Bb`, `F#m`, `D minor`, `Edor`."""
         text = str(key).strip()
         match = re.fullmatch(f"({NAME_PATTERN})[ :-]*([A-Za-z]*)", text)
-        mode = _MODE_WORDS.get(match[2][:3].lower()) if match else None
+        word = match[2] if match and match[2] != "M" else ""
+        mode = _MODE_WORDS.get(word[:3].lower())
         if not match or not mode:
             raise RequestError(f"{text!r} is not a key: give one like Bb, F#m or 'D dorian'")
         fifths = Spelling.parse(match[1]).fifths - MODES[mode]

@@ -59,7 +59,9 @@ class Tune:
     #: The melody's MIDI channel, and its volume, pan and the like, which MIDI output keeps.
     channel: int | None = None
     events: tuple[Event, ...] = ()
-    #: Whether the key was found from the notes, the file stating none.
+    #: Whether the first bar was written as a pickup, if the file says. See `has_pickup`.
+    written_pickup: bool | None = field(default=None, compare=False)
+    #: Whether a key was found from the notes, the file stating none.
     key_estimated: bool = field(default=False, compare=False)
     #: What a user should know about the reading, such as which part was chosen.
     remarks: tuple[str, ...] = field(default=(), compare=False)
@@ -92,9 +94,13 @@ class Tune:
 
     @cached_property
     def has_pickup(self) -> bool:
-        """Whether the first bar is an upbeat: the melody enters in its second half."""
-        first = self.bars[0]
-        return len(self.bars) > 1 and first.end / 2 <= self.notes[0].start < first.end
+        """Whether the first bar is an upbeat: it was written so, or else is at least half rest."""
+        end = self.meter.length
+        if len(self.bars) < 2 or not 0 < self.notes[0].start < end:
+            return False
+        return (
+            self.notes[0].start >= end / 2 if self.written_pickup is None else self.written_pickup
+        )
 
     @property
     def first_bar(self) -> int:

@@ -59,6 +59,7 @@ def assemble(measures: Sequence[Measure], order: Sequence[int], voices: Sequence
         meters=meters,
         signatures=_replayed([measure.signatures for measure in measures], order, starts),
         tempos=_replayed([measure.tempos for measure in measures], order, starts),
+        pickup=starts[0] > 0,
         remarks=remarks,
     )
 

@@ -25,8 +25,8 @@ def spell_notes(tune: Tune) -> list[Spelling]:
 
 def _spell(pitch: int, following: int, key: Key, chord: Chord | None) -> Spelling:
     usual = key.spell(pitch)
-    leads_to_tonic = usual.fifths == key.tonic.fifths + _DIATONIC_SEMITONE
-    if pitch % 12 in key.scale or (leads_to_tonic and key.mode == "minor"):
+    raised_sixth_or_seventh = usual.fifths - key.tonic.fifths in (3, 5)
+    if pitch % 12 in key.scale or (raised_sixth_or_seventh and key.mode == "minor"):
         return usual
     for name in chord.spellings if chord else ():
         if name.pitch_class == pitch % 12 and abs(name.alter) < 2 and -6 <= name.fifths <= 12:
