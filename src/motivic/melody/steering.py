@@ -104,6 +104,8 @@ def _futures(
         returns.setdefault(int(repeats.slots[end - 1]) + 1, []).append(end)
 
     future: list[Floats] = [np.ones((kinds, size))] * (slots + 1)
+    if not (can_move & (possible.sum(2) > 1)).any():
+        return future  # No choice bears on the pitches, so none can lead anywhere worse.
     for slot in reversed(range(slots)):
         ahead = future[slot + 1]
         if not idle[slot]:

@@ -61,7 +61,7 @@ TUNINGS = {
         notes=2.0,
         repeats=0.5,
         leaps=-0.18,
-        restlessness=2.3,
+        restlessness=2.1,
     ),
 }
 

@@ -1,0 +1,140 @@
+"""Draws variations by turning a source's latents toward the prior."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from motivic.concepts.symbols import HOLD, PITCH, Floats, Ints
+from motivic.melody import model as models
+from motivic.melody.brief import Brief
+from motivic.melody.decode import Decoder, Latents, row_batches, tidy, turn
+from motivic.melody.source import Posterior
+from motivic.melody.tuning import FEWEST_BEATS, FOREIGN_BLUR, TEMPERATURE, TUNINGS, blur_for
+from motivic.music import Change
+
+#: While there are too few distinct variations, each round adds to the amount and the temperature.
+_ROUNDS = ((0, 1), (0.05, 1), (0.15, 1), (0.3, 1), (0.6, 1.3), (1, 2), (1, 5), (1, 30), (1, 30))
+#: Each round also doubles the rows, until their tunes would come to this many beats.
+_RETRY_BEATS = 256
+
+
+class Amounts(NamedTuple):
+    """How far each space moves, or None where it stays."""
+
+    concept: float | None
+    rest: float | None
+
+
+class Draws:
+    """Draws variations until it has enough that differ from the source and from each other."""
+
+    def __init__(
+        self, brief: Brief, amounts: Amounts, random: np.random.Generator, model: models.Folder
+    ) -> None:
+        self.brief, self.amounts, self.random = brief, amounts, random
+        source, concept = brief.source, brief.concept
+        self.extraction, self.residual = models.load(concept, model)
+        self.decoder = Decoder(concept, source.view, brief.repeats, random)
+        self.labels = concept.extract(source.symbols)
+        self.tuning = TUNINGS[concept.name]
+        if self.tuning.restlessness and not brief.moves:
+            # The shorter the notes, the less the network wants to split them.
+            busy = min(len(source.onsets) / source.grid.beats / 2, 1)
+            nats = self.tuning.restlessness * (1 + 1.4 * busy**3)
+            brief.wishes.discourage(source.symbols[: source.onsets[-1] + 1], nats)
+        self.rest = source.encode(self.residual, source.view, concept, rest=True)
+        if brief.moves:
+            self.own = source.encode(self.extraction, source.view, concept, rest=False)
+
+    def distinct(self, n: int) -> list[tuple[Ints, Change]]:
+        seen = set(self._identities(self.brief.source.symbols[None]))
+        found: list[tuple[Ints, Change]] = []
+        beats = self.brief.source.grid.beats
+        # Few notes, or only splits and merges, give more duplicates. Spare rows cost little.
+        spare = min(48 // len(self.brief.source.onsets) + 4 * bool(self.tuning.restlessness), 8)
+        spare = min(spare, _RETRY_BEATS // beats)
+        for attempt, (extra, heat) in enumerate(_ROUNDS):
+            growth = min(2**attempt, max(_RETRY_BEATS // beats, 1))
+            wanted = (n - len(found) + spare + 2 * bool(attempt)) * growth
+            for rows in row_batches(wanted, beats):
+                symbols, distances = self._draw(rows, extra, heat)
+                shares = changed_share(self.brief.source.symbols, symbols)
+                for row, identity in enumerate(self._identities(symbols)):
+                    if identity not in seen and self._moved(symbols[row]):
+                        seen.add(identity)
+                        found.append((symbols[row], Change(float(shares[row]), *distances[row])))
+                    if len(found) == n:
+                        return found
+        return found
+
+    def _draw(self, rows: int, extra: float, heat: float) -> tuple[Ints, list[list[float]]]:
+        """Some melodies, and the two Mahalanobis distances of each."""
+        brief, amounts = self.brief, self.amounts
+        cues, wishes = brief.cues[None], [brief.wishes]
+        labels, distances = self.labels[None], np.zeros((rows, 2))
+        temperature = TEMPERATURE * heat
+        if amounts.concept is not None:
+            latents = self._turned(
+                self.own, self.tuning.concept_blurs, amounts.concept + extra, rows
+            )
+            distances[:, 0] = self.own.distance(latents.values)
+            labels = self.decoder.labels(
+                self.extraction, latents, cues, wishes, temperature=temperature
+            )
+        if amounts.rest is None:
+            latents = turn(self.rest.mean, np.zeros((rows, len(brief.chosen))), np.zeros(1))
+            temperature = 0
+        else:
+            latents = self._turned(self.rest, self.tuning.rest_blurs, amounts.rest + extra, rows)
+            distances[:, 1] = self.rest.distance(latents.values)
+        if brief.moves:
+            latents = latents._replace(blur=np.maximum(latents.blur, FOREIGN_BLUR))
+        symbols = self.decoder.melodies(
+            self.residual, latents, labels, cues, wishes, temperature=temperature
+        )
+        if brief.moves:  # No label has to hold, so repeats can simply be copied.
+            symbols = symbols[:, brief.copies]
+        return tidy(symbols), distances.tolist()
+
+    def _turned(
+        self, posterior: Posterior, blurs: tuple[float, ...], amount: float, rows: int
+    ) -> Latents:
+        brief = self.brief
+        leeway = 0.3 * max(min(amount, 1 - amount), 0)
+        spread = amount + self.random.uniform(-leeway, leeway, (rows, 1))
+        if blurs:
+            blur = blur_for(spread, blurs) * brief.chosen
+        else:
+            lots = self.random.random((rows, len(brief.chosen)))[:, brief.repeats.origin // 2]
+            blur = 1.0 * (lots < FEWEST_BEATS + (1 - FEWEST_BEATS) * spread) * brief.chosen
+        noise = self.random.standard_normal((rows, *posterior.mean.shape))
+        return turn(posterior.mean, blur, noise[:, brief.repeats.origin])
+
+    def _moved(self, symbols: Ints) -> bool:
+        """Whether a concept that was to move did, and left some notes."""
+        if not self.brief.moves:
+            return True
+        return bool(
+            symbols.max() >= PITCH and (self.brief.concept.extract(symbols) != self.labels).any()
+        )
+
+    @staticmethod
+    def _identities(symbols: Ints) -> Iterator[bytes]:
+        """Keys that are equal for melodies that are the same but for a transposition."""
+        lowest = np.where(symbols >= PITCH, symbols, symbols.max()).min(1, keepdims=True)
+        return (
+            row.tobytes() for row in np.where(symbols >= PITCH, symbols - lowest + PITCH, symbols)
+        )
+
+
+def changed_share(source: Ints, symbols: Ints) -> Floats:
+    """For each row, the share of notes that it and the source don't have in common."""
+    both = np.vstack([source, symbols])
+    starts = np.where(both > HOLD, np.arange(len(source)), len(source))
+    ends = np.full_like(starts, len(source))
+    ends[:, :-1] = np.minimum.accumulate(starts[:, :0:-1], 1)[:, ::-1]
+    is_note = both >= PITCH
+    common = (is_note & (both == source) & (ends == ends[0])).sum(1)
+    counts = is_note.sum(1)
+    return 1 - (common / np.maximum(counts, counts[0]))[1:]
