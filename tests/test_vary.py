@@ -309,3 +309,9 @@ def test_a_phrase_repeats_after_a_rest_and_after_a_tie(way):
 def test_a_list_names_single_bars():
     for variation in motivic.vary(HARBOUR, bars=[1, 3], amount=1, seed=1):
         assert between(variation, 8, 12) == between(HARBOUR, 8, 12)
+
+
+@every_concept
+def test_a_concept_can_change_where_a_phrase_returns_out_of_a_tie(concept):
+    tune = abc("z2 EG c2 G2|F2 D2 G4-|G2 EG c2 G2|F2 D2 C4|")
+    assert len(motivic.vary(tune, change=concept, seed=1)) == 8

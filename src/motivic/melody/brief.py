@@ -194,5 +194,6 @@ class Brief:
         #: (slots,) The slot that each slot of a variation may be copied from.
         self.copies = np.where(locked, np.arange(len(locked)), repeats.slots)
         if (self.moves or not self.concept.has_rests) and locked.any():
-            freed = np.roll(locked & ~resting, 1) & ~locked
+            # A locked note must not be held on into what follows it.
+            freed = np.roll(locked & ~resting, 1) & ~locked & (symbols != HOLD)
             wishes.weights[repeats.shared(freed, np.logical_or), HOLD] = ranks.MUST

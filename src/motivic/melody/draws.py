@@ -9,6 +9,7 @@ from motivic.concepts.symbols import HOLD, PITCH, Floats, Ints
 from motivic.melody import model as models
 from motivic.melody.brief import Brief
 from motivic.melody.decode import Decoder, Latents, row_batches, tidy, turn
+from motivic.melody.gait import Gait
 from motivic.melody.source import Posterior
 from motivic.melody.tuning import FEWEST_BEATS, FOREIGN_BLUR, TEMPERATURE, TUNINGS, blur_for
 from motivic.music import Change
@@ -35,9 +36,11 @@ class Draws:
         self.brief, self.amounts, self.random = brief, amounts, random
         source, concept = brief.source, brief.concept
         self.extraction, self.residual = models.load(concept, model)
-        self.decoder = Decoder(concept, source.view, brief.repeats, random)
         self.labels = concept.extract(source.symbols)
         self.tuning = TUNINGS[concept.name]
+        leaps = 0 if brief.moves else self.tuning.kept_leaps
+        gait = Gait([source.pitches], leaps=leaps) if leaps else None
+        self.decoder = Decoder(concept, source.view, brief.repeats, random, gait=gait)
         if self.tuning.restlessness and not brief.moves:
             # The shorter the notes, the less the network wants to split them.
             busy = min(len(source.onsets) / source.grid.beats / 2, 1)

@@ -36,7 +36,7 @@ class Gait:
     """
 
     def __init__(
-        self, melodies: Sequence[Ints], *, repeats: float, leaps: float, notes: float
+        self, melodies: Sequence[Ints], *, leaps: float, repeats: float = 0, notes: float = 0
     ) -> None:
         sizes = np.concatenate([abs(np.diff(pitches)) for pitches in melodies])
         counts = np.bincount(np.searchsorted(_WIDEST, sizes), minlength=len(_USUAL))

@@ -16,6 +16,8 @@ from motivic.melody.wishes import Wishes
 
 #: Keeps a possible future from rounding to an impossible one.
 _FLOOR = 1e-200
+#: The weight of ending a phrase so that it can't return: below any logit, above any other wish.
+_RETURN_FLOOR = 1e-12
 #: How much rarer an interval is, in real tunes, for each semitone past a whole tone.
 _LEAP_NATS = 0.55
 
@@ -112,8 +114,9 @@ def _futures(
             label, weight = labels[:, slot], weights[:, slot, :, None]
             moving = moves[label] @ (weight * ahead[..., None])
             ahead = _scaled(moving[..., 0] + (stays[label] @ weight[:, :PITCH])[..., 0] * ahead)
-        for end in returns.get(slot, ()):
-            ahead = _scaled(ahead * np.maximum(future[end], 1e-20))
+        if slot in returns:
+            leads_on = np.min([future[end] for end in returns[slot]], 0)
+            ahead = _scaled(ahead * np.maximum(leads_on, _RETURN_FLOOR))
         future[slot] = ahead
     return future
 

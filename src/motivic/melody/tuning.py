@@ -29,6 +29,8 @@ class Tuning(NamedTuple):
     leaps: float
     #: Nats against each of the source's choices, where blur alone would change little.
     restlessness: float = 0.0
+    #: Nats for leaps with the concept kept, where changing a note often turns a step into one.
+    kept_leaps: float = 0.0
 
 
 TUNINGS = {
@@ -51,6 +53,7 @@ TUNINGS = {
         notes=1.55,
         repeats=0.3,
         leaps=-0.15,
+        kept_leaps=-0.4,
     ),
     "skeleton": Tuning(
         concept_blurs=(0.25, 0.52, 0.66, 0.8, 1),
