@@ -154,3 +154,15 @@ def test_a_failed_write_harms_nothing(tmp_path, monkeypatch, fault, raised):
 def test_a_place_that_takes_no_file(tmp_path, name, cause):
     with pytest.raises(WriteError, match=cause):
         formats.save(b"", tmp_path / name, force=True)
+
+
+def test_a_program_may_write_again_only_over_its_own_unchanged_file(tmp_path):
+    first, second = (formats.parse(b"X:1\nK:C\n" + body) for body in (b"CDEF|", b"GABc|"))
+    path = tmp_path / "tune.abc"
+    first.write(path)
+    second.write(path)
+    assert formats.read(path).notes == second.notes
+    path.write_text("edited by hand")
+    with pytest.raises(WriteError, match="already exists"):
+        first.write(path)
+    assert path.read_text() == "edited by hand"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from motivic.errors import ReadError, WriteError
 from motivic.formats.extract import to_tune
-from motivic.formats.files import MAX_BYTES, TOO_LARGE, PathLike, load, save, shown
+from motivic.formats.files import MAX_BYTES, TOO_LARGE, PathLike, load, save, shown, stamp
 from motivic.formats.score import Part, Score
 from motivic.formats.sniff import detect
 from motivic.music import Meter, Tune
@@ -35,6 +35,7 @@ _WRITERS = {"mid": "midi_writer", "musicxml": "musicxml", "abc": "abc", "svg": "
 _ALIASES = {"midi": "mid", "xml": "musicxml"}
 #: The formats that can be written, each named by its usual ending.
 FORMATS = tuple(_WRITERS)
+_written: dict[Path, object] = {}
 
 
 def read(
@@ -127,5 +128,11 @@ def render(tune: Tune, format: str) -> bytes:
 
 
 def write(tune: Tune, path: PathLike, *, force: bool = False) -> None:
-    """Write a tune in the format of the path's ending, replacing a file only with `force`."""
-    save(render(tune, Path(path).suffix), path, force=force)
+    """Write a tune in the format of the path's ending.
+
+    Without `force`, the only file that it replaces is one that this program wrote and that
+    nothing has changed since, so that a loop or a notebook cell can write again.
+    """
+    data, target = render(tune, Path(path).suffix), Path(path).absolute()
+    save(data, path, force=force or _written.get(target, ()) == stamp(target))
+    _written[target] = stamp(target)

@@ -35,6 +35,15 @@ def load(path: PathLike) -> bytes:
         raise ReadError(_cause(error)) from None
 
 
+def stamp(path: Path) -> tuple[int, int, int] | None:
+    """Something that changes whenever the file does, or None if there is no file."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
 def save(data: bytes, path: PathLike, *, force: bool = False) -> None:
     """Write a whole file or none of it. An existing file is replaced only with `force`."""
     target = Path(path)

@@ -131,7 +131,7 @@ class Tune:
     def write(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write by the path's ending: .mid, .musicxml, .abc, .svg or .wav.
 
-        An existing file is replaced only with `force`.
+        A file is replaced only with `force`, or if this program wrote it and it hasn't changed.
         """
         from motivic.formats import write
 
