@@ -12,7 +12,7 @@ from motivic.concepts.symbols import HOLD, PITCH, SLOTS, Floats, Ints
 from motivic.melody import arguments
 from motivic.melody import model as models
 from motivic.melody import wishes as ranks
-from motivic.melody.decode import Decoder, Latents, row_batches, tidy
+from motivic.melody.decode import Decoder, Latents, Pull, row_batches, tidy
 from motivic.melody.frame import Frame, check_meters
 from motivic.melody.gait import Gait
 from motivic.melody.repeats import Repeats, beat_contents, beat_onsets
@@ -167,6 +167,7 @@ class _Blender:
             ],
             temperature=self.tuning.blend_temperature,
             kinds=kind_of,
+            pull=_pull(any_frame.symbols, rests, self.tuning.rest_pull),
         )
         symbols = tidy(symbols)
         for row, place in enumerate(places):
@@ -195,6 +196,7 @@ class _Blender:
         }
         if inner := [frames[column] for column in columns if column not in labels]:
             positions = [frame.position for frame in inner]
+            own = [labels[side][slots] for side, slots in enumerate(inner[0].slots)]
             decoded = decoder.labels(
                 self.extraction,
                 _between(
@@ -203,6 +205,7 @@ class _Blender:
                 np.stack([frame.cues(frame.side) for frame in inner]),
                 [self._label_wishes(frame, decoder.repeats) for frame in inner],
                 temperature=self.tuning.blend_temperature,
+                pull=_pull(own, np.array(positions), self.tuning.concept_pull),
             )
             labels.update(zip(positions, decoded, strict=True))
         return labels
@@ -296,14 +299,21 @@ def _octaves_apart(first: Source, second: Source) -> int:
     return shift // 12 if fits else 0
 
 
-def _between(ends: Sequence[Floats], positions: Floats, halfway: float) -> Latents:
-    """Points on the line between two latents, blurred the more the farther from both.
-
-    A latent decodes to the same notes until it is well on its way, so the points are drawn
-    toward the middle, where the notes change.
-    """
+def _along(positions: Floats) -> Floats:
+    """Positions drawn toward the middle, since notes change little until a latent nears it."""
     offset = 2 * positions - 1
-    along = (1 + offset * abs(offset) ** 0.7) / 2
+    return (1 + offset * abs(offset) ** 0.7) / 2
+
+
+def _pull(ends: Sequence[Ints], positions: Floats, nats: float) -> Pull | None:
+    """Draw each row toward the choices of both inputs, the nearer one's more."""
+    along = _along(positions)
+    return Pull(np.stack(ends), nats * np.column_stack([1 - along, along])) if nats else None
+
+
+def _between(ends: Sequence[Floats], positions: Floats, halfway: float) -> Latents:
+    """Points on the line between two latents, blurred the more the farther from both."""
+    along = _along(positions)
     blur = halfway * np.sqrt(4 * along * (1 - along))
     values = ends[0] + along[:, None, None] * (ends[1] - ends[0])
     return Latents(values, np.repeat(blur[:, None], len(ends[0]), 1))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motivic.concepts import Concept
-from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Floats, Ints
+from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Floats, Ints
 from motivic.melody.gait import Gait
 from motivic.melody.model import Network
 from motivic.melody.repeats import Repeats
@@ -34,6 +34,17 @@ class Latents(NamedTuple):
     blur: Floats
 
 
+class Pull(NamedTuple):
+    """Sequences that rows are drawn toward, slot by slot."""
+
+    sequences: Ints  # sequences x slots
+    nats: Floats  # rows x sequences
+
+    def toward(self, choices: Ints, slots: Bools) -> Floats:
+        """(slots, rows, choices) The nats for each choice at some of the slots."""
+        return self.nats @ (self.sequences.T[slots, :, None] == choices)
+
+
 class _Given(NamedTuple):
     """The label tokens and the cues of each kind of row, and each row's kind."""
 
@@ -42,6 +53,7 @@ class _Given(NamedTuple):
     kinds: Ints
     #: (last token, choices) Nats to add to the logits.
     lean: Floats | None
+    pull: Pull | None
 
 
 def turn(mean: Floats, blur: Floats, noise: Floats) -> Latents:
@@ -70,6 +82,7 @@ class Decoder:
         wishes: Sequence[Wishes],
         *,
         temperature: float,
+        pull: Pull | None = None,
     ) -> Ints:
         """(rows, slots) Sequences of the concept. `cues` and `wishes` are shared or per row."""
         rows, beats = latents.blur.shape
@@ -77,7 +90,7 @@ class Decoder:
         tokens = self.view.label_tokens(self.concept)[steering.choices]
         nothing = np.zeros((len(cues), beats * SLOTS), np.int64)
         lean = self.gait.of_labels(self.concept, tokens) if self.gait else None
-        given = _Given(nothing, cues, np.arange(rows) % len(cues), lean)
+        given = _Given(nothing, cues, np.arange(rows) % len(cues), lean, pull)
         return self._run(network, latents, given, steering, tokens, temperature)
 
     def melodies(
@@ -90,6 +103,7 @@ class Decoder:
         *,
         temperature: float,
         kinds: Ints | None = None,
+        pull: Pull | None = None,
     ) -> Ints:
         """(rows, slots) Symbols that have exactly the given labels.
 
@@ -100,7 +114,7 @@ class Decoder:
         cues = np.broadcast_to(cues, (len(labels), *cues.shape[1:]))
         tokens = self.view.tokens[steering.choices]
         lean = self.gait.of_pitches(tokens) if self.gait else None
-        given = _Given(self.view.label_tokens(self.concept)[labels], cues, kinds, lean)
+        given = _Given(self.view.label_tokens(self.concept)[labels], cues, kinds, lean, pull)
         return self._run(network, latents, given, steering, tokens, temperature)
 
     def _run(
@@ -131,7 +145,10 @@ class Decoder:
             draws = self._gumbel((beats * SLOTS, 1, len(tokens)))[steering.open]
         else:
             draws = self._gumbel((sum(is_open), rows, len(tokens)))
-        noise = iter(draws * (temperature * cooling))
+        draws = draws * (temperature * cooling)
+        noise = iter(
+            draws + given.pull.toward(steering.choices, steering.open) if given.pull else draws
+        )
 
         # After the last choice, all that is left is forced.
         needed = np.flatnonzero(steering.open).max(initial=-1) // SLOTS + 1

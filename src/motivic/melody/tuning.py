@@ -31,6 +31,9 @@ class Tuning(NamedTuple):
     restlessness: float = 0.0
     #: Nats for leaps with the concept kept, where changing a note often turns a step into one.
     kept_leaps: float = 0.0
+    #: Nats toward the inputs' own labels and notes in a blend, where it would wander between them.
+    concept_pull: float = 0.0
+    rest_pull: float = 0.0
 
 
 TUNINGS = {
@@ -49,11 +52,13 @@ TUNINGS = {
         rest_blurs=(0.2, 0.62, 0.84, 0.95, 1),
         concept_halfway=0.6,
         rest_halfway=0.7,
-        blend_temperature=0.7,
-        notes=1.55,
+        blend_temperature=0.5,
+        notes=1.7,
         repeats=0.3,
-        leaps=-0.15,
+        leaps=-0.35,
         kept_leaps=-0.4,
+        concept_pull=3.0,
+        rest_pull=2.0,
     ),
     "skeleton": Tuning(
         concept_blurs=(0.25, 0.52, 0.66, 0.8, 1),
