@@ -146,9 +146,9 @@ class Decoder:
         else:
             draws = self._gumbel((sum(is_open), rows, len(tokens)))
         draws = draws * (temperature * cooling)
-        noise = iter(
-            draws + given.pull.toward(steering.choices, steering.open) if given.pull else draws
-        )
+        if given.pull:
+            draws = draws + given.pull.toward(steering.choices, steering.open)
+        noise = iter(draws)
 
         # After the last choice, all that is left is forced.
         needed = np.flatnonzero(steering.open).max(initial=-1) // SLOTS + 1
