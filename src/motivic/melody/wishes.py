@@ -14,10 +14,10 @@ from motivic.melody.source import Source
 from motivic.melody.view import View
 
 MUST = 0.0
-KEY = 1e-80
-RANGE = 1e-55
-CHORDS = 1e-40
-ENDING = 1e-30
+KEY = 1e-95
+RANGE = 1e-80
+CHORDS = 1e-65
+ENDING = 1e-50
 REPEATS = 1e-20
 
 #: Semitones that a melody may go past its source's highest and lowest notes.
