@@ -16,10 +16,12 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NamedTuple
 
+from corpora import pop_song
+
 from motivic import formats
 from motivic.errors import MotivicWarning
 from motivic.formats import Part, Score
-from motivic.music import Note, Track, Tune
+from motivic.music import Track, Tune
 
 TICKS = 480
 TUNES = 100
@@ -82,22 +84,11 @@ def perform(tune: Tune, player: Player, rng: random.Random) -> tuple[Score, floa
     return score, tempo, place(first_barline(tune)) * 60 / file_tempo
 
 
-def pop_melody(path: Path) -> Tune:
-    """Each line is a pitch, or 0 for a rest, and a length in sixteenths."""
-    notes, start = [], Fraction(0)
-    for row in path.read_text().splitlines():
-        pitch, sixteenths = map(int, row.split())
-        if pitch:
-            notes.append(Note(pitch, start, Fraction(sixteenths, 4)))
-        start += Fraction(sixteenths, 4)
-    return Tune(tuple(notes))
-
-
 def tunes(data: Path, development: bool) -> Iterator[Tune]:
     for pattern in ("cre/**/*.mid", "openewld/**/*.mxl", "pop909-structure/**/melody.txt"):
         paths = sorted(data.glob(pattern))[not development :: 2]
         for path in random.Random(0).sample(paths, TUNES):
-            tune = pop_melody(path) if path.suffix == ".txt" else formats.read(path)
+            tune = pop_song(path) if path.suffix == ".txt" else formats.read(path)
             # A tune written in triplet swing would rightly come back in even eighths.
             if sum(note.start.denominator % 3 == 0 for note in tune.notes) < len(tune.notes) / 4:
                 yield replace(tune, notes=tune.notes[:NOTES])
