@@ -11,12 +11,13 @@ import numpy as np
 from motivic.errors import RequestError
 from motivic.formats import pulse
 from motivic.formats.accents import bass_phase
-from motivic.formats.changes import ZERO, on_barlines, tidy
+from motivic.formats.changes import on_barlines
 from motivic.formats.clock import DEFAULT_TEMPO, Clock
 from motivic.formats.exact import exact_onsets
 from motivic.formats.pulse import Floats
 from motivic.formats.score import Score
 from motivic.music import Meter, value_at
+from motivic.music.tune import ZERO, tidy
 
 #: Gains (see `pulse`) above which a grid is likely to be right, and below which it is not.
 _GOOD, _POOR = 0.25, 0.04

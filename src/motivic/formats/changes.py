@@ -3,23 +3,11 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from math import ceil
-from typing import TypeVar
 
 from motivic.errors import ReadError
 from motivic.formats.score import MAX_BARS
 from motivic.music import Meter
-
-T = TypeVar("T")
-ZERO = Fraction(0)
-
-
-def tidy(changes: Iterable[tuple[Fraction, T]], default: T) -> tuple[tuple[Fraction, T], ...]:
-    """One value a time, none repeating the one before it, and the first at 0."""
-    kept: list[tuple[Fraction, T]] = []
-    for start, value in dict(changes).items():
-        if not kept or value != kept[-1][1]:
-            kept.append((start if kept else ZERO, value))
-    return tuple(kept) or ((ZERO, default),)
+from motivic.music.tune import tidy
 
 
 def on_barlines(meters: Iterable[tuple[Fraction, Meter]]) -> tuple[tuple[Fraction, Meter], ...]:

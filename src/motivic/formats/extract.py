@@ -8,11 +8,12 @@ from itertools import pairwise
 
 from motivic.errors import MotivicWarning
 from motivic.formats import smf
-from motivic.formats.changes import check_length, on_barlines, tidy
+from motivic.formats.changes import check_length, on_barlines
 from motivic.formats.clock import DEFAULT_TEMPO
 from motivic.formats.score import Score
 from motivic.formats.topline import top_line
 from motivic.music import Meter, Note, Tune
+from motivic.music.tune import tidy
 
 
 def to_tune(

@@ -8,11 +8,12 @@ import numpy as np
 
 from motivic.formats.accents import accented_downbeat, guess_bars
 from motivic.formats.beats import Given, Timing, find_beats
-from motivic.formats.changes import ZERO, on_barlines, tidy
+from motivic.formats.changes import on_barlines
 from motivic.formats.clock import DEFAULT_TEMPO, Clock
 from motivic.formats.pulse import FEEL
 from motivic.formats.score import Score
 from motivic.music import Meter
+from motivic.music.tune import ZERO, tidy
 
 _OPTIONS = "--tempo, --meter and --downbeat"
 #: The ticks in a quarter note of a new grid.

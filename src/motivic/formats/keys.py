@@ -7,9 +7,9 @@ from operator import attrgetter
 
 import numpy as np
 
-from motivic.formats.changes import ZERO, tidy
 from motivic.formats.score import Score
 from motivic.music import Key, Note, Tune, estimate_key, value_at
+from motivic.music.tune import ZERO, tidy
 
 #: How many notes of the accompaniment are heard when a key is judged.
 _KEY_SAMPLE = 1500

@@ -180,7 +180,8 @@ class Brief:
             wishes.weights[:, REST] = ranks.MUST
             wishes.weights[np.roll(resting, 1) & ~resting, HOLD] = ranks.MUST
             locked |= resting
-        if self.moves or not self.concept.has_rests:
+        onsets_move = self.moves or not self.concept.has_rests
+        if onsets_move:
             wishes.weights[source.too_fine, REST:] = ranks.MUST
 
         wishes.weights = repeats.shared(wishes.weights, np.minimum)
@@ -193,7 +194,7 @@ class Brief:
         wishes.lock(locked, symbols)
         #: (slots,) The slot that each slot of a variation may be copied from.
         self.copies = np.where(locked, np.arange(len(locked)), repeats.slots)
-        if (self.moves or not self.concept.has_rests) and locked.any():
+        if onsets_move and locked.any():
             # A locked note must not be held on into what follows it.
             freed = np.roll(locked & ~resting, 1) & ~locked & (symbols != HOLD)
             wishes.weights[repeats.shared(freed, np.logical_or), HOLD] = ranks.MUST

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import cache
-from itertools import groupby
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +15,8 @@ from motivic.concepts.symbols import HOLD, PITCH, Floats, Ints, beat_slots
 from motivic.errors import RequestError
 from motivic.melody.source import Source
 from motivic.music import Bar, Key, Tune, value_at
+from motivic.music.tune import tidy
 
-T = TypeVar("T")
 _MOST_PLACES = 1000
 
 
@@ -56,7 +55,7 @@ class Frame:
         for index in self._bars[self.side][1:]:
             bars.append(Bar(bars[-1].end, nearer[index].meter))
         self._starts = [bar.start for bar in bars]
-        self.meters = _changes(bars)
+        self.meters = tidy(bars, bars[0].meter)
         if position in (0, 1):
             self.grid = sources[self.side].grid
         else:
@@ -101,15 +100,10 @@ class Frame:
         if len(tune.keys) == 1:
             return tune.keys
         keys = [value_at(tune.keys, tune.bars[index].start) for index in self._bars[side]]
-        return _changes(zip(self._starts, keys, strict=True))
+        return tidy(zip(self._starts, keys, strict=True), tune.key)
 
     def _cues(self, side: int) -> Floats:
         return beat_cues(self.grid, self.keys(side))
-
-
-def _changes(values: Iterable[tuple[Fraction, T]]) -> tuple[tuple[Fraction, T], ...]:
-    runs = groupby(values, lambda item: item[1])
-    return tuple((next(run)[0], value) for value, run in runs)
 
 
 def _matching_beats(grid: Grid, other: Grid, bars: Ints) -> Ints:

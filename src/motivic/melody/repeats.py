@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from motivic.concepts import Grid
 from motivic.concepts.symbols import PITCH, REST, SLOTS, Bools, Ints, beat_slots
+from motivic.melody.groups import Groups
 
 _FEWEST_IN_BAR = 3
 _FEWEST_IN_TWO_BARS = 3
@@ -35,13 +36,7 @@ class Repeats:
 
         `beats` says what each beat holds, and `onsets` how many notes start in it.
         """
-        origin = list(range(grid.beats))
-
-        def root(beat: int) -> int:
-            while origin[beat] != beat:
-                origin[beat] = beat = origin[origin[beat]]
-            return beat
-
+        tied = Groups(grid.beats)
         names: dict[Hashable, int] = {}
         places, lengths = grid.place.tolist(), grid.places.tolist()
         content = tuple(
@@ -58,9 +53,8 @@ class Repeats:
             if end <= grid.beats and notes[end] - notes[start] >= fewest:
                 first = seen.setdefault(content[start:end], start)
                 for offset in range(end - start if first != start else 0):
-                    earlier, later = sorted((root(first + offset), root(start + offset)))
-                    origin[later] = earlier
-        return cls(np.array([root(beat) for beat in range(grid.beats)]))
+                    tied.join(first + offset, start + offset)
+        return cls(np.array(tied.firsts()))
 
     @cached_property
     def slots(self) -> Ints:

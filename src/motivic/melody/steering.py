@@ -16,7 +16,7 @@ from motivic.melody.wishes import Wishes
 
 #: Keeps a possible future from rounding to an impossible one.
 _FLOOR = 1e-200
-#: The weight of ending a phrase so that it can't return: below any logit, above any other wish.
+#: The weight of ending a phrase so that it can't return. It outweighs logits, but no wish.
 _RETURN_FLOOR = 1e-12
 #: How much rarer an interval is, in real tunes, for each semitone past a whole tone.
 _LEAP_NATS = 0.55

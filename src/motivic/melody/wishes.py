@@ -46,10 +46,6 @@ class Wishes:
         twin.weights = self.weights.copy()
         return twin
 
-    def only(self, wanted: Bools, rank: float) -> None:
-        """Ask for some (slots, symbols) and against the others."""
-        np.minimum(self.weights, np.where(wanted, 1, rank), out=self.weights)
-
     def only_pitches(
         self, wanted: Bools, rank: float, slots: Ints | Bools | slice = slice(None)
     ) -> None:
@@ -60,7 +56,8 @@ class Wishes:
     def fix(self, slots: Bools, symbols: Ints, rank: float) -> None:
         """Ask for exactly these symbols at the marked slots."""
         if slots.any():
-            self.only((self.symbols == symbols[:, None]) | ~slots[:, None], rank)
+            wanted = (self.symbols == symbols[:, None]) | ~slots[:, None]
+            np.minimum(self.weights, np.where(wanted, 1, rank), out=self.weights)
 
     def lock(self, slots: Bools, symbols: Ints) -> None:
         """Set the symbols at the marked slots, whatever was wished for them before."""

@@ -2,7 +2,7 @@
 
 import os
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
@@ -23,6 +23,15 @@ ZERO = Fraction(0)
 def value_at(changes: Sequence[tuple[Fraction, T]], time: Fraction) -> T:
     """The meter, key or tempo in force at a time."""
     return changes[max(bisect_right(changes, time, key=itemgetter(0)) - 1, 0)][1]
+
+
+def tidy(changes: Iterable[tuple[Fraction, T]], default: T) -> tuple[tuple[Fraction, T], ...]:
+    """One value a time, none repeating the one before it, and the first at 0."""
+    kept: list[tuple[Fraction, T]] = []
+    for start, value in dict(changes).items():
+        if not kept or value != kept[-1][1]:
+            kept.append((start if kept else ZERO, value))
+    return tuple(kept) or ((ZERO, default),)
 
 
 class Change(NamedTuple):

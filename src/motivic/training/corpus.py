@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from motivic.concepts import Grid
 from motivic.concepts.cues import beat_cues, mark_ending
 from motivic.concepts.symbols import PITCH, SLOTS
+from motivic.melody.groups import Groups
 from motivic.music import Tune
 
 #: The paper's proportions (ExtRes section 4.1).
@@ -29,13 +30,7 @@ def families(tunes: Sequence[Tune]) -> list[int]:
 
     Versions share a title or much of their sequence of intervals, repeated notes aside.
     """
-    parent = list(range(len(tunes)))
-
-    def root(index: int) -> int:
-        while parent[index] != index:
-            parent[index] = index = parent[parent[index]]
-        return index
-
+    related = Groups(len(tunes))
     runs = [_interval_runs(tune) for tune in tunes]
     holders: dict[tuple[int, ...], list[int]] = defaultdict(list)
     titled: dict[str, int] = {}
@@ -50,11 +45,10 @@ def families(tunes: Sequence[Tune]) -> list[int]:
         if title := "".join(filter(str.isalpha, tune.title.lower().replace("the", ""))):
             versions.append(titled.setdefault(title, index))
         for other in versions:
-            first, second = sorted((root(index), root(other)))
-            parent[second] = first
+            related.join(index, other)
         for run in runs[index]:
             holders[run].append(index)
-    return [root(index) for index in range(len(tunes))]
+    return related.firsts()
 
 
 def _interval_runs(tune: Tune) -> set[tuple[int, ...]]:

@@ -6,7 +6,8 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import accumulate
 
-from motivic.formats.notation.measures import ZERO, Measure
+from motivic.formats.notation.measures import Measure
+from motivic.music.tune import ZERO
 
 
 class Merger:

@@ -10,7 +10,6 @@ from motivic.formats.abc.fields import ACCIDENTALS, WrittenKey
 from motivic.formats.abc.tokens import Token, multiplier, number, tokenize
 from motivic.formats.notation.dynamics import VELOCITIES
 from motivic.formats.notation.measures import (
-    ZERO,
     Measure,
     PlacedSign,
     Sign,
@@ -26,6 +25,7 @@ from motivic.formats.notation.text import quoted
 from motivic.formats.score import MAX_BARS
 from motivic.music import Chord, Meter
 from motivic.music.note import DEFAULT_VELOCITY, STEPS
+from motivic.music.tune import ZERO
 
 #: The time that a bare `(p` puts its notes in, where that does not depend on the meter.
 _TUPLET_TIMES = {2: 3, 3: 2, 4: 3, 6: 2, 8: 3}

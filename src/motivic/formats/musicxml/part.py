@@ -14,7 +14,6 @@ from motivic.formats.musicxml.values import FORTE, TYPES, dotted
 from motivic.formats.musicxml.voices import Stem
 from motivic.formats.notation.dynamics import VELOCITIES
 from motivic.formats.notation.measures import (
-    ZERO,
     Measure,
     PlacedSign,
     Sign,
@@ -32,6 +31,7 @@ from motivic.formats.notation.text import quoted
 from motivic.music import Meter
 from motivic.music.key import MODES
 from motivic.music.note import DEFAULT_VELOCITY, STEPS
+from motivic.music.tune import ZERO
 
 _MODES = {name: name for name in MODES} | {"ionian": "major", "aeolian": "minor"}
 _SOUND_SIGNS = {

@@ -8,18 +8,11 @@ from operator import attrgetter, itemgetter
 from typing import TypeVar
 
 from motivic.errors import ReadError
-from motivic.formats.changes import tidy
-from motivic.formats.notation.measures import (
-    MAX_NOTES,
-    ZERO,
-    Measure,
-    Voice,
-    check_limit,
-    meter_of,
-)
+from motivic.formats.notation.measures import MAX_NOTES, Measure, Voice, check_limit, meter_of
 from motivic.formats.notation.repeats import check_played
 from motivic.formats.score import Part, Score
 from motivic.music import Chord, Meter, Note, Track
+from motivic.music.tune import ZERO, tidy
 
 T = TypeVar("T")
 #: Without a meter, a measure of more quarter notes than this is a phrase, and is cut into bars.

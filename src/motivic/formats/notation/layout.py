@@ -9,11 +9,11 @@ from operator import itemgetter
 from typing import TypeVar
 
 from motivic.formats.notation.dynamics import dynamic_marks
-from motivic.formats.notation.measures import ZERO
 from motivic.formats.notation.rhythm import Piece, beat_lines, split_bar
 from motivic.formats.notation.spelling import Accidentals, spell_notes
 from motivic.music import Bar, Chord, Key, Meter, Note, Tune, value_at
 from motivic.music.note import Spelling
+from motivic.music.tune import ZERO
 
 T = TypeVar("T")
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from motivic.errors import ReadError
 from motivic.music import Chord, Meter
+from motivic.music.tune import ZERO
 
-ZERO = Fraction(0)
 MAX_NOTES = 500_000
 MAX_PARTS = 500
 #: No time is cut finer than this many parts of a quarter note.

@@ -8,8 +8,8 @@ from itertools import accumulate, pairwise
 from math import lcm
 from typing import NamedTuple
 
-from motivic.formats.notation.measures import ZERO
 from motivic.music import Meter
+from motivic.music.tune import ZERO
 
 #: A 1024th note. Anything finer is left as one piece, exact in length but with no note value.
 _SHORTEST = Fraction(1, 256)
