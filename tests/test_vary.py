@@ -315,3 +315,10 @@ def test_a_list_names_single_bars():
 def test_a_concept_can_change_where_a_phrase_returns_out_of_a_tie(concept):
     tune = abc("z2 EG c2 G2|F2 D2 G4-|G2 EG c2 G2|F2 D2 C4|")
     assert len(motivic.vary(tune, change=concept, seed=1)) == 8
+
+
+@every_concept
+def test_a_note_tied_into_a_repeated_phrase_stays_whole(concept):
+    tune = abc("F2 D2 G4-|G2 EG c2 G2|F2 D2 C4|z2 EG c2 G2|F2 D2 C4|")
+    for variation in motivic.vary(tune, change=concept, bars="2-5", seed=1):
+        assert variation.notes[:3] == tune.notes[:3]

@@ -187,10 +187,8 @@ class Brief:
         wishes.weights = repeats.shared(wishes.weights, np.minimum)
         locked = repeats.shared(locked, np.logical_or)
         if self.moves:
-            # A varied note must stop where a locked silence starts, and a locked one must too.
-            edges = locked != np.roll(locked, 1)
-            edges = repeats.shared(edges & resting & locked, np.logical_or)
-            symbols = np.where(edges & (symbols == HOLD), REST, symbols)
+            # A varied note must stop where a locked silence starts.
+            symbols = np.where(locked & ~np.roll(locked, 1) & resting, REST, symbols)
         wishes.lock(locked, symbols)
         #: (slots,) The slot that each slot of a variation may be copied from.
         self.copies = np.where(locked, np.arange(len(locked)), repeats.slots)
