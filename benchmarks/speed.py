@@ -6,7 +6,6 @@ The four-bar phrases are cut from the tune files under FOLDER. Without it they a
 `motivic.sample`, as the longer tunes always are. Needs the `train` extra, and Linux or macOS.
 """
 
-import json
 import os
 import random
 import subprocess
@@ -22,7 +21,6 @@ from statistics import median
 import motivic
 from motivic.concepts import CONCEPTS
 from motivic.evaluation.phrases import phrases
-from motivic.melody.model import MANIFEST, SHIPPED
 
 COMMAND = str(Path(sys.executable).with_name("motivic"))
 
@@ -88,11 +86,9 @@ def four_bars(folder: Path, count: int) -> list[motivic.Tune]:
 def python_calls(tunes: list[motivic.Tune]) -> None:
     from paper_model import PaperModel
 
-    shapes = json.loads((SHIPPED / MANIFEST).read_bytes())["networks"]
-    width = max(shape["width"] for shape in shapes.values())
     print("\n| Four bars | ms | The paper's model, ms | Times as fast |\n|---|---|---|---|")
     for concept in CONCEPTS:
-        paper = PaperModel(concept, width)
+        paper = PaperModel(concept)
         jobs = {
             f"8 variations, keep {concept}": (
                 lambda run, c=concept: motivic.vary(tunes[run], keep=c),

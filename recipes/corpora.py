@@ -18,11 +18,14 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from motivic import formats
+from motivic.corpus.beats import Corpus
+from motivic.corpus.folder import TUNE_BOOKS
+from motivic.corpus.piece import Piece
+from motivic.corpus.split import split
 from motivic.errors import MotivicError
 from motivic.formats import abc
 from motivic.formats.accents import accented_downbeat
 from motivic.music import Chord, Key, Note, Tune, estimate_key
-from motivic.training.corpus import SPLITS, Corpus, split
 
 #: Each source's share of the training fragments. Dance tunes are held to a fifth.
 SHARES = {
@@ -34,7 +37,6 @@ SHARES = {
     "cre": 0.07,
     "tune-books": 0.12,
 }
-TUNE_BOOKS = ("airdsAirs", "ryansMammoth")
 FEWEST_NOTES = 16
 
 Reader = Callable[[], Tune]
@@ -127,6 +129,12 @@ def load_split(folder: Path, name: str) -> dict[str, list[Tune]]:
     return pickle.loads((folder / f"{name}.pickle").read_bytes())
 
 
+def fingerprints(folder: Path) -> list[str]:
+    """Those of the tunes that a model trained on this corpus has seen."""
+    seen = (load_split(folder, name).values() for name in ("train", "validation"))
+    return [Piece.of(tune).fingerprint for sources in seen for tunes in sources for tune in tunes]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -138,15 +146,11 @@ def main() -> None:
     tunes = {}
     for source in SHARES:
         tunes |= read_source(arguments.data, source)
-    splits = split(tunes)
-    (arguments.out / "splits.json").write_text(json.dumps(splits, indent=0))
-    for name in SPLITS:
-        sources = {source: [] for source in SHARES}
-        for path, tune in tunes.items():
-            if splits[path] == name:
-                sources[path.partition("/")[0]].append(tune)
-        (arguments.out / f"{name}.pickle").write_bytes(pickle.dumps(sources))
-        corpus = Corpus.of(sources, SHARES)
+    for name, pieces in split([Piece.of(tune, name) for name, tune in tunes.items()]).items():
+        sources = {s: [p for p in pieces if p.name.startswith(f"{s}/")] for s in SHARES}
+        whole = {source: [tunes[p.name] for p in found] for source, found in sources.items()}
+        (arguments.out / f"{name}.pickle").write_bytes(pickle.dumps(whole))
+        corpus = Corpus.mixed(sources, SHARES)
         corpus.save(arguments.out / f"{name}.npz")
         counts = {source: len(found) for source, found in sources.items()}
         print(name, len(corpus.symbols), "beats", json.dumps(counts))

@@ -16,18 +16,6 @@ CASES = Path(__file__).parent / "cases"
 A, B = EXAMPLES / "lanterns.abc", EXAMPLES / "harbour.abc"
 
 
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments, status=0):
-        assert main([str(argument) for argument in arguments]) == status
-        printed = capsys.readouterr()
-        return printed.err if status else printed.out
-
-    return run
-
-
 @pytest.mark.parametrize("ending", ["mid", "musicxml", "abc"])
 def test_vary_writes_eight_files_in_the_inputs_format(run, ending):
     LANTERNS.write(f"my tune.{ending}")

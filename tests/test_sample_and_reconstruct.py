@@ -1,14 +1,10 @@
-import json
-import shutil
-
 import pytest
 from hypothesis import given, settings
 from melodies import CONCEPTS, HARBOUR, LANTERNS, abc, is_melody, pitches, tunes
 
 import motivic
-from motivic.errors import ModelError, RequestError
+from motivic.errors import RequestError
 from motivic.evaluation.likeness import note_f1
-from motivic.melody.model import MANIFEST, SHIPPED
 
 every_concept = pytest.mark.parametrize("concept", CONCEPTS)
 
@@ -57,15 +53,3 @@ def test_a_tune_comes_back_from_its_latents(concept, tune):
 @given(tunes())
 def test_any_tune_reconstructs_to_a_melody(concept, tune):
     assert is_melody(motivic.reconstruct(tune, concept=concept))
-
-
-def test_a_model_folder_that_is_missing_damaged_or_newer_is_named(tmp_path):
-    with pytest.raises(ModelError, match="not a model folder"):
-        motivic.vary(LANTERNS, model=tmp_path)
-    shutil.copy(SHIPPED / MANIFEST, tmp_path)
-    with pytest.raises(ModelError, match="missing or damaged"):
-        motivic.vary(LANTERNS, model=tmp_path)
-    (newer := tmp_path / "newer").mkdir()
-    (newer / MANIFEST).write_text(json.dumps({"format": 2}))
-    with pytest.raises(ModelError, match="newer release"):
-        motivic.vary(LANTERNS, model=newer)

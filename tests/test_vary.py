@@ -24,7 +24,13 @@ from melodies import (
 import motivic
 from motivic import MotivicWarning
 from motivic.errors import RequestError
-from motivic.evaluation.likeness import note_f1
+from motivic.evaluation.likeness import (
+    note_f1,
+    pitch_order_distance,
+    pitch_set_distance,
+    rhythm_distance,
+)
+from motivic.evaluation.phrases import phrases
 
 every_concept = pytest.mark.parametrize("concept", CONCEPTS)
 every_way = pytest.mark.parametrize("way", ["keep", "change", "concept"])
@@ -322,3 +328,33 @@ def test_a_note_tied_into_a_repeated_phrase_stays_whole(concept):
     tune = abc("F2 D2 G4-|G2 EG c2 G2|F2 D2 C4|z2 EG c2 G2|F2 D2 C4|")
     for variation in motivic.vary(tune, change=concept, bars="2-5", seed=1):
         assert variation.notes[:3] == tune.notes[:3]
+
+
+@pytest.mark.parametrize(
+    ("concept", "distance"),
+    [
+        ("rhythm", pitch_order_distance),
+        ("contour", pitch_set_distance),
+        ("skeleton", rhythm_distance),
+    ],
+)
+def test_a_changed_concept_leaves_the_rest_recognisable(concept, distance):
+    def mean(**options):
+        sources = [*phrases(LANTERNS), *phrases(HARBOUR)]
+        made = ((t, motivic.vary(t, n=24, seed=1, **options)) for t in sources)
+        return np.mean([distance(tune, v) for tune, variations in made for v in variations])
+
+    assert mean(change=concept) < min(mean(concept=concept, amount=(0.5, 1)) / 2, 0.2)
+
+
+def test_the_papers_way_samples_from_the_posterior_with_its_covariance_scaled():
+    dimensions = 8 * 4 * len(HARBOUR.bars)
+    for scale in (9, 36):
+        variations = motivic.vary(HARBOUR, concept="contour", scale=(1, scale), seed=1)
+        _, concept, rest = np.mean([variation.change for variation in variations], 0)
+        assert concept**2 == pytest.approx(dimensions, rel=0.2)
+        assert rest**2 == pytest.approx(scale * dimensions, rel=0.2)
+    for variation in motivic.vary(HARBOUR, concept="contour", scale=(0, 25), seed=1):
+        assert concept_of("contour", variation) == concept_of("contour", HARBOUR)
+    with pytest.warns(motivic.MotivicWarning, match="a larger scale gives more"):
+        assert len(motivic.vary(HARBOUR, scale=0, seed=1)) < 8

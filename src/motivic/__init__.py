@@ -7,14 +7,18 @@ from motivic.errors import MotivicError, MotivicWarning
 from motivic.music import Chord, Key, Meter, Note, Tune
 
 if TYPE_CHECKING:
+    from motivic.concepts import Concept
+    from motivic.evaluation.melody import evaluate_melody
     from motivic.formats import read
     from motivic.melody.blend import blend, blend_at
     from motivic.melody.reconstruct import reconstruct
     from motivic.melody.sample import sample
     from motivic.melody.vary import vary
+    from motivic.training.melody import train_melody
 
 __all__ = [
     "Chord",
+    "Concept",
     "Key",
     "Meter",
     "MotivicError",
@@ -23,27 +27,38 @@ __all__ = [
     "Tune",
     "blend",
     "blend_at",
+    "evaluate_melody",
     "read",
     "reconstruct",
     "sample",
+    "train_melody",
     "vary",
 ]
 
 # These bring in NumPy and ONNX Runtime, so they load when first used.
 _HOMES = {
+    "Concept": "motivic.concepts",
     "read": "motivic.formats",
     "vary": "motivic.melody.vary",
     "blend": "motivic.melody.blend",
     "blend_at": "motivic.melody.blend",
     "sample": "motivic.melody.sample",
     "reconstruct": "motivic.melody.reconstruct",
+    "train_melody": "motivic.training.melody",
+    "evaluate_melody": "motivic.evaluation.melody",
 }
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'motivic' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    try:
+        return getattr(import_module(_HOMES[name]), name)
+    except ModuleNotFoundError as error:
+        if name not in ("train_melody", "evaluate_melody"):
+            raise
+        missing = f"{error.name} is not installed"
+        raise MotivicError(f'{missing}: in a clone, run pip install ".[train]"') from error
 
 
 def __dir__() -> list[str]:

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from motivic.cli import inspect, melody
+from motivic.cli import inspect, melody, models
 from motivic.errors import MotivicError, MotivicWarning
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app = typer.Typer(
 )
 for command in (melody.vary, melody.blend, melody.sample, inspect.inspect):
     app.command()(command)
+app.add_typer(models.train)
+app.add_typer(models.evaluate)
 
 
 def _show_version(wanted: bool) -> None:

@@ -2,10 +2,15 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from motivic import formats
 from motivic.cli import options as shared
 from motivic.cli.output import report
+
+if TYPE_CHECKING:
+    from motivic.concepts import Concept
 
 
 def inspect(
@@ -14,6 +19,7 @@ def inspect(
     tempo: shared.Tempo = None,
     meter: shared.Meter = None,
     downbeat: shared.Downbeat = None,
+    model: shared.Model = None,
     json: shared.Json = False,
 ) -> None:
     """Show what was read: part, key, meter, bars, chords and concept sequences."""
@@ -21,7 +27,7 @@ def inspect(
 
     tune = formats.read(file, part=part, tempo=tempo, meter=meter, downbeat=downbeat)
     parts = [found.track for found in formats.read_score(file).parts]
-    sequences = describe(tune)
+    sequences = describe(tune, _own_concepts(model))
     pitches = [note.pitch for note in tune.notes]
     span = [tune.key.pitch_name(min(pitches)), tune.key.pitch_name(max(pitches))]
     facts = {
@@ -64,8 +70,18 @@ def inspect(
     lines += tune.remarks
     for index in range(len(tune.bars)):
         lines += ["", f"bar {tune.first_bar + index}"]
-        lines += [f"  {name:<10}{bars[index]}" for name, bars in sequences.items() if bars[index]]
+        lines += [f"  {name:<9} {bars[index]}" for name, bars in sequences.items() if bars[index]]
     report(facts, lines, as_json=json)
+
+
+def _own_concepts(folder: Path | None) -> "list[Concept]":
+    """The concepts that a model holds as tables, besides the three that are always shown."""
+    if folder is None:
+        return []
+    from motivic.melody.model import open_model
+
+    model = open_model(folder)
+    return [model.pair(name).concept for name in model.concepts if not model.needs_code(name)]
 
 
 def _in_turn(changes: Iterable[tuple[Fraction, object]]) -> str:

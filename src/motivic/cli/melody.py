@@ -1,7 +1,7 @@
 """The commands that make melodies."""
 
 from itertools import chain
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
@@ -11,17 +11,22 @@ from motivic.cli import options as shared
 from motivic.cli.output import ending, new_seed, numbered, report, save_all
 from motivic.errors import RequestError
 
-_CONCEPTS = "rhythm, contour or skeleton"
+_CONCEPTS = "rhythm, contour, skeleton or the model's own"
 
 
 def vary(
     file: shared.File,
-    keep: Annotated[str | None, Option(help=f"Keep {_CONCEPTS} exactly. [default: rhythm]")] = None,
+    keep: Annotated[
+        str | None, Option(help=f"What to keep: {_CONCEPTS}. [default: rhythm]")
+    ] = None,
     change: Annotated[str | None, Option(help="Change this concept, and keep the rest.")] = None,
     concept: Annotated[str | None, Option(help="Move both this concept and the rest.")] = None,
     amount: Annotated[
         str, Option(help="How far to go, from 0 to 1; with --concept, CONCEPT,REST.")
     ] = "0.5",
+    scale: Annotated[
+        str | None, Option(help="Instead, sample from the posterior with this covariance scale.")
+    ] = None,
     n: shared.Count = 8,
     seed: shared.Seed = None,
     bars: Annotated[str | None, Option(help="Vary only these, such as 5-8. A pickup is 0.")] = None,
@@ -33,6 +38,7 @@ def vary(
     order: Annotated[
         Literal["change", "distance"], Option(help="Sort by notes changed, or by latent distance.")
     ] = "change",
+    model: shared.Model = None,
     out: shared.Out = None,
     format: shared.Format = None,
     force: shared.Force = False,
@@ -47,17 +53,19 @@ def vary(
     format, seed = ending(format, file), new_seed(seed)
     variations = motivic.vary(
         tune,
-        keep=keep,
-        change=change,
-        concept=concept,
+        keep=shared.concept(keep),
+        change=shared.concept(change),
+        concept=shared.concept(concept),
         n=n,
         amount=shared.numbers("--amount", amount),
+        scale=None if scale is None else shared.numbers("--scale", scale),
         seed=seed,
         bars=bars,
         key=key,
         pitch_range=pitch_range,
         end=end,
         order=order,
+        model=model,
     )
     if not variations:
         raise RequestError("found no variation: the tune leaves no room with these options")
@@ -88,6 +96,7 @@ def blend(
     ] = None,
     match_key: Annotated[bool, Option("--match-key", help="Move B to A's key first.")] = False,
     seed: shared.Seed = None,
+    model: shared.Model = None,
     out: shared.Out = None,
     format: shared.Format = None,
     force: shared.Force = False,
@@ -100,32 +109,32 @@ def blend(
 ) -> None:
     """Write a grid of melodies between two, and draw it."""
     first, second = (
-        formats.read(file, part=chosen, tempo=tempo, meter=meter, downbeat=downbeat)
-        for file, chosen in ((a, part), (b, part_b or part))
+        formats.read(file, part=wanted, tempo=tempo, meter=meter, downbeat=downbeat)
+        for file, wanted in ((a, part), (b, part_b or part))
     )
     format, seed = ending(format, a), new_seed(seed)
     cells: list[dict[str, object]]
     pictures = {}
+    chosen = shared.concept(concept)
+    how: dict[str, Any] = {"concept": chosen, "seed": seed, "match_key": match_key, "model": model}
     if at is not None:
         place = shared.numbers("--at", at)
         place = place if isinstance(place, tuple) else (place, place)
-        tunes = [
-            motivic.blend_at(first, second, place, concept=concept, seed=seed, match_key=match_key)
-        ]
+        tunes = [motivic.blend_at(first, second, place, **how)]
         names = [f"blend-at-{place[0]:g}-{place[1]:g}.{format}"]
         cells = [{"concept": place[0], "rest": place[1]}]
     else:
         from motivic.formats.svg import render_grid
 
-        grid = motivic.blend(
-            first, second, concept=concept, steps=steps, seed=seed, match_key=match_key
-        )
+        grid = motivic.blend(first, second, steps=steps, **how)
         tunes = list(chain(*grid))
         rows = [name.removesuffix(".") for name in numbered("blend", steps, "")]
         names = [name for row in rows for name in numbered(row, steps, format)]
         cells = [{"row": row, "column": column} for row in range(steps) for column in range(steps)]
         way = f"{a.stem} to {b.stem}"
-        pictures["grid.svg"] = render_grid(grid, columns=f"{concept}: {way}", rows=f"rest: {way}")
+        pictures["grid.svg"] = render_grid(
+            grid, columns=f"{getattr(chosen, 'name', chosen)}: {way}", rows=f"rest: {way}"
+        )
 
     contents = chain((formats.render(tune, format) for tune in tunes), pictures.values())
     paths = save_all([*names, *pictures], contents, out, f"{a.stem}-{b.stem}-blend", force=force)
@@ -147,6 +156,7 @@ def sample(
     pitch_range: Annotated[str, Option("--range", help="The pitches to stay within.")] = "A3-A5",
     concept: Annotated[str, Option(help=f"What is drawn first: {_CONCEPTS}.")] = "rhythm",
     seed: shared.Seed = None,
+    model: shared.Model = None,
     out: shared.Out = None,
     format: shared.Format = None,
     force: shared.Force = False,
@@ -155,7 +165,14 @@ def sample(
     """Write new melodies from nothing."""
     format, seed = ending(format), new_seed(seed)
     tunes = motivic.sample(
-        n=n, bars=bars, key=key, meter=meter, pitch_range=pitch_range, concept=concept, seed=seed
+        n=n,
+        bars=bars,
+        key=key,
+        meter=meter,
+        pitch_range=pitch_range,
+        concept=shared.concept(concept),
+        seed=seed,
+        model=model,
     )
     contents = (formats.render(tune, format) for tune in tunes)
     paths = save_all(numbered("sample", n, format), contents, out, "samples", force=force)

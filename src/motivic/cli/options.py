@@ -1,11 +1,14 @@
 """The options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, overload
 
 from typer import Argument, Option
 
 from motivic.errors import RequestError
+
+if TYPE_CHECKING:
+    from motivic.concepts import Concept
 
 File = Annotated[Path, Argument(help="A MIDI, MusicXML or ABC file.", readable=False)]
 Part = Annotated[str | None, Option(help="The track, voice or ABC tune to read: a number or name.")]
@@ -15,6 +18,9 @@ Tempo = Annotated[
 Meter = Annotated[str | None, Option(help="The meter to read the file in, such as 3/4.")]
 Downbeat = Annotated[float | None, Option(help="A time, in seconds, at which a bar starts.")]
 
+Model = Annotated[
+    Path | None, Option(help="A model folder. [default: the shipped one]", readable=False)
+]
 Count = Annotated[int, Option("-n", help="How many to make.")]
 Seed = Annotated[int | None, Option(help="One seed gives one result. [default: a new one]")]
 Out = Annotated[
@@ -25,6 +31,32 @@ Format = Annotated[
 ]
 Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+@overload
+def concept(name: str) -> "str | Concept": ...
+@overload
+def concept(name: None) -> None: ...
+def concept(name: str | None) -> "str | Concept | None":
+    """A concept's name or, for `FILE.py:NAME`, the concept of that name that the file defines."""
+    file, _, wanted = (name or "").rpartition(":")
+    if not file.endswith(".py"):
+        return name
+    from runpy import run_path
+
+    from motivic.concepts import Concept
+
+    try:
+        defined = run_path(file)
+    except Exception as error:  # whatever a user's file raises
+        raise RequestError(f"running {file} failed: {type(error).__name__}: {error}") from None
+    concepts = {key: value for key, value in defined.items() if isinstance(value, Concept)}
+    named = {value.name: value for value in concepts.values()}
+    if not (found := (concepts | named).get(wanted)):
+        raise RequestError(
+            f"{file} defines no concept {wanted!r}, but: {', '.join(named) or 'none'}"
+        )
+    return found
 
 
 def numbers(name: str, text: str) -> float | tuple[float, float]:

@@ -28,14 +28,19 @@ def numbered(stem: str, total: int, format: str) -> list[str]:
     return [f"{stem}-{number:0{len(str(total))}}.{format}" for number in range(1, total + 1)]
 
 
+def new_folder(name: str) -> Path:
+    """The first of `name`, `name-2` and so on that doesn't exist."""
+    folders = map(Path, chain([name], (f"{name}-{number}" for number in count(2))))
+    return next(folder for folder in folders if not os.path.lexists(folder))
+
+
 def save_all(
     names: list[str], contents: Iterable[bytes], out: Path | None, default: str, *, force: bool
 ) -> list[Path]:
     """Write files into `out`, or into a new folder. None is written if one is in the way."""
     try:
         if out is None:
-            folders = map(Path, chain([default], (f"{default}-{number}" for number in count(2))))
-            out = next(folder for folder in folders if not os.path.lexists(folder))
+            out = new_folder(default)
         elif out.suffix[1:].lower() in formats.FORMATS and not out.is_dir():
             raise WriteError(f"-o takes a folder, not {shown(out)}: --format sets the format")
         paths = [out / name for name in names]

@@ -6,11 +6,13 @@ Key, chord and ending may be left at zero, which means "not known".
 from collections.abc import Collection, Sequence
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from motivic.concepts.grid import Grid
-from motivic.concepts.symbols import PITCH, SLOTS, Floats, Ints
+from motivic.concepts.symbols import PITCH, SLOTS, Bools, Floats, Ints
 from motivic.music import Chord, Key
 
 _PLACES = 6
@@ -67,6 +69,12 @@ def _chromas(sets: list[Collection[int]]) -> Floats:
     for row, pitch_classes in zip(rows[1:], sets, strict=True):
         row[list(pitch_classes)] = 1
     return rows
+
+
+def in_common_time(cues: NDArray[Any]) -> Bools:
+    """Which beats are in a bar of four plain ones."""
+    place = cues[:, 1 : 1 + _PLACES].argmax(1)
+    return (cues[:, 0] == 0) & (place + cues[:, 1 + _PLACES : METER.stop].argmax(1) == 3)
 
 
 def mark_ending(cues: Floats, grid: Grid) -> None:

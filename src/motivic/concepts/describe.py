@@ -1,25 +1,28 @@
 """A tune's concept sequences as text, bar by bar."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 
 import numpy as np
 
-from motivic.concepts.concept import CONCEPTS
+from motivic.concepts.concept import Concept
 from motivic.concepts.grid import Grid
+from motivic.concepts.named import CONCEPTS
 from motivic.concepts.symbols import PITCH, SLOTS, Ints
 from motivic.music import Tune, value_at
 
 
-def describe(tune: Tune) -> dict[str, list[str]]:
+def describe(tune: Tune, others: Iterable[Concept] = ()) -> dict[str, list[str]]:
     """For the chords, the notes and each concept, one string a bar.
 
     A concept has one word a beat, and one sign a slot: `_` holds, `r` rests, `x` starts a note,
     and `+`, `-` and `=` start one that is higher, lower or the same. The skeleton's signs are
-    pitch names.
+    pitch names. `others` are shown too, with commas between labels of more than one sign.
     """
     grid = Grid.of(tune.bars, tune.notes)
     starts = [bar.start for bar in tune.bars]
-    described = {name: [""] * len(starts) for name in ("chords", "notes", *CONCEPTS)}
+    concepts = CONCEPTS | {concept.name: concept for concept in others}
+    described = {name: [""] * len(starts) for name in ("chords", "notes", *concepts)}
 
     def add(name: str, bar: int, word: str) -> None:
         described[name][bar] = f"{described[name][bar]} {word}".lstrip()
@@ -27,7 +30,7 @@ def describe(tune: Tune) -> dict[str, list[str]]:
     def signs(names: tuple[str, ...], beat: Ints, bar: int) -> str:
         key = value_at(tune.keys, starts[bar])
         named = names or ("_", "r")
-        return "".join(
+        return ("," * (max(map(len, named)) > 1)).join(
             named[s] if s < len(named) else key.pitch_name(s - PITCH) for s in beat.tolist()
         )
 
@@ -36,8 +39,12 @@ def describe(tune: Tune) -> dict[str, list[str]]:
     for note in tune.notes:
         name = value_at(tune.keys, note.start).pitch_name(note.pitch)
         add("notes", bisect_right(starts, note.start) - 1, f"{name}:{note.duration}")
-    for name, concept in CONCEPTS.items():
-        beats = np.reshape(concept.extract(grid.symbols), (-1, SLOTS))
+    for name, concept in concepts.items():
+        beats = np.reshape(concept.for_key(tune.key).extract(grid.symbols), (-1, SLOTS))
         for beat, bar in zip(beats, grid.bar.tolist(), strict=True):
-            add(name, bar, signs(concept.label_names, beat, bar))
+            add(
+                name,
+                bar,
+                signs(() if concept.known.names_pitches else concept.label_names, beat, bar),
+            )
     return described

@@ -1,7 +1,8 @@
 """How alike are two melodies?"""
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Sequence, Set
+from itertools import combinations, pairwise
+from statistics import fmean
 
 from motivic.music import Tune
 
@@ -24,3 +25,32 @@ def backward_steps(path: Sequence[Tune]) -> int:
         for tune in path
     ]
     return sum(after < before for before, after in pairwise(progress))
+
+
+def diversity(tunes: Sequence[Tune]) -> float:
+    """The share of notes that two of the tunes don't have in common, over all pairs."""
+    return fmean(1 - note_f1(a, b) for a, b in combinations(tunes, 2)) if len(tunes) > 1 else 0
+
+
+def pitch_order_distance(first: Tune, second: Tune) -> float:
+    """The edit distance between the sequences of pitches, as a share of the longer."""
+    ours, theirs = ([note.pitch for note in tune.notes] for tune in (first, second))
+    row = list(range(len(theirs) + 1))
+    for done, pitch in enumerate(ours, 1):
+        above, row = row, [done]
+        for index, other in enumerate(theirs):
+            row.append(min(above[index] + (pitch != other), above[index + 1] + 1, row[-1] + 1))
+    return row[-1] / max(len(ours), len(theirs))
+
+
+def pitch_set_distance(first: Tune, second: Tune) -> float:
+    return _jaccard(*({note.pitch for note in tune.notes} for tune in (first, second)))
+
+
+def rhythm_distance(first: Tune, second: Tune) -> float:
+    """Between the sets of (start, length)."""
+    return _jaccard(*({note[1:3] for note in tune.notes} for tune in (first, second)))
+
+
+def _jaccard(first: Set[object], second: Set[object]) -> float:
+    return 1 - len(first & second) / len(first | second)

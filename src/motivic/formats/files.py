@@ -2,7 +2,9 @@
 
 import os
 import stat
+from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from motivic.errors import ReadError, WriteError
 
@@ -65,6 +67,37 @@ def save(data: bytes, path: PathLike, *, force: bool = False) -> None:
         raise WriteError(f"{shown(path)}: its folder does not exist") from None
     except (OSError, ValueError) as error:
         raise WriteError(f"{shown(path)}: {_cause(error)}") from None
+
+
+def check_empty(folder: Path, *, force: bool) -> None:
+    """Refuse, before any work is done for it, a folder that holds files or can't be written."""
+    try:
+        if folder.exists() and any(folder.iterdir()) and not force:
+            raise WriteError(f"{shown(folder)} is not empty: choose a new folder, or use --force")
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        TemporaryDirectory(prefix=".motivic-", dir=nearest).cleanup()
+    except (OSError, ValueError) as error:
+        raise WriteError(f"can't write to {shown(folder)}: {_cause(error)}") from None
+
+
+def make_folder(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except (OSError, ValueError) as error:
+        raise WriteError(f"can't make the folder {shown(folder)}: {_cause(error)}") from None
+
+
+def save_together(files: Mapping[str, bytes], folder: Path) -> None:
+    """Write files into a folder, in order, replacing none until all are on the disk."""
+    make_folder(folder)
+    try:
+        with TemporaryDirectory(prefix=".motivic-", dir=folder) as drafts:
+            for name, data in files.items():
+                Path(drafts, name).write_bytes(data)
+            for name in files:
+                Path(drafts, name).replace(folder / name)
+    except OSError as error:
+        raise WriteError(f"{shown(folder)}: {_cause(error)}") from None
 
 
 def _publish(draft: Path, target: Path, force: bool) -> None:

@@ -12,6 +12,7 @@ from motivic.music.note import parse_pitch
 
 MOST_RESULTS = 1000
 MOST_STEPS = 33
+MOST_SCALE = 1000
 #: The most beats that one call makes, over all its results.
 MOST_BEATS = 1_000_000
 #: The value of an option that lifts a default.
@@ -24,16 +25,16 @@ def whole(name: str, value: int, low: int, high: int) -> int:
     return int(value)
 
 
-def share(name: str, value: object) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise RequestError(f"{name} must be a number from 0 to 1, not {value!r}")
+def share(name: str, value: object, most: float = 1) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) <= most:
+        raise RequestError(f"{name} must be a number from 0 to {most}, not {value!r}")
     return float(value)
 
 
-def pair(name: str, values: object) -> tuple[float, float]:
+def pair(name: str, values: object, most: float = 1) -> tuple[float, float]:
     if not isinstance(values, tuple | list) or len(values) != 2:
         raise RequestError(f"{name} must be two numbers, (concept, rest), not {values!r}")
-    return share(name, values[0]), share(name, values[1])
+    return share(name, values[0], most), share(name, values[1], most)
 
 
 def check_size(results: int, beats: int) -> None:

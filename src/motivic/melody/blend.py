@@ -7,18 +7,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motivic.concepts import Grid, find_concept
+from motivic.concepts import CONCEPTS, Concept, Grid
+from motivic.concepts.concept import to_c_major
 from motivic.concepts.symbols import HOLD, PITCH, SLOTS, Floats, Ints
 from motivic.melody import arguments
 from motivic.melody import model as models
 from motivic.melody import wishes as ranks
-from motivic.melody.decode import Decoder, Latents, Pull, row_batches, tidy
+from motivic.melody.decode import Decoder, Pull, row_batches, tidy
 from motivic.melody.frame import Frame, check_meters
 from motivic.melody.gait import Gait
 from motivic.melody.repeats import Repeats, beat_contents, beat_onsets
 from motivic.melody.source import Source
-from motivic.melody.tuning import FOREIGN_BLUR, TUNINGS
+from motivic.melody.tuning import FOREIGN_BLUR, tuning_for
 from motivic.melody.view import View
+from motivic.melody.walk import Latents
 from motivic.melody.wishes import WIDEST_MARGIN, Wishes, near_range
 from motivic.music import Note, Tune
 
@@ -34,7 +36,7 @@ def blend(
     a: Tune,
     b: Tune,
     *,
-    concept: str = "contour",
+    concept: str | Concept = "contour",
     steps: int = 5,
     seed: int | None = None,
     match_key: bool = False,
@@ -64,7 +66,7 @@ def blend_at(
     b: Tune,
     at: tuple[float, float],
     *,
-    concept: str = "contour",
+    concept: str | Concept = "contour",
     seed: int | None = None,
     match_key: bool = False,
     model: models.Folder = None,
@@ -79,14 +81,14 @@ class _Blender:
         self,
         a: Tune,
         b: Tune,
-        concept: str,
+        concept: str | Concept,
         seed: int | None,
         match_key: bool,
         model: models.Folder,
     ) -> None:
-        self.concept = find_concept(concept)
-        self.extraction, self.residual = models.load(self.concept, model)
-        self.tuning = TUNINGS[self.concept.name]
+        pair = models.load(concept, model)
+        self.extraction, self.residual = pair.extraction, pair.residual
+        self.tuning = tuning_for(pair)
         self.seeds = arguments.generator(seed).integers(2**63, size=2)
         first, second = Source(a), Source(b)
         check_meters(a, b)
@@ -94,9 +96,13 @@ class _Blender:
             semitones = (7 * (a.key.fifths - b.key.fifths) + 6) % 12 - 6
             second = Source(b.transposed(semitones))
         self.ends = (a, second.tune)
-        self.octaves = _octaves_apart(first, second)
-        if self.octaves:
-            second = Source(replace(second.tune, accompaniment=()).transposed(-12 * self.octaves))
+        self.concept = pair.concept.for_key(a.key)
+        # A concept that reads tunes in their keys is blended in the first's.
+        self.to_key = to_c_major(second.tune.key) - to_c_major(a.key) if self.concept.in_key else 0
+        movable = self.concept.known.ignores_octave or self.concept.known.names_pitches
+        self.octaves = _octaves_apart(first, second) if movable else 0
+        if shift := self.to_key - 12 * self.octaves:
+            second = Source(replace(second.tune, accompaniment=()).transposed(shift))
         self.sources = (first, second)
         self._shared_wishes: dict[tuple[Grid, bytes, int], Wishes] = {}
         self.gait = Gait(
@@ -171,7 +177,7 @@ class _Blender:
         )
         symbols = tidy(symbols)
         for row, place in enumerate(places):
-            if {*place} == {0, 1} and not self.concept.has_rests:
+            if {*place} == {0, 1} and self.concept.exact and self.concept.known.lets_notes_split:
                 _unlike_input(symbols[row], frames[place.concept])
         on_grid: dict[Grid, list[int]] = defaultdict(list)
         for row, place in enumerate(places):
@@ -216,7 +222,7 @@ class _Blender:
         return int(lean > 0 if abs(lean) > 1e-9 else self._pitch_position(place) > 0.5)
 
     def _pitch_position(self, place: _Place) -> float:
-        return place.concept if self.concept.names_pitches else place.rest
+        return place.concept if self.concept.known.names_pitches else place.rest
 
     def _repeats(self, frame: Frame) -> Repeats:
         """What both inputs repeat, the blend repeats."""
@@ -251,7 +257,12 @@ class _Blender:
 
     def _melody_wishes(self, frame: Frame, side: int, repeats: Repeats, labels: Ints) -> Wishes:
         wishes = self._wishes(frame, side)
-        last = np.flatnonzero(labels >= PITCH)[-1]
+        known = self.concept.known
+        if known.has_rhythm or known is CONCEPTS["skeleton"]:
+            last = np.flatnonzero(labels >= known.first_note_label)[-1]
+        else:  # The labels may not call for any note.
+            first, last = frame.outer_notes
+            wishes.weights[[first, last], :PITCH] = wishes.weights[last + 1 :, PITCH:] = ranks.MUST
         wishes.end_on(self.sources[side].pitches[-1], last, ranks.ENDING)
         wishes.share_pitches(repeats)
         return wishes
@@ -269,8 +280,8 @@ class _Blender:
             written_pickup=self.ends[frame.side].has_pickup,
             program=self.ends[side].program,
         )
-        octaves = round(self.octaves * self._pitch_position(place))
-        return tune.transposed(12 * octaves) if octaves else tune
+        shift = 12 * round(self.octaves * self._pitch_position(place)) - side * self.to_key
+        return tune.transposed(shift) if shift else tune
 
 
 def _unlike_input(symbols: Ints, frame: Frame) -> None:

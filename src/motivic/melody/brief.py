@@ -26,6 +26,8 @@ class Options:
     key: str | Key | None
     pitch_range: str | Sequence[int | str] | None
     end: str | int | None
+    #: Whether the whole tune may move up or down, as a variation of its own.
+    transposes: bool = False
 
 
 class Brief:
@@ -61,7 +63,8 @@ class Brief:
             self._ask("range", (span[0] <= self.wishes.pitches) & (self.wishes.pitches <= span[1]))
         if options.end != FREE:
             self._wish_ending(end)
-        self._wish_repeats()
+        if not options.transposes:
+            self._wish_repeats()
         self._wish_timing()
 
     def unmet(self, symbols: Ints) -> list[str]:
@@ -146,7 +149,7 @@ class Brief:
         repeats, source, wishes = self.repeats, self.source, self.wishes
         if not repeats.runs:
             return
-        if self.concept.remembers and not self.moves:
+        if self.concept.known.remembers and not self.moves:
             # The step into a phrase differs at each return, so the phrase keeps its first note.
             wishes.fix(repeats.openings(source.symbols), source.symbols, ranks.REPEATS)
         if self.moves:  # No note is newly tied into a phrase or out of it.
@@ -175,12 +178,12 @@ class Brief:
             bar = np.repeat(source.grid.bar, SLOTS)
             locked |= (np.bincount(bar, ~resting) == 0)[bar]
             locked[: source.onsets[0]] = True
-        elif not self.concept.has_rests:
+        elif not self.concept.known.has_rhythm:
             # The rests are kept by hand: each one, the note after it, and no new ones.
             wishes.weights[:, REST] = ranks.MUST
             wishes.weights[np.roll(resting, 1) & ~resting, HOLD] = ranks.MUST
             locked |= resting
-        onsets_move = self.moves or not self.concept.has_rests
+        onsets_move = self.moves or not self.concept.known.has_rhythm
         if onsets_move:
             wishes.weights[source.too_fine, REST:] = ranks.MUST
 
@@ -190,6 +193,8 @@ class Brief:
             # A varied note must stop where a locked silence starts.
             symbols = np.where(locked & ~np.roll(locked, 1) & resting, REST, symbols)
         wishes.lock(locked, symbols)
+        #: (slots,) Which slots stay as they are.
+        self.locked = locked
         #: (slots,) The slot that each slot of a variation may be copied from.
         self.copies = np.where(locked, np.arange(len(locked)), repeats.slots)
         if onsets_move and locked.any():

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from motivic.concepts import Concept
+from motivic.concepts import StepConcept
+from motivic.concepts.concept import MOST_LABELS
 from motivic.concepts.symbols import PITCH, Floats, Ints
 from motivic.melody.view import TOKENS
 
@@ -48,7 +49,7 @@ class Gait:
         """(last token, tokens) The lean toward each of some pitch tokens."""
         return np.append(self._nats, 0)[_CLASSES[:, tokens]]
 
-    def of_labels(self, concept: Concept, tokens: Ints) -> Floats:
+    def of_labels(self, concept: StepConcept, tokens: Ints) -> Floats:
         """The same for label tokens. One that names no pitch has the mean of its intervals."""
         if concept.names_pitches:
             return self.of_pitches(tokens) + self._notes * (tokens >= PITCH)
@@ -57,4 +58,5 @@ class Gait:
         usual = _USUAL[classes] / np.bincount(classes)[classes]
         emits = (concept.table[middle, PITCH:TOKENS] == tokens[:, None]) * usual
         lean = emits @ self._nats[classes] / np.maximum(emits.sum(1), 1e-9)
-        return np.broadcast_to(lean + self._notes * (tokens >= PITCH), (TOKENS, len(tokens)))
+        lean += self._notes * (tokens >= concept.first_note_label)
+        return np.broadcast_to(lean, (MOST_LABELS, len(tokens)))

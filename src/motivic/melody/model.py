@@ -1,80 +1,192 @@
-"""A model folder: a manifest, and four ONNX graphs for each VAE, loaded when first needed."""
+"""A model folder: a manifest, each concept's two VAEs, and the concepts that users defined.
 
+docs/training.md describes the format.
+"""
+
+import hashlib
 import json
 import os
-from collections.abc import Callable
-from functools import cache, cached_property
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-import onnxruntime
-from numpy.typing import NDArray
+import numpy as np
 
-from motivic.concepts import Concept
-from motivic.errors import ModelError
+from motivic.concepts import CONCEPTS, NAMED, NOTHING, Concept, StepConcept
+from motivic.errors import ModelError, RequestError
+from motivic.melody.network import PARTS, Network
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "model.json"
+#: The fingerprints of the tunes that a model was trained or validated on.
+SEEN = "seen.json"
+#: Holds the checkpoints until training ends.
+UNFINISHED = "unfinished"
 SHIPPED = Path(__file__).parent / "weights"
+_PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9_-]*(\.onnx|\.json)?")
 
 Folder: TypeAlias = str | os.PathLike[str] | None
-Graph: TypeAlias = Callable[..., list[NDArray[Any]]]
 
 
-class Network:
-    """One VAE. Its parts take the arguments of those in `motivic.training.network`, by name."""
+class Pair(NamedTuple):
+    """A concept, with the labels that it was trained with, and its two VAEs."""
 
-    def __init__(self, folder: Path, name: str, shape: dict[str, int]) -> None:
-        self._folder, self._name = folder, name
-        self.width, self.latent = shape["width"], shape["latent"]
+    concept: Concept
+    extraction: Network
+    residual: Network
+
+
+class Model:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._name = "the shipped model" if folder == SHIPPED else f"the model in {folder}"
+        if not (folder / MANIFEST).is_file():
+            stopped = (folder / UNFINISHED).is_dir()
+            why = "run the training again to finish it" if stopped else f"it has no {MANIFEST}"
+            raise ModelError(f"{folder} is not a model folder: {why}")
+        with self._reading(MANIFEST):
+            manifest = json.loads(text := (folder / MANIFEST).read_bytes())
+            #: Differs between models whose files do.
+            self.identity = checksum(text)
+            if manifest["format"] > FORMAT:
+                raise ModelError(f"{self._name} needs a newer release of Motivic")
+            if manifest["kind"] != "melody":
+                raise ModelError(f"{self._name} is not a melody model")
+            # Format 1 had no checksums, and so none of the files that only they list.
+            self._checked = manifest["format"] > 1
+            self._checksums = dict(manifest["files"]) if self._checked else {}
+            if self._checked and manifest["sizes"] != sizes_checksum(manifest["networks"]):
+                raise ValueError
+            if any(
+                not _PLAIN.fullmatch(name) for name in (*self._checksums, *manifest["networks"])
+            ):
+                raise ValueError
+            self.networks = {
+                name: Network(name, shape, self.read)
+                for name, shape in manifest["networks"].items()
+            }
+        self._pairs: dict[str | Concept, Pair] = {}
+
+    @property
+    def concepts(self) -> list[str]:
+        ending = "-extraction"
+        return [name.removesuffix(ending) for name in self.networks if name.endswith(ending)]
+
+    @property
+    def files(self) -> list[str]:
+        """All but the manifest."""
+        graphs = [f"{name}-{part}.onnx" for name in self.networks for part in PARTS]
+        return list(self._checksums or graphs)
+
+    @property
+    def baseline(self) -> Network | None:
+        return self.networks.get(f"{NOTHING.name}-residual")
 
     @cached_property
-    def encoder(self) -> Graph:
-        return self._load("encoder")
+    def seen(self) -> frozenset[str]:
+        with self._reading(SEEN):
+            return frozenset(json.loads(self.read(SEEN)) if SEEN in self._checksums else ())
 
-    @cached_property
-    def guide(self) -> Graph:
-        return self._load("guide")
+    def read(self, name: str) -> bytes:
+        with self._reading(name):
+            data = (self.folder / name).read_bytes()
+            if self._checked and self._checksums[name] != checksum(data):
+                raise ValueError
+        return data
 
-    @cached_property
-    def recurrence(self) -> Graph:
-        return self._load("recurrence")
+    def pair(self, concept: str | Concept) -> Pair:
+        if not isinstance(concept, str | Concept):
+            raise RequestError(f"{concept!r} is not a concept: give a name or a motivic.Concept")
+        if concept not in self._pairs:
+            name = concept if isinstance(concept, str) else concept.name
+            if name not in self.concepts:
+                raise self._lacking(name, known=name in NAMED or name is not concept)
+            with self._reading(MANIFEST):
+                networks = [self.networks[f"{name}-{end}"] for end in ("extraction", "residual")]
+            self._pairs[concept] = Pair(self._as_trained(name, concept), *networks)
+        return self._pairs[concept]
 
-    @cached_property
-    def head(self) -> Graph:
-        return self._load("head")
+    def needs_code(self, name: str) -> bool:
+        """Whether a concept is a function of the whole sequence, which isn't plain data."""
+        with self._reading(file := concept_file(name)):
+            return file in self._checksums and not json.loads(self.read(file))["table"]
 
-    def _load(self, part: str) -> Graph:
-        path = self._folder / f"{self._name}-{part}.onnx"
-        options = onnxruntime.SessionOptions()
-        # The graphs are too small to gain from threads, and one thread gives one result.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        try:
-            session = onnxruntime.InferenceSession(
-                path.read_bytes(), options, ["CPUExecutionProvider"]
+    def _lacking(self, name: str, *, known: bool) -> Exception:
+        choices = ", ".join(self.concepts) or "only a baseline VAE"
+        if known:
+            advice = "`motivic train melody --concept` trains more"
+            return ModelError(
+                f"{self._name} was not trained for {name}: it has {choices}; {advice}"
             )
-        except Exception as error:  # ONNX Runtime's errors have no common base of their own.
-            raise ModelError(f"the model file {path} is missing or damaged") from error
-        outputs = [output.name for output in session.get_outputs()]
-        return lambda **inputs: session.run(outputs, inputs)
+        return RequestError(f"{name!r} is not a concept: choose from {choices}")
+
+    def _as_trained(self, name: str, given: str | Concept) -> Concept:
+        file = concept_file(name)
+        if file not in self._checksums and (given == name or given is CONCEPTS.get(name)):
+            with self._reading(MANIFEST):
+                return CONCEPTS[name]
+        with self._reading(file):
+            stored = json.loads(self.read(file))
+            labels, in_key = stored["labels"], stored["in_key"]
+            if isinstance(given, str) and stored["table"]:
+                return StepConcept.from_table(
+                    name, labels, np.array(stored["table"]), in_key=in_key
+                )
+        if isinstance(given, str):
+            raise RequestError(
+                f"{name} is defined in code, which a model never holds: "
+                f"give the concept itself, or on the command line FILE.py:{name}"
+            )
+        concept = given if isinstance(given, StepConcept) else given.with_labels(labels)
+        if describe_concept(concept) != stored:
+            raise ModelError(f"{self._name} was trained for another definition of {name}")
+        return concept
+
+    @contextmanager
+    def _reading(self, file: str) -> Iterator[None]:
+        try:
+            yield
+        except RequestError:
+            raise
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise ModelError(
+                f"the model file {self.folder / file} is missing or damaged"
+            ) from error
 
 
-def load(concept: Concept, folder: Folder = None) -> tuple[Network, Network]:
-    """A concept's extraction and residual VAEs, by default the shipped ones."""
-    networks = _networks(SHIPPED if folder is None else Path(folder).absolute())
-    try:
-        return networks[f"{concept.name}-extraction"], networks[f"{concept.name}-residual"]
-    except KeyError:
-        raise ModelError(f"the model in {folder} was not trained for {concept.name}") from None
+def checksum(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
-@cache
-def _networks(folder: Path) -> dict[str, Network]:
-    try:
-        manifest = json.loads((folder / MANIFEST).read_bytes())
-        if manifest["format"] > FORMAT:
-            raise ModelError(f"the model in {folder} needs a newer release of Motivic")
-        return {name: Network(folder, name, shape) for name, shape in manifest["networks"].items()}
-    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise ModelError(f"{folder} is not a model folder: no readable {MANIFEST}") from error
+def sizes_checksum(networks: object) -> str:
+    return checksum(json.dumps(networks, sort_keys=True).encode())
+
+
+def concept_file(name: str) -> str:
+    return f"{name}-concept.json"
+
+
+def describe_concept(concept: Concept) -> dict[str, object]:
+    """All of a concept that is plain data."""
+    table = concept.table.ravel().tolist() if isinstance(concept, StepConcept) else None
+    return {"labels": list(concept.label_names), "in_key": concept.in_key, "table": table}
+
+
+def open_model(folder: Folder = None) -> Model:
+    """The model in a folder, by default the shipped one. It is read again only if it changes."""
+    if folder is None:
+        return _opened(SHIPPED, 0)
+    manifest = Path(folder).expanduser().absolute() / MANIFEST
+    return _opened(manifest.parent, manifest.stat().st_mtime_ns if manifest.is_file() else 0)
+
+
+@lru_cache(maxsize=8)
+def _opened(folder: Path, changed: int) -> Model:
+    return Model(folder)
+
+
+def load(concept: str | Concept, folder: Folder = None) -> Pair:
+    return open_model(folder).pair(concept)

@@ -4,20 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from motivic.concepts import find_concept
+from motivic.concepts import Concept
 from motivic.concepts.cues import beat_cues
 from motivic.errors import RequestError
 from motivic.melody import model as models
-from motivic.melody.decode import Decoder, Latents, tidy
-from motivic.melody.model import Network
+from motivic.melody.decode import Decoder, tidy
+from motivic.melody.network import Network
 from motivic.melody.repeats import Repeats
 from motivic.melody.source import Source
 from motivic.melody.view import SPAN
+from motivic.melody.walk import Latents
 from motivic.melody.wishes import Wishes
-from motivic.music import Tune
+from motivic.music import Note, Tune
 
 
-def reconstruct(tune: Tune, *, concept: str = "rhythm", model: models.Folder = None) -> Tune:
+def reconstruct(
+    tune: Tune, *, concept: str | Concept = "rhythm", model: models.Folder = None
+) -> Tune:
     """Encode a tune in both spaces, and decode it from the two means alone.
 
     The decoders are given the tune's bars and octave, but not its key, chords or notes.
@@ -27,22 +30,27 @@ def reconstruct(tune: Tune, *, concept: str = "rhythm", model: models.Folder = N
     >>> len(motivic.reconstruct(tune, concept="rhythm").bars) == len(tune.bars)
     True
     """
-    chosen, source = find_concept(concept), Source(tune)
-    extraction, residual = models.load(chosen, model)
+    if not (notes := reconstructed_notes(tune, concept, model)):
+        raise RequestError("the tune is too unlike a melody for the models to hold any of it")
+    return replace(tune, notes=notes, change=None)
+
+
+def reconstructed_notes(
+    tune: Tune, concept: str | Concept, model: models.Folder
+) -> tuple[Note, ...]:
+    trained, extraction, residual = models.load(concept, model)
+    source = Source(tune)
+    chosen = trained.for_key(tune.key)
     grid, view = source.grid, source.view
     low, high = max(view.lowest, 0), min(view.lowest + SPAN - 1, 127)
     wishes = Wishes(grid.usable, min(low, source.low), max(high, source.high))
     wishes.in_register(source, view)
 
     def mean(network: Network, *, rest: bool) -> Latents:
-        posterior = source.encode(network, view, chosen, rest=rest)
-        return Latents(posterior.mean[None], np.zeros((1, grid.beats)))
+        return Latents.sharp(source.encode(network, view, chosen, rest=rest).mean[None])
 
     decoder = Decoder(chosen, view, Repeats.none(grid.beats), np.random.default_rng(0))
     given = (beat_cues(grid)[None], [wishes])
     labels = decoder.labels(extraction, mean(extraction, rest=False), *given, temperature=0)
     symbols = decoder.melodies(residual, mean(residual, rest=True), labels, *given, temperature=0)
-    (notes,) = grid.notes(tidy(symbols), source.velocities)
-    if not notes:
-        raise RequestError("the tune is too unlike a melody for the models to hold any of it")
-    return replace(tune, notes=notes, change=None)
+    return grid.notes(tidy(symbols), source.velocities)[0]

@@ -5,18 +5,18 @@ from fractions import Fraction
 
 import numpy as np
 
-from motivic.concepts import Grid, find_concept
+from motivic.concepts import Concept, Grid
 from motivic.concepts.cues import beat_cues, mark_ending
 from motivic.concepts.symbols import PITCH, REST, SLOTS
 from motivic.errors import RequestError
 from motivic.melody import arguments
 from motivic.melody import model as models
 from motivic.melody import wishes as ranks
-from motivic.melody.decode import Decoder, Latents, row_batches, tidy
-from motivic.melody.model import Network
+from motivic.melody.decode import Decoder, row_batches, tidy
 from motivic.melody.repeats import Repeats
 from motivic.melody.tuning import TEMPERATURE
 from motivic.melody.view import View
+from motivic.melody.walk import Latents
 from motivic.melody.wishes import Wishes
 from motivic.music import Bar, Key, Meter, Tune
 from motivic.music.note import DEFAULT_VELOCITY
@@ -31,7 +31,7 @@ def sample(
     key: str | Key = "C major",
     meter: str | Meter = "4/4",
     pitch_range: str | Sequence[int | str] = "A3-A5",
-    concept: str = "rhythm",
+    concept: str | Concept = "rhythm",
     seed: int | None = None,
     model: models.Folder = None,
 ) -> list[Tune]:
@@ -43,13 +43,13 @@ def sample(
     >>> motivic.sample(n=1, bars=8, key="D minor", meter="6/8", seed=1)[0].notes[-1].pitch % 12
     2
     """
-    chosen, key, meter = find_concept(concept), Key.parse(key), Meter.parse(meter)
+    key, meter = Key.parse(key), Meter.parse(meter)
     n = arguments.whole("n", n, 1, arguments.MOST_RESULTS)
     count = arguments.whole("bars", bars, 1, MOST_BARS)
     arguments.check_size(n, count * len(meter.beats))
     low, high = arguments.pitch_span(pitch_range)
     random = arguments.generator(seed)
-    extraction, residual = models.load(chosen, model)
+    trained, extraction, residual = models.load(concept, model)
 
     start = Fraction(0)
     grid = Grid.of([Bar(index * meter.length, meter) for index in range(count)])
@@ -72,19 +72,13 @@ def sample(
     wishes.weights[last + 1 : last + SLOTS, REST] = ranks.MUST
     wishes.only_pitches(tonics, ranks.ENDING, slice(last, None))
 
-    def prior(network: Network, rows: int) -> Latents:
-        size = (rows, grid.beats)
-        return Latents(random.standard_normal((*size, network.latent)), np.ones(size))
-
-    decoder = Decoder(chosen, view, Repeats.none(grid.beats), random)
+    decoder = Decoder(trained.for_key(key), view, Repeats.none(grid.beats), random)
     melodies = []
     for rows in row_batches(n, grid.beats):
         given = (cues[None], [wishes])
-        labels = decoder.labels(
-            extraction, prior(extraction, rows), *given, temperature=TEMPERATURE
-        )
-        symbols = decoder.melodies(
-            residual, prior(residual, rows), labels, *given, temperature=TEMPERATURE
-        )
+        latents = Latents.prior(extraction, random, rows, grid.beats)
+        labels = decoder.labels(extraction, latents, *given, temperature=TEMPERATURE)
+        latents = Latents.prior(residual, random, rows, grid.beats)
+        symbols = decoder.melodies(residual, latents, labels, *given, temperature=TEMPERATURE)
         melodies += grid.notes(tidy(symbols), DEFAULT_VELOCITY)
     return [Tune(notes, meters=((start, meter),), keys=((start, key),)) for notes in melodies]

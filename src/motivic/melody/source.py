@@ -1,32 +1,19 @@
 """A user's tune, made ready for the networks."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from motivic.concepts import Concept, Grid
 from motivic.concepts.cues import SCALE, beat_cues
-from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Floats, Ints, last_pitches
+from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Floats, Ints
 from motivic.errors import RequestError
-from motivic.melody.model import Network
+from motivic.melody.network import Network, Posterior
 from motivic.melody.view import View
 from motivic.music import Note, Tune, value_at
 
 #: Free eighths in a tune that make sixteenths needless.
 _ROOM = 8
-
-
-class Posterior(NamedTuple):
-    """q(z | x): a normal distribution with a diagonal covariance, (beats, latent size) each."""
-
-    mean: Floats
-    log_variance: Floats
-
-    def distance(self, latents: Floats) -> Floats:
-        """Each row's Mahalanobis distance from the mean: ExtRes equation 5."""
-        squares = (latents - self.mean) ** 2 / np.exp(self.log_variance)
-        return np.sqrt(squares.sum((1, 2)))
 
 
 class Source:
@@ -107,15 +94,14 @@ class Source:
         key = value_at(self.tune.keys, note.start)
         return (note.pitch + (1 if key.spell(note.pitch).fifths < key.fifths else -1)) % 12
 
-    def encode(self, network: Network, view: View, concept: Concept, *, rest: bool) -> Posterior:
-        """The posterior of the concept's labels or, with `rest`, of the melody given them."""
+    def tokens(self, view: View, concept: Concept, *, rest: bool) -> tuple[Ints, Ints]:
+        """What a VAE models and is given: labels and nothing or, with `rest`, notes and labels."""
         labels = view.label_tokens(concept)[concept.extract(self.symbols)]
-        tokens, given = (view.tokens[self.symbols], labels) if rest else (labels, 0 * labels)
-        shape = (1, -1, SLOTS)
-        mean, log_variance = network.encoder(
-            tokens=tokens.reshape(shape),
-            last=last_pitches(tokens).reshape(shape),
-            labels=given.reshape(shape),
-            cues=beat_cues(self.grid)[None],
+        return (view.tokens[self.symbols], labels) if rest else (labels, 0 * labels)
+
+    def encode(self, network: Network, view: View, concept: Concept, *, rest: bool) -> Posterior:
+        tokens, given = self.tokens(view, concept, rest=rest)
+        mean, log_variance, span = network.encode(
+            tokens[None], given[None], beat_cues(self.grid)[None]
         )
-        return Posterior(mean[0], log_variance[0])
+        return Posterior(mean[0], log_variance[0], span)

@@ -1,6 +1,6 @@
 """Masks that make a decoder keep a concept exactly and honour wishes, with no dead ends.
 
-Both classes work on indices into `Wishes.symbols`. A melody's state is its last pitch, as such
+Melodies are steered as indices into `Wishes.symbols`. A melody's state is its last pitch, as such
 an index, and 0 before the first note.
 """
 
@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from motivic.concepts import Concept
+from motivic.concepts import StepConcept
 from motivic.concepts.symbols import HOLD, NO_PITCH, PITCH, REST, Bools, Floats, Ints
 from motivic.melody.repeats import Repeats
 from motivic.melody.wishes import Wishes
@@ -49,7 +49,7 @@ class MelodySteering:
 
     def __init__(
         self,
-        concept: Concept,
+        concept: StepConcept,
         labels: Ints,
         wishes: Sequence[Wishes],
         kinds: Ints,
@@ -99,7 +99,8 @@ def _futures(
     stays = emits[:, :, :PITCH].astype(float)
     # The future is unchanged over a slot where every row can wait and none can change pitch.
     can_move = (moves * (leap > 0)).any((1, 2))[labels] & possible[..., PITCH:].any(2)
-    idle = (possible[..., :PITCH].any(2) & ~can_move).all(0).tolist()
+    can_wait = np.min(emits[:, :, :PITCH], 1)[labels] & possible[..., :PITCH]
+    idle = (can_wait.any(2) & ~can_move).all(0).tolist()
     # A phrase that returns must be able to lead into whatever follows each of its returns.
     returns: dict[int, list[int]] = {}
     for _, end in repeats.runs:
@@ -132,7 +133,7 @@ class LabelSteering:
     It follows, for each row, the set of states that its labels so far could have led to.
     """
 
-    def __init__(self, concept: Concept, wishes: Sequence[Wishes], rows: int) -> None:
+    def __init__(self, concept: StepConcept, wishes: Sequence[Wishes], rows: int) -> None:
         symbols = wishes[0].symbols
         table = concept.table[np.ix_(symbols, symbols)]
         self.choices = np.unique(table)
@@ -140,12 +141,12 @@ class LabelSteering:
         weights = np.stack([wish.weights for wish in wishes])
         wanted = (weights > 0) & (weights == weights.max(2, keepdims=True))
         wanted = np.broadcast_to(wanted, (rows, *wanted.shape[1:]))
-        self.open = wanted[..., REST:].sum((0, 2)) > 0
+        self.open = (wanted[..., REST:].sum((0, 2)) > 0) | table[:, HOLD].any()
         self.forced = np.zeros(wanted.shape[:2], np.int64)
 
         self._wanted, self._rows = wanted[:, :, None], np.arange(rows)
         self._emits = emits.reshape(len(symbols), -1).astype(np.float32)
-        self._keeps = emits[..., :PITCH].any(2).T
+        self._waits = emits[..., :PITCH].swapaxes(0, 1)
         self._states = np.zeros((rows, len(symbols)), bool)
         self._states[:, NO_PITCH] = True
 
@@ -157,6 +158,20 @@ class LabelSteering:
 
     def advance(self, slot: int, chosen: Ints) -> None:
         ways = self._ways[self._rows, chosen]
-        waits = ways[:, HOLD, None] | ways[:, REST, None]
+        waits = (self._waits[chosen] & ways[:, None, :PITCH]).any(2)
         ways[:, :PITCH] = False
-        self._states = ways | (self._states & self._keeps[chosen] & waits)
+        self._states = ways | (self._states & waits)
+
+
+class FreeSteering:
+    """Leaves every choice open, for labels of which nothing is known."""
+
+    def __init__(self, choices: int, rows: int, slots: int) -> None:
+        self.choices = np.arange(choices)
+        self.forced, self.open = np.zeros((rows, slots), np.int64), np.ones(slots, bool)
+
+    def bias(self, slot: int) -> Floats:
+        return np.zeros((len(self.forced), len(self.choices)))
+
+    def advance(self, slot: int, chosen: Ints) -> None:
+        pass

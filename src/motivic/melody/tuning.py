@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from motivic.concepts.symbols import Floats
+from motivic.melody.model import Pair
+from motivic.melody.remains import Lean, NoteCount, Onsets, PitchOrder, PitchSet, Rhythm
 
 #: The temperature of variations and samples.
 TEMPERATURE = 0.9
@@ -24,21 +26,24 @@ class Tuning(NamedTuple):
     rest_halfway: float
     blend_temperature: float
     #: Nats for notes, repeated notes and leaps in a blend, which has too few or too many of them.
-    notes: float
-    repeats: float
-    leaps: float
+    notes: float = 0.0
+    repeats: float = 0.0
+    leaps: float = 0.0
     #: Nats against each of the source's choices, where blur alone would change little.
     restlessness: float = 0.0
-    #: Nats for leaps with the concept kept, where changing a note often turns a step into one.
-    kept_leaps: float = 0.0
+    #: Nats for leaps in variations, where changing a note often turns a step into one.
+    varied_leaps: float = 0.0
     #: Nats toward the inputs' own labels and notes in a blend, where it would wander between them.
     concept_pull: float = 0.0
     rest_pull: float = 0.0
+    #: What keeps the rest while the concept moves, and its nats: for the labels, and the melody.
+    label_lean: tuple[type[Lean], float] | None = None
+    melody_lean: tuple[type[Lean], float] | None = None
 
 
 TUNINGS = {
     "rhythm": Tuning(
-        concept_blurs=(0.25, 0.55, 0.7, 0.85, 1),
+        concept_blurs=(0.25, 0.58, 0.74, 0.88, 1),
         rest_blurs=(0.3, 0.65, 0.8, 0.9, 1),
         concept_halfway=0.6,
         rest_halfway=0.58,
@@ -46,6 +51,8 @@ TUNINGS = {
         notes=0.6,
         repeats=-0.6,
         leaps=0.1,
+        label_lean=(NoteCount, 5.0),
+        melody_lean=(PitchOrder, 15.0),
     ),
     "contour": Tuning(
         concept_blurs=(0.2, 0.45, 0.6, 0.75, 1),
@@ -56,12 +63,13 @@ TUNINGS = {
         notes=1.7,
         repeats=0.3,
         leaps=-0.35,
-        kept_leaps=-0.4,
+        varied_leaps=-0.4,
         concept_pull=3.0,
         rest_pull=2.0,
+        melody_lean=(PitchSet, 6.0),
     ),
     "skeleton": Tuning(
-        concept_blurs=(0.25, 0.52, 0.66, 0.8, 1),
+        concept_blurs=(0.25, 0.55, 0.7, 0.84, 1),
         rest_blurs=(),
         concept_halfway=0.68,
         rest_halfway=0.85,
@@ -70,8 +78,23 @@ TUNINGS = {
         repeats=0.5,
         leaps=-0.18,
         restlessness=2.1,
+        label_lean=(Onsets, 2.0),
+        melody_lean=(Rhythm, 3.0),
     ),
 }
+
+#: For a concept that a user trained, and for the paper's model.
+PLAIN = Tuning(
+    concept_blurs=(0.25, 0.55, 0.7, 0.85, 1),
+    rest_blurs=(0.3, 0.65, 0.8, 0.9, 1),
+    concept_halfway=0.6,
+    rest_halfway=0.6,
+    blend_temperature=0.6,
+)
+
+
+def tuning_for(pair: Pair) -> Tuning:
+    return PLAIN if pair.residual.fragment else TUNINGS.get(pair.concept.name, PLAIN)
 
 
 def blur_for(amounts: Floats, blurs: tuple[float, ...]) -> Floats:

@@ -1,16 +1,17 @@
 """Concept-aware variation (ExtRes section 2.3)."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
-from motivic.concepts import Concept, find_concept
+from motivic.concepts import CONCEPTS, Concept
 from motivic.errors import MotivicWarning, RequestError
 from motivic.melody import arguments
 from motivic.melody import model as models
+from motivic.melody.arguments import FREE
 from motivic.melody.brief import Brief, Options
 from motivic.melody.draws import Amounts, Draws
 from motivic.melody.source import Source
@@ -20,11 +21,12 @@ from motivic.music import Key, Tune
 def vary(
     tune: Tune,
     *,
-    keep: str | None = None,
-    change: str | None = None,
-    concept: str | None = None,
+    keep: str | Concept | None = None,
+    change: str | Concept | None = None,
+    concept: str | Concept | None = None,
     n: int = 8,
     amount: float | tuple[float, float] = 0.5,
+    scale: float | tuple[float, float] | None = None,
     seed: int | None = None,
     bars: str | int | range | Sequence[int] | None = None,
     key: str | Key | None = None,
@@ -35,12 +37,15 @@ def vary(
 ) -> list[Tune]:
     """Make `n` different variations of a tune, least changed first.
 
-    Name one concept (`"rhythm"`, `"contour"` or `"skeleton"`) to `keep` exactly, or to `change`
-    while the rest stays. With `concept` both move, by `amount=(concept, rest)`. The default is
-    to keep the rhythm. If fewer than `n` are found, a `MotivicWarning` says so.
+    Name one concept (`"rhythm"`, `"contour"`, `"skeleton"`, or one that `model` was trained for)
+    to `keep`, or to `change` while the rest stays. With `concept` both move, by
+    `amount=(concept, rest)`. The default is to keep the rhythm. If fewer than `n` are found, a
+    `MotivicWarning` says so.
 
     Args:
         amount: How far to go, from 0 to 1.
+        scale: Vary in the paper's way instead, by sampling from the posterior with its
+            covariance multiplied by this. With `concept`, it may be `(concept, rest)`.
         seed: One seed gives one result. Without it, each call differs.
         bars: Vary only these, as `"5-8"`, `"1-2,7"`, `(5, 8)` or `[1, 2, 7]`. A pickup is bar 0.
         key: A key to stay in instead of the tune's, or `"free"`.
@@ -55,29 +60,37 @@ def vary(
     >>> [note.start for note in first.notes] == [note.start for note in tune.notes]
     True
     """
-    chosen, amounts = _movement(keep, change, concept, amount)
+    named, amounts = _movement(keep, change, concept, amount, scale)
+    pair = models.load(named, model)
     n = arguments.whole("n", n, 1, arguments.MOST_RESULTS)
     if order not in ("change", "distance"):
         raise RequestError(f"order must be 'change' or 'distance', not {order!r}")
     source = Source(tune)
     arguments.check_size(n, source.grid.beats)
-    moves = amounts.concept is not None
-    brief = Brief(source, chosen, moves, Options(bars, key, pitch_range, end))
-    draws = Draws(brief, amounts, arguments.generator(seed), model)
+    chosen, moves = pair.concept.for_key(tune.key), amounts.concept is not None
+    random = arguments.generator(seed)
 
-    found = draws.distinct(n)
+    for freed, options in _fallbacks(Options(bars, key, pitch_range, end), chosen):
+        brief = Brief(source, chosen, moves, options)
+        draws = Draws(brief, amounts, random, pair)
+        if found := draws.distinct(n, transposed=options.transposes):
+            if freed:
+                _warn(
+                    f"keeping the {chosen.name} leaves no room, so the default {freed} were lifted"
+                )
+            break
     if len(found) < n:
-        message = (
-            f"found only {len(found)} of the {n} variations asked for: {_why_few(chosen, moves)}"
+        _warn(
+            f"found only {len(found)} of the {n} variations asked for: {_why_few(chosen, amounts)}"
         )
-        warnings.warn(message, MotivicWarning, stacklevel=2)
     if not found:
         return []
     found.sort(key=lambda item: item[1] if order == "change" else np.hypot(*item[1][1:]))
     symbols = np.stack([row for row, _ in found])
     for wish in brief.unmet(symbols):
-        message = f"the {wish} asked for had to give way to the chosen bars or the {chosen.name}"
-        warnings.warn(message, MotivicWarning, stacklevel=2)
+        _warn(f"the {wish} asked for had to give way to the chosen bars or the {chosen.name}")
+    if slipped := sum(draws.slips(row) > 0 for row in symbols):
+        _warn(f"{slipped} of the variations keep the {chosen.name} only nearly")
     melodies = source.grid.notes(symbols, source.velocities)
     return [
         replace(brief.template, notes=notes, change=distance)
@@ -86,25 +99,50 @@ def vary(
 
 
 def _movement(
-    keep: str | None, change: str | None, concept: str | None, amount: object
-) -> tuple[Concept, Amounts]:
+    keep: str | Concept | None,
+    change: str | Concept | None,
+    concept: str | Concept | None,
+    amount: object,
+    scale: object,
+) -> tuple[str | Concept, Amounts]:
     names = [name for name in (keep, change, concept) if name is not None]
     if len(names) > 1:
         raise RequestError("give only one of keep, change and concept")
-    chosen = find_concept(names[0] if names else "rhythm")
-    if isinstance(amount, tuple | list):
+    named, scales = names[0] if names else "rhythm", scale is not None
+    word, value, most = ("scale", scale, arguments.MOST_SCALE) if scales else ("amount", amount, 1)
+    if isinstance(value, tuple | list):
         if concept is None:
-            raise RequestError("a pair of amounts, (concept, rest), goes with concept")
-        first, second = arguments.pair("amount", amount)
+            raise RequestError(f"a pair of {word}s, (concept, rest), goes with concept")
+        first, second = arguments.pair(word, value, most)
     else:
-        first = second = arguments.share("amount", amount)
+        first = second = arguments.share(word, value, most)
     if change is not None:
-        return chosen, Amounts(first, None)
+        return named, Amounts(first, None, scales)
     if concept is None or not first:
-        return chosen, Amounts(None, second)
-    return chosen, Amounts(first, second or None)
+        return named, Amounts(None, second, scales)
+    return named, Amounts(first, second or None, scales)
 
 
-def _why_few(concept: Concept, moves: bool) -> str:
-    held = "the " if moves else f"the {concept.name}, "
+def _fallbacks(options: Options, concept: Concept) -> Iterator[tuple[str, Options]]:
+    """The options, and then ever looser defaults, each with what was set free.
+
+    A concept such as the intervals leaves only transpositions, which the defaults rule out.
+    """
+    yield "", options
+    if concept.name not in CONCEPTS:
+        end = FREE if options.end is None else options.end
+        options = Options(options.bars, options.key, options.pitch_range or FREE, end, True)
+        yield "last pitch and range", options
+        if options.key is None:
+            yield "last pitch, range and key", replace(options, key=FREE)
+
+
+def _why_few(concept: Concept, amounts: Amounts) -> str:
+    if amounts.scales:
+        return "a larger scale gives more"
+    held = "the " if amounts.concept is not None else f"the {concept.name}, "
     return f"the tune leaves little room once {held}key, range and last pitch are held"
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, MotivicWarning, stacklevel=3)

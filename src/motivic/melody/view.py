@@ -33,7 +33,12 @@ class View:
 
     def label_tokens(self, concept: Concept) -> Ints:
         """The token of every label of a concept."""
-        return self.tokens if concept.names_pitches else np.arange(len(concept.label_names))
+        return self.tokens if concept.known.names_pitches else np.arange(len(concept.label_names))
 
     def shows(self, pitches: Ints) -> Bools:
         return (self.lowest <= pitches) & (pitches < self.lowest + SPAN)
+
+
+#: The MIDI pitches that the paper's model is trained on (ExtRes section 4.1), and its one view.
+PAPER_RANGE = range(55, 85)
+PAPER_VIEW = View(72)

@@ -3,17 +3,21 @@
 import io
 import json
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
 from torch import Tensor, nn
 
+from motivic.concepts import CONCEPTS, NOTHING, Concept
 from motivic.concepts.cues import CUES
 from motivic.concepts.symbols import SLOTS
-from motivic.melody.model import FORMAT, MANIFEST
+from motivic.formats.files import save_together
+from motivic.melody import model as models
+from motivic.melody.network import PARTS
 from motivic.melody.view import RECENT
 from motivic.training.network import Vae
 from motivic.training.shrink import multiply_in_integers, store_in_half
@@ -22,19 +26,46 @@ from motivic.training.shrink import multiply_in_integers, store_in_half
 _Input = tuple[Tensor, dict[int, str]]
 
 
-def export(networks: Mapping[str, Vae], folder: Path) -> None:
-    """Write each network, named like `rhythm-residual`, as four graphs."""
-    folder.mkdir(parents=True, exist_ok=True)
+def export(
+    networks: Mapping[str, Vae],
+    folder: Path,
+    *,
+    concepts: Iterable[Concept] = (),
+    seen: Iterable[str] = (),
+    base: models.Model | None = None,
+) -> None:
+    """Write networks, named like `rhythm-residual`, and all else that `base` holds.
+
+    `concepts` are those that the networks were trained for, and `seen` the tunes' fingerprints.
+    """
+    files: dict[str, bytes] = {}
+    shapes: dict[str, Mapping[str, Any]] = {}
+    if base:
+        shapes |= {name: network.shape for name, network in base.networks.items()}
+        files |= {name: base.read(name) for name in base.files}
     for name, vae in networks.items():
-        for part, inputs in _inputs(vae).items():
-            graph = _trace(vae.eval().get_submodule(part), inputs)
-            store_in_half(graph)
-            if part != "head":  # It is too small to gain.
-                multiply_in_integers(graph)
-            onnx.save(graph, folder / f"{name}-{part}.onnx")
-    shapes = {name: asdict(vae.shape) for name, vae in networks.items()}
-    manifest = {"format": FORMAT, "kind": "melody", "networks": shapes}
-    (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n")
+        shapes[name] = asdict(vae.shape)
+        files |= {f"{name}-{part}.onnx": _graph(vae, part) for part in PARTS}
+    for concept in concepts:
+        if concept.name not in (*CONCEPTS, NOTHING.name):
+            described = json.dumps(models.describe_concept(concept), separators=(",", ":"))
+            files[models.concept_file(concept.name)] = described.encode()
+    files[models.SEEN] = json.dumps(sorted({*seen, *(base.seen if base else ())})).encode()
+
+    checksums = {name: models.checksum(data) for name, data in files.items()}
+    manifest = {"format": models.FORMAT, "kind": "melody", "networks": shapes}
+    manifest |= {"sizes": models.sizes_checksum(shapes), "files": checksums}
+    files[models.MANIFEST] = json.dumps(manifest, indent=2).encode() + b"\n"
+    save_together(files, folder)
+
+
+def _graph(vae: Vae, part: str) -> bytes:
+    graph = _trace(vae.eval().get_submodule(part), _inputs(vae)[part])
+    store_in_half(graph)
+    if part != "head":  # It is too small to gain.
+        multiply_in_integers(graph)
+    data: bytes = graph.SerializeToString()
+    return data
 
 
 def _inputs(vae: Vae) -> dict[str, dict[str, _Input]]:
@@ -58,15 +89,15 @@ def _inputs(vae: Vae) -> dict[str, dict[str, _Input]]:
             "kinds": example(("rows",), torch.long),
         },
         "recurrence": {
-            "guide": example(("rows", 1, shape.width)),
-            "previous": example(("rows", 1, SLOTS), torch.long),
+            "guide": example(("rows", 1, shape.guide_size)),
+            "previous": example(("rows", 1, shape.stride), torch.long),
             "recent": example(("rows", 1, RECENT), torch.long),
             "hidden": state,
             "cell": state,
         },
         "head": {
-            "plan": example(("rows", shape.head)),
-            "earlier": example(("rows", SLOTS), torch.long),
+            "plan": example(("rows", shape.width if shape.fragment else shape.head)),
+            "earlier": example(("rows", shape.stride), torch.long),
             "recent": example(("rows", RECENT), torch.long),
             "label": example(("rows",), torch.long),
         },

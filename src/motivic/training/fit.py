@@ -1,136 +1,133 @@
 """Fits one VAE by its evidence lower bound (ExtRes equations 3 and 4), with KL annealing."""
 
-import json
-from dataclasses import asdict, dataclass, replace
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
+import numpy as np
 import torch
-from torch import Tensor
+from safetensors import SafetensorError
 
-from motivic.concepts import Concept
-from motivic.concepts.symbols import HOLD
-from motivic.melody.view import TOKENS
-from motivic.training.batches import Batches
-from motivic.training.corpus import Corpus
-from motivic.training.network import Shape, Vae
+from motivic.concepts.cues import METER
+from motivic.errors import ModelError
+from motivic.formats.files import make_folder, save
+from motivic.training.batches import Batch, Batches
+from motivic.training.checkpoint import Check, Run
+from motivic.training.network import Vae
+from motivic.training.optimizers import optimizers
+from motivic.training.team import Team
 
-#: The beats in a fragment, step by step.
-_LENGTHS = (32, 16, 32, 16, 32, 4)
+_VALIDATION_BEATS = 4096
+#: The most work that a kill can lose.
+_SECONDS_BETWEEN_CHECKS = 120
+#: A check takes as long as a few steps, so a short run has fewer.
+_STEPS_BETWEEN_CHECKS = 20
 
 
 @dataclass(frozen=True)
 class Settings:
-    """One training run."""
+    """One training run. It ends after `steps` or `seconds`, whichever comes first."""
 
-    steps: int
-    beats_per_step: int = 16384
+    steps: float = math.inf
+    seconds: float = math.inf
+    #: In each process.
+    beats_per_step: int = 1024
     #: The weights of the KL divergence and of the anchor loss.
     beta: float = 0.15
     anchor: float = 0.25
-    learning_rate: float = 6e-3
+    #: The share of the run over which the KL weight rises from 0, as a square.
+    annealing: float = 0.2
+    teacher_forcing: bool = True
+    learning_rate: float = 4e-3
     weight_decay: float = 0.1
-    width: int = 192
-    dropout: float = 0.1
-    checkpoints: int = 10
+    checks: int = 20
     seed: int = 0
+
+    def progress(self, step: int, seconds: float) -> float:
+        return min(max(step / self.steps, seconds / self.seconds), 1)
 
 
 def fit(
-    concept: Concept,
-    space: str,
-    train: Corpus,
-    validation: Corpus,
+    vae: Vae,
+    train: Batches,
+    validation: Batches,
     settings: Settings,
-    folder: Path,
-) -> Vae:
-    """Train a concept's "extraction" or "residual" VAE, resuming from a checkpoint in `folder`."""
-    device = "cuda" if torch.cuda.is_available() else "cpu"
-    torch.set_float32_matmul_precision("high")
-    torch.manual_seed(settings.seed)
-    vae = Vae(_shape(concept, space, settings)).to(device)
-    optimizers = _optimizers(vae, settings)
-    batches, held_out = (Batches(part, concept, space, device) for part in (train, validation))
-
-    folder.mkdir(parents=True, exist_ok=True)
-    checkpoint = folder / f"{concept.name}-{space}.pt"
-    done = 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint, device, weights_only=True)
-        done = saved["step"]
-        vae.load_state_dict(saved["weights"])
-        for optimizer, state in zip(optimizers, saved["optimizers"], strict=True):
-            optimizer.load_state_dict(state)
-        torch.manual_seed(settings.seed + done)
-
-    for step in range(done + 1, settings.steps + 1):
-        progress = step / settings.steps
-        beats = _LENGTHS[step % len(_LENGTHS)]
-        rows = max(settings.beats_per_step // beats, 1)
-        batch = batches.draw(rows, beats)
-        losses = vae(*batch, batches.blur(rows, beats))
-        beta = settings.beta * min(progress / 0.2, 1)
-        (losses.surprise + beta * losses.divergence + settings.anchor * losses.anchor).backward()
-        torch.nn.utils.clip_grad_norm_(vae.parameters(), 1.0)
-        for optimizer in optimizers:
-            rate = min(progress / 0.02, 1, 0.02 + (1 - progress) / 0.6)
-            optimizer.param_groups[0]["lr"] = settings.learning_rate * rate
-            optimizer.step()
-            optimizer.zero_grad()
-
-        if step == settings.steps or step % max(settings.steps // settings.checkpoints, 1) == 0:
-            report = {"step": step, "train": _check(vae, batches), "held": _check(vae, held_out)}
-            print(checkpoint.stem, json.dumps(report), flush=True)
-            state = {"step": step, "shape": asdict(vae.shape), "weights": vae.state_dict()}
-            state["optimizers"] = [optimizer.state_dict() for optimizer in optimizers]
-            torch.save(state, partial := checkpoint.with_suffix(".partial"))
-            partial.replace(checkpoint)
-    return vae.cpu().eval()
-
-
-def load_checkpoint(path: Path) -> Vae:
-    saved = torch.load(path, "cpu", weights_only=True)
-    vae = Vae(Shape(**saved["shape"]))
-    vae.load_state_dict(saved["weights"])
-    return vae.eval()
-
-
-def _shape(concept: Concept, space: str, settings: Settings) -> Shape:
-    labels = len(concept.label_names) or TOKENS
-    if space == "extraction":
-        shape = Shape(labels, 1, "pitch" if concept.names_pitches else "nothing")
+    checkpoint: Path,
+    *,
+    team: Team | None = None,
+    clock: Callable[[], float] = time.perf_counter,
+    watch: Callable[[float, Check], None] = lambda progress, latest: None,
+) -> list[Check]:
+    """Train `vae`, going on from `checkpoint` if it exists, and leave it at its best check."""
+    team = team or Team()
+    run = Run(vae.to(team.device).train(), optimizers(vae, settings.weight_decay))
+    beats = validation.lengths[1 % len(validation.lengths)]
+    rows = min(_VALIDATION_BEATS, 8 * len(validation.corpus.symbols)) // beats
+    held = validation.draw(np.random.default_rng(0), rows, beats).to(team.device)
+    if saved := team.agree(checkpoint.read_bytes() if team.leads and checkpoint.exists() else b""):
+        try:
+            run.restore(saved)
+        except (SafetensorError, LookupError, ValueError, RuntimeError) as error:
+            raise ModelError(f"the checkpoint {checkpoint} is damaged: delete it") from error
     else:
-        shape = Shape(TOKENS, labels, "rhythm" if concept.names_pitches else "pitch")
-    return replace(shape, width=settings.width, dropout=settings.dropout)
+        run.record(Check(0, 0, None, *_validate(vae, held, settings)))
+        if team.leads:
+            make_folder(checkpoint.parent)
 
+    step, seconds = run.checks[-1][:2]
+    progress = checked = settings.progress(step, seconds)
+    shared, started, losses = team.together(vae), clock() - seconds, []
+    while progress < 1:
+        step += 1
+        random = np.random.default_rng([settings.seed, team.rank, step])
+        torch.manual_seed(random.integers(2**63))
+        beats = train.lengths[step % len(train.lengths)]
+        batch = train.draw(random, max(settings.beats_per_step // beats, 1), beats)
+        with team.autocast():
+            done = shared(*batch.to(team.device), forcing=settings.teacher_forcing)
+        beta = (
+            settings.beta
+            * (progress / settings.annealing if progress < settings.annealing else 1) ** 2
+        )
+        (done.surprise + beta * done.divergence + settings.anchor * done.anchor).backward()
+        torch.nn.utils.clip_grad_norm_(vae.parameters(), 1.0)
+        rate = min(step / 20, 1, 0.02 + (1 - progress) / 0.6)
+        for optimizer in run.optimizers:
+            optimizer.param_groups[0]["lr"] = settings.learning_rate * rate
+            with team.autocast():
+                optimizer.step()
+            optimizer.zero_grad()
+        losses.append((done.surprise + settings.beta * done.divergence).item())
 
-def _optimizers(vae: Vae, settings: Settings) -> list[torch.optim.Optimizer]:
-    """Muon for the hidden matrices, and AdamW for embeddings, biases and outputs."""
-    edges = ("token", "interval", "label", "rhythm", "table", "moments")
-    matrices: list[Tensor] = []
-    others: list[Tensor] = []
-    for name, parameter in vae.named_parameters():
-        hidden = parameter.ndim == 2 and not any(edge in name for edge in edges)
-        (matrices if hidden else others).append(parameter)
-    return [
-        torch.optim.Muon(
-            matrices, weight_decay=settings.weight_decay, adjust_lr_fn="match_rms_adamw"
-        ),
-        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01),
-    ]
+        seconds = team.agree(clock() - started)
+        progress = settings.progress(step, seconds)
+        due = int(progress * settings.checks) > int(checked * settings.checks)
+        due = due and (len(losses) >= _STEPS_BETWEEN_CHECKS or progress == 1)
+        if team.leads and (due or seconds > run.checks[-1].seconds + _SECONDS_BETWEEN_CHECKS):
+            run.record(Check(step, seconds, fmean(losses), *_validate(vae, held, settings)))
+            save(run.to_bytes(), checkpoint, force=True)
+            checked, losses = progress, []
+        watch(progress, run.checks[-1])
+    vae.load_state_dict(team.agree({name: value.cpu() for name, value in run.best.items()}))
+    vae.cpu().eval()
+    return team.agree(run.checks)
 
 
 @torch.no_grad()
-def _check(vae: Vae, batches: Batches, rows: int = 1024, beats: int = 16) -> dict[str, float]:
-    """Teacher-forced figures per beat, on the same fragments every time."""
+def _validate(vae: Vae, batch: Batch, settings: Settings) -> tuple[float, float, float]:
+    """The loss, the KL divergence and the accuracy, with the same noise every time."""
     vae.eval()
-    with torch.random.fork_rng():
-        torch.manual_seed(0)
-        batch = batches.draw(rows, beats)
-        sharp = torch.zeros(rows, beats, device=batches.device)
-        logits, _, divergence, anchor = vae(*batch, sharp, draw=False)
-        right = (logits.argmax(-1) == batch.tokens)[batch.tokens != HOLD]
-        figures = {"events_right": right.float().mean(), "kl": divergence, "anchor": anchor}
-        for blur in (0.0, 0.7, 1.0):
-            figures[f"nll_{blur}"] = vae(*batch, sharp + blur).surprise
+    torch.manual_seed(0)
+    done = vae(*batch, forcing=settings.teacher_forcing)
+    meter = batch.cues * (torch.arange(batch.cues.shape[-1]) < METER.stop).to(batch.cues.device)
+    free = vae(batch.tokens, batch.labels, meter, 0 * batch.blur, draw=False, forcing=False)
     vae.train()
-    return {name: round(float(value), 4) for name, value in figures.items()}
+    right = (free.logits.argmax(-1) == batch.tokens).float().mean()
+    return (
+        float(done.surprise + settings.beta * done.divergence),
+        float(done.divergence),
+        float(right),
+    )

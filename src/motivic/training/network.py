@@ -1,212 +1,25 @@
-"""The sequence VAE that serves as both halves of ExtRes (sections 2.2 and 2.4).
+"""The sequence VAE that serves as both halves of ExtRes, and as its baseline (section 2.2).
 
 The extraction VAE models a concept's labels. The residual VAE models a melody's symbols given
-those labels. It differs from the paper's in four ways:
+those labels, and the baseline models them given nothing.
 
-- The LSTMs take a beat at a time, and a small head chooses the beat's six tokens in order.
-- Each beat has its own few latent dimensions, so a tune may have any length.
-- The decoder is told how far the latent was turned toward a prior draw (its `blur`), and is
-  trained at every blur. At 0 it reconstructs, at 1 it invents, and between them it fills in what
-  the latent no longer says with something that a real tune would do.
-- An extra loss anchors each beat's latent to what should outlast a change of concept.
-
-Shapes: B rows, N beats, 6 slots, W width, H head width, Z latent size, V tokens.
+Shapes: B rows, N beats, 6 slots, S steps of the LSTMs, Z latent size, V tokens.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, gelu, pad, relu
+from torch.nn.functional import cross_entropy, pad
 
-from motivic.concepts.cues import CUES, METER
 from motivic.concepts.symbols import PITCH, SLOTS
 from motivic.melody.view import RECENT
-
-_EMBEDDING = 32
-_WIDEST_STEP = 16  # larger intervals share an embedding
-_STEPS = 2 * _WIDEST_STEP + 2
-
-
-@dataclass(frozen=True)
-class Shape:
-    """The sizes of one VAE."""
-
-    tokens: int
-    #: The size of the condition's alphabet: 1 where there is no condition.
-    labels: int
-    #: What the latent must tell by itself: "pitch", "rhythm" or "nothing". See `Anchor`.
-    anchor: str = "nothing"
-    width: int = 192
-    head: int = 128
-    latent: int = 8
-    dropout: float = 0.1
-
-
-def interval(before: Tensor, after: Tensor) -> Tensor:
-    """An index for the interval between two tokens, or 0 unless both are pitches."""
-    step = (after - before).clamp(-_WIDEST_STEP, _WIDEST_STEP) + _WIDEST_STEP + 1
-    return step * (torch.minimum(before, after) >= PITCH)
-
-
-def with_blur(latent: Tensor, blur: Tensor) -> Tensor:
-    """(B N 2Z+2) A latent and how far to trust it. At full blur nothing of it is left."""
-    blur = blur[..., None]
-    sharp = (1 - blur * blur).sqrt()
-    return torch.cat([latent * sharp, latent * sharp * blur, blur, sharp], -1)
-
-
-class BeatReader(nn.Module):
-    """Reads a sequence of beats in both directions."""
-
-    def __init__(self, shape: Shape, cues: int, dropout: float) -> None:
-        super().__init__()
-        self.slots = nn.Linear(SLOTS * _EMBEDDING, shape.width)
-        self.cues = nn.Linear(cues, shape.width)
-        self.dropout = nn.Dropout(dropout)
-        self.lstm = nn.LSTM(shape.width, shape.width // 2, batch_first=True, bidirectional=True)
-
-    def forward(self, slots: Tensor, cues: Tensor) -> Tensor:
-        beats = self.slots(slots.flatten(2)) + self.cues(cues)  # B N W
-        around: Tensor = self.dropout(self.lstm(self.dropout(gelu(beats)))[0])
-        return gelu(beats) + around
-
-
-class Encoder(nn.Module):
-    """q(z | tokens, labels): equations 6 to 9."""
-
-    def __init__(self, shape: Shape) -> None:
-        super().__init__()
-        self.token = nn.Embedding(shape.tokens, _EMBEDDING)
-        self.interval = nn.Embedding(_STEPS, _EMBEDDING)
-        self.label = nn.Embedding(shape.labels, _EMBEDDING)
-        self.reader = BeatReader(shape, METER.stop, 0.0)
-        self.hidden = nn.Linear(shape.width, shape.width)
-        self.moments = nn.Linear(shape.width, 2 * shape.latent)
-
-    def forward(
-        self, tokens: Tensor, last: Tensor, labels: Tensor, cues: Tensor
-    ) -> tuple[Tensor, Tensor]:
-        slots = self.token(tokens) + self.interval(interval(last, tokens)) + self.label(labels)
-        beats = self.reader(slots, cues[..., METER])  # equations 6 and 8
-        mean, log_variance = self.moments(gelu(self.hidden(beats))).chunk(2, -1)  # 7 and 9
-        return mean, log_variance  # B N Z
-
-
-class Guide(nn.Module):
-    """All that the decoder knows beforehand, as one vector a beat: labels, cues and latent."""
-
-    def __init__(self, shape: Shape) -> None:
-        super().__init__()
-        self.label = nn.Embedding(shape.labels, _EMBEDDING)
-        self.reader = BeatReader(shape, CUES, shape.dropout)
-        self.latent = nn.Linear(3 * (2 * shape.latent + 2), shape.width)
-        self.mix = nn.Linear(shape.width, shape.width)
-
-    def forward(
-        self, labels: Tensor, cues: Tensor, latent: Tensor, blur: Tensor, kinds: Tensor
-    ) -> Tensor:
-        """Rows may share their labels and cues: `kinds` says which are each row's."""
-        told = pad(with_blur(latent, blur), (0, 0, 1, 1))
-        nearby = torch.cat([told[:, :-2], told[:, 1:-1], told[:, 2:]], -1)
-        both: Tensor = self.reader(self.label(labels), cues)[kinds] + self.latent(nearby)
-        guide: Tensor = both + self.mix(gelu(both))
-        return guide  # B N W
-
-
-class History(nn.Module):
-    """Embeds the last pitch and the intervals that led to it."""
-
-    def __init__(self, tokens: int, size: int) -> None:
-        super().__init__()
-        self.tokens = tokens
-        self.table = nn.Embedding(tokens + (RECENT - 1) * _STEPS, size)
-        nn.init.normal_(self.table.weight, std=0.3)
-
-    def forward(self, recent: Tensor) -> Tensor:
-        steps = interval(recent[..., 1:], recent[..., :-1])
-        offsets = self.tokens + _STEPS * torch.arange(RECENT - 1, device=recent.device)
-        rows: Tensor = self.table(torch.cat([recent[..., :1], steps + offsets], -1))
-        return rows.sum(-2)
-
-
-class Recurrence(nn.Module):
-    """Plans each slot of a beat from the beats before: equations 11, 12, 16 and 17."""
-
-    def __init__(self, shape: Shape) -> None:
-        super().__init__()
-        self.token = nn.Embedding(shape.tokens, _EMBEDDING)
-        self.previous = nn.Linear(SLOTS * _EMBEDDING, shape.width)
-        self.history = History(shape.tokens, shape.width)
-        self.dropout = nn.Dropout(shape.dropout)
-        self.lstm = nn.LSTM(shape.width, shape.width, 2, batch_first=True, dropout=shape.dropout)
-        self.plan = nn.Linear(shape.width, SLOTS * shape.head)
-
-    def forward(
-        self, guide: Tensor, previous: Tensor, recent: Tensor, hidden: Tensor, cell: Tensor
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        heard = self.previous(self.token(previous).flatten(2)) + self.history(recent)
-        states, (hidden, cell) = self.lstm(guide + self.dropout(heard), (hidden, cell))
-        return self.plan(self.dropout(states) + 0.5 * guide), hidden, cell  # B N 6*H
-
-
-class Head(nn.Module):
-    """The logits of one slot's token: equations 13 and 18."""
-
-    steps: Tensor
-    digits: Tensor
-
-    def __init__(self, shape: Shape) -> None:
-        super().__init__()
-        self.rhythm = nn.Embedding(3 ** (SLOTS - 1), shape.head)
-        self.label = nn.Embedding(shape.labels, shape.head)
-        for table in (self.rhythm, self.label):
-            nn.init.normal_(table.weight, std=0.3)
-        self.history = History(shape.tokens, shape.head)
-        self.hidden = nn.Linear(shape.head, shape.head)
-        self.by_token = nn.Linear(shape.head, shape.tokens)
-        self.by_interval = nn.Linear(shape.head, _STEPS)
-        every = torch.arange(shape.tokens)
-        self.register_buffer("steps", interval(every[:, None], every), persistent=False)
-        self.register_buffer("digits", 3 ** torch.arange(SLOTS), persistent=False)
-
-    def forward(self, plan: Tensor, earlier: Tensor, recent: Tensor, label: Tensor) -> Tensor:
-        """`earlier` holds the beat's tokens so far, and holds from this slot on."""
-        rhythm = (earlier.clamp(max=PITCH) * self.digits).sum(-1)
-        known = relu(plan + self.rhythm(rhythm) + self.history(recent) + self.label(label))
-        known = known + relu(self.hidden(known))
-        relative = self.by_interval(known).gather(-1, self.steps[recent[..., 0]])
-        logits: Tensor = self.by_token(known) + relative
-        return logits  # ... V
-
-
-class Anchor(nn.Module):
-    """A loss for training only: each beat's latent must tell its pitches, or its rhythm, alone.
-
-    The decoder hears the notes before, so left to itself the latent would hold only intervals,
-    and one changed note would transpose all that follow. Where the labels give the pitches, it
-    would hold only the onsets that they lack, and a new skeleton would lose the rhythm.
-    """
-
-    def __init__(self, shape: Shape) -> None:
-        super().__init__()
-        self.pitch = shape.anchor == "pitch"
-        self.hidden = nn.Linear(2 * shape.latent + 2, shape.head)
-        self.by_token = nn.Linear(shape.head, 2 * shape.tokens if self.pitch else SLOTS * 3)
-
-    def forward(self, latent: Tensor, blur: Tensor, tokens: Tensor, last: Tensor) -> Tensor:
-        if self.pitch:  # on the beat, and halfway through it
-            targets = torch.where(tokens >= PITCH, tokens, last)[..., :: SLOTS // 2]
-        else:
-            targets = tokens.clamp(max=PITCH)
-        logits = self.by_token(gelu(self.hidden(with_blur(latent, blur))))
-        total = cross_entropy(logits.view(targets.numel(), -1), targets.flatten(), reduction="sum")
-        return total / blur.numel()
+from motivic.training import beatwise, symbolwise
+from motivic.training.shape import Shape
 
 
 class Pass(NamedTuple):
-    """What one teacher-forced pass gives. The losses are nats per beat."""
+    """What one pass gives. The losses are nats per beat."""
 
     logits: Tensor  # B N 6 V
     surprise: Tensor
@@ -220,31 +33,72 @@ class Vae(nn.Module):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
-        self.encoder = Encoder(shape)
-        self.guide = Guide(shape)
-        self.recurrence = Recurrence(shape)
-        self.head = Head(shape)
-        self.anchor = None if shape.anchor == "nothing" else Anchor(shape)
+        parts = symbolwise if shape.fragment else beatwise
+        self.encoder: nn.Module = parts.Encoder(shape)
+        self.guide: nn.Module = parts.Guide(shape)
+        self.recurrence: nn.Module = parts.Recurrence(shape)
+        self.head: nn.Module = parts.Head(shape)
+        self.anchor = None if shape.anchor == "nothing" else beatwise.Anchor(shape)
 
     def forward(
-        self, tokens: Tensor, labels: Tensor, cues: Tensor, blur: Tensor, *, draw: bool = True
+        self,
+        tokens: Tensor,
+        labels: Tensor,
+        cues: Tensor,
+        blur: Tensor,
+        *,
+        draw: bool = True,
+        forcing: bool = True,
     ) -> Pass:
-        recent = recent_pitches(tokens)  # B N 6 RECENT
-        mean, log_variance = self.encoder(tokens, recent[..., 0], labels, cues)
-        divergence = 0.5 * (mean.square() + log_variance.exp() - log_variance - 1).sum(-1)
+        """Without `draw` the latent is the mean. Without `forcing` the decoder hears itself."""
+        last = recent_pitches(tokens)[..., 0]
+        mean, log_variance = (part.float() for part in self.encoder(tokens, last, labels, cues))
+        divergence = 0.5 * (mean.square() + log_variance.exp() - log_variance - 1).sum()
         latent = mean + draw * (0.5 * log_variance).exp() * torch.randn_like(mean)
-        turn = blur[..., None]
+        turn = blur[:, : mean.shape[1], None]
         latent = (1 - turn * turn).sqrt() * latent + turn * torch.randn_like(mean)
 
+        told = self.told(labels, cues, latent, blur, tokens if forcing else None)
+        logits = self.head(*told).reshape(*tokens.shape, -1)
+        surprise = SLOTS * cross_entropy(logits.flatten(0, 2), tokens.flatten())  # 14 and 19
+        anchor = self.anchor(latent, blur, tokens, last) if self.anchor else 0 * surprise
+        return Pass(logits, surprise, divergence / blur.numel(), anchor)
+
+    def told(
+        self, labels: Tensor, cues: Tensor, latent: Tensor, blur: Tensor, tokens: Tensor | None
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        """The head's arguments at every slot, after `tokens` or else the decoder's own choices."""
         guide = self.guide(labels, cues, latent, blur, torch.arange(len(blur), device=blur.device))
-        previous = pad(tokens, (0, 0, 1, 0))[:, :-1]
-        start = guide.new_zeros(2, len(guide), self.shape.width)
-        plan, _, _ = self.recurrence(guide, previous, recent[:, :, 0], start, start)
-        earlier = tokens[:, :, None].expand(-1, -1, SLOTS, -1).tril(-1)  # B N 6 6
-        logits = self.head(plan.unflatten(-1, (SLOTS, -1)), earlier, recent, labels)
-        surprise = SLOTS * cross_entropy(logits.flatten(0, 2), tokens.flatten())
-        anchor = self.anchor(latent, blur, tokens, recent[..., 0]) if self.anchor else 0 * surprise
-        return Pass(logits, surprise, divergence.mean(), anchor)
+        if self.shape.fragment:
+            guide, start = guide
+        else:
+            start = guide.new_zeros(2, len(guide), self.shape.width)
+        stride = self.shape.stride
+        labels = labels.reshape(len(labels), -1, stride)  # B S stride
+        # No gradient passes through a choice, so all steps can be trained at once either way.
+        heard = self._run_free(guide, start, labels) if tokens is None else tokens.view_as(labels)
+        previous, recent = pad(heard, (0, 0, 1, 0))[:, :-1], recent_pitches(heard)
+        plan, _, _ = self.recurrence(guide, previous, recent[:, :, 0], start, 0 * start)
+        earlier = heard[:, :, None].expand(-1, -1, stride, -1).tril(-1)
+        return plan.unflatten(-1, (stride, -1)), earlier, recent, labels
+
+    @torch.no_grad()
+    def _run_free(self, guide: Tensor, start: Tensor, labels: Tensor) -> Tensor:
+        """(B S stride) The likeliest token at each slot, given those chosen before."""
+        chosen = torch.zeros_like(labels)
+        hidden, cell, recent = start, 0 * start, labels.new_zeros(len(labels), RECENT)
+        for step in range(labels.shape[1]):
+            previous = chosen[:, step - 1, None]  # at first the last step's, which are holds
+            plans, hidden, cell = self.recurrence(
+                guide[:, step, None], previous, recent[:, None], hidden, cell
+            )
+            for slot, plan in enumerate(plans[:, 0].chunk(self.shape.stride, -1)):
+                token = self.head(plan, chosen[:, step], recent, labels[:, step, slot]).argmax(-1)
+                chosen[:, step, slot] = token
+                later = torch.cat([token[:, None], recent[:, :-1]], 1)
+                recent = torch.where(later[:, :1] >= PITCH, later, recent)
+        torch.clear_autocast_cache()  # The weights that it holds would pass on no gradient.
+        return chosen
 
 
 def recent_pitches(tokens: Tensor) -> Tensor:

@@ -10,6 +10,8 @@ from onnx import TensorProto, helper, numpy_helper
 
 #: Seven bits, since sums of eight overflow on x86 processors without VNNI.
 _LARGEST = 63.0
+#: Ends the name of a stored weight.
+HALF = ":half"
 _RUNTIME = "com.microsoft"
 
 
@@ -18,7 +20,7 @@ def store_in_half(model: onnx.ModelProto) -> None:
     for weight in graph.initializer:
         if weight.data_type == TensorProto.FLOAT:
             name, values = weight.name, numpy_helper.to_array(weight).astype(np.float16)
-            weight.CopyFrom(numpy_helper.from_array(values, f"{name}:half"))
+            weight.CopyFrom(numpy_helper.from_array(values, name + HALF))
             widen = helper.make_node("Cast", [weight.name], [name], to=TensorProto.FLOAT)
             graph.node.insert(0, widen)
 

@@ -1,0 +1,85 @@
+"""Trains the paper's models on equal budgets, and measures them: docs/paper.md.
+
+    python recipes/paper.py runs/corpus runs/paper --split test
+
+The models are written to OUT, and the tables and pictures to OUT/results.
+"""
+
+from pathlib import Path
+
+from results import SHOWN, held_out, parser_for
+
+from motivic.concepts import CONCEPTS
+from motivic.evaluation.heldout import HeldOut
+from motivic.evaluation.melody import Evaluation, Sizes, Study
+from motivic.training.plot import loss_plot
+from motivic.training.presets import PRESETS
+from runs import Plan, Run, train_all
+
+BETAS = (1.0, 0.8, 0.7, 0.5, 0.3)
+#: The baseline that the pictures show.
+SHOWN_BETA = 0.5
+SPACES = ("residual", "extraction")
+#: The seconds for each network of the long rhythm pair, and of the default one that races it.
+CONVERGED = {"residual": 2100, "extraction": 600}
+RACE = {"residual": 120, "extraction": 30}
+#: These models are slow to run, so fewer phrases are varied.
+SIZES = Sizes(phrases=70)
+
+
+def plans(minutes: float) -> dict[str, Plan]:
+    """Each model has `minutes`, which an ExtRes model shares between its two networks."""
+    found = {
+        "converged": {
+            f"rhythm-{space}": Run(PRESETS["paper-24"], {"seconds": seconds, "annealing": 0.5})
+            for space, seconds in CONVERGED.items()
+        },
+        "race": {
+            f"rhythm-{space}": Run(PRESETS["default"], {"seconds": seconds})
+            for space, seconds in RACE.items()
+        },
+    }
+    for name in ("paper-24", "paper-96"):
+        half = Run(PRESETS[name], {"seconds": 30 * minutes})
+        found[name] = {f"{concept}-{space}": half for concept in CONCEPTS for space in SPACES}
+        for beta in BETAS:
+            whole = Run(PRESETS[name], {"seconds": 60 * minutes, "beta": beta})
+            found[f"{name}-baseline-{beta}"] = {"baseline-residual": whole}
+    return found
+
+
+def measure(model: str, out: Path, held: HeldOut) -> Evaluation:
+    if model == "race" or "baseline" in model:
+        return Evaluation({"Table 1": Study(out / model).table_1(held.tunes)})
+    preset = "paper-24" if model == "converged" else model
+    baseline = out / f"{preset}-baseline-{SHOWN_BETA}"
+    return Study(out / model, baselines=[baseline], sizes=SIZES).run(held, shown=SHOWN)
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--minutes", type=float, default=10, help="for each model")
+    parser.add_argument("--only", nargs="+", help="the names of some models")
+    arguments = parser.parse_args()
+    chosen = plans(arguments.minutes)
+    chosen = {name: chosen[name] for name in arguments.only or chosen}
+    checks = train_all(chosen, arguments.corpus, arguments.out)
+    held = held_out(arguments.corpus, arguments.split)
+    for model, runs in checks.items():
+        evaluation = measure(model, arguments.out, held)
+        evaluation.pictures["loss.png"] = loss_plot(runs)
+        evaluation.tables["training"] = {
+            name: {
+                "steps": run[-1].step,
+                "seconds": run[-1].seconds,
+                "best accuracy": (best := max(run, key=lambda check: check.accuracy)).accuracy,
+                "reached at": best.seconds,
+            }
+            for name, run in runs.items()
+        }
+        evaluation.save(arguments.out / "results" / model)
+        print(f"## {model}\n\n{evaluation}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+"""Trains networks side by side, one thread each, and exports them as model folders.
+
+A run that was interrupted goes on, and one that is done is only loaded. Time is counted as
+processor time, so that a budget means the same on a busy machine; on a GPU it is the clock's.
+"""
+
+import os
+import time
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from multiprocessing import get_context
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from corpora import fingerprints
+
+from motivic.concepts import CONCEPTS, NOTHING
+from motivic.corpus.beats import Corpus
+from motivic.training.checkpoint import Check
+from motivic.training.export import export
+from motivic.training.fit import fit
+from motivic.training.network import Vae
+from motivic.training.presets import Preset
+
+
+class Run(NamedTuple):
+    preset: Preset
+    #: What differs from the preset's `Settings`.
+    settings: dict[str, float]
+
+
+#: Each network's run, by a name such as `rhythm-residual`.
+Plan = dict[str, Run]
+
+
+def train(name: str, run: Run, corpus: Path, checkpoints: Path) -> tuple[Vae, list[Check]]:
+    torch.set_num_threads(1)
+    named, space = name.split("-")
+    concept = CONCEPTS.get(named, NOTHING)
+    parts = (Corpus.load(corpus / f"{part}.npz") for part in ("train", "validation"))
+    vae = run.preset.network(concept, space)
+    return vae, fit(
+        vae,
+        *(run.preset.batches(part, concept, space) for part in parts),
+        replace(run.preset.settings(concept, space), **run.settings),
+        checkpoints / f"{name}.safetensors",
+        clock=time.perf_counter if torch.cuda.is_available() else time.process_time,
+    )
+
+
+def train_all(plans: dict[str, Plan], corpus: Path, out: Path) -> dict[str, dict[str, list[Check]]]:
+    """Write each model to its folder in `out`, and return each of its networks' checks."""
+    workers = 1 if torch.cuda.is_available() else os.cpu_count()
+    seen, checks = fingerprints(corpus), {}
+    with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
+        jobs = {
+            model: {
+                name: pool.submit(train, name, run, corpus, out / "checkpoints" / model)
+                for name, run in plan.items()
+            }
+            for model, plan in plans.items()
+        }
+        for model, networks in jobs.items():
+            done = {name: job.result() for name, job in networks.items()}
+            export({name: vae for name, (vae, _) in done.items()}, out / model, seen=seen)
+            checks[model] = {name: found for name, (_, found) in done.items()}
+            print("trained", model, flush=True)
+    return checks

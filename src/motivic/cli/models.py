@@ -1,0 +1,114 @@
+"""The commands that train and measure models."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option, Typer
+
+import motivic
+from motivic.cli import options as shared
+from motivic.cli.output import new_folder, report
+
+train = Typer(name="train", help="Train a model on your own tunes.", no_args_is_help=True)
+evaluate = Typer(name="evaluate", help="Measure a model as the papers do.", no_args_is_help=True)
+
+_Folder = Annotated[
+    Path | None,
+    Argument(help="MIDI, MusicXML and ABC files. [default: music21's tune books]", readable=False),
+]
+_Concepts = Annotated[
+    list[str] | None,
+    Option("--concept", help="A name, or FILE.py:NAME. May be repeated. [default: the model's]"),
+]
+_Seed = Annotated[int, Option(help="For all random choices.")]
+
+
+@train.command("melody")
+def train_melody(
+    folder: _Folder = None,
+    out: Annotated[
+        Path | None, Option("-o", "--out", help="The model folder. [default: FOLDER-model, here]")
+    ] = None,
+    concepts: _Concepts = None,
+    model: Annotated[
+        Path | None, Option(help="The model to fine-tune. [default: the shipped one]")
+    ] = None,
+    scratch: Annotated[bool, Option("--scratch", help="Start from random weights.")] = False,
+    preset: Annotated[
+        Literal["default", "paper-24", "paper-96"],
+        Option(help="The paper's model for 1 or 4 bars, from scratch."),
+    ] = "default",
+    minutes: Annotated[
+        float | None,
+        Option(help="In all. [default: 1 a concept, 5 for a new one, 10 from scratch]"),
+    ] = None,
+    steps: Annotated[int | None, Option(help="For each network, instead of a time.")] = None,
+    beta: Annotated[float | None, Option(help="The KL weight. [default: the preset's]")] = None,
+    accuracy: Annotated[
+        float | None, Option(help="Search for the largest beta that keeps this, such as 0.98.")
+    ] = None,
+    width: Annotated[int | None, Option(help="From scratch, the width. [default: 192]")] = None,
+    seed: _Seed = 0,
+    force: shared.Force = False,
+    json: shared.Json = False,
+) -> None:
+    """Fine-tune the melody model on a folder, or train a new one. Run it again to resume."""
+    done = motivic.train_melody(
+        folder,
+        out or f"{folder.resolve().name if folder else 'tune-books'}-model",
+        concepts=[shared.concept(name) for name in concepts or ()],
+        model=model,
+        scratch=scratch,
+        preset=preset,
+        minutes=minutes,
+        steps=steps,
+        beta=beta,
+        accuracy=accuracy,
+        width=width,
+        seed=seed,
+        force=force,
+    )
+    if done is None:  # Another process reports.
+        return
+    networks = {name: {"beta": b, **kept._asdict()} for name, (b, kept) in done.networks.items()}
+    lines = [
+        f"{name}: beta {beta:g}, kept step {kept.step}, {kept.accuracy:.1%} of validation symbols"
+        for name, (beta, kept) in done.networks.items()
+    ]
+    lines += [f"loss curves in {done.plot}", f"use it with --model {done.model}"]
+    facts = {"model": str(done.model), "plot": str(done.plot), "tunes": done.tunes}
+    report({**facts, "skipped": done.skipped, "networks": networks}, lines, as_json=json)
+
+
+@evaluate.command("melody")
+def evaluate_melody(
+    folder: _Folder = None,
+    out: shared.Out = None,
+    model: shared.Model = None,
+    concepts: _Concepts = None,
+    baselines: Annotated[
+        list[Path] | None,
+        Option("--baseline", help="A baseline VAE to set beside it. May be repeated."),
+    ] = None,
+    quick: Annotated[bool, Option("--quick", help="Use far fewer fragments and samples.")] = False,
+    seed: _Seed = 0,
+    force: shared.Force = False,
+    json: shared.Json = False,
+) -> None:
+    """Make the ExtRes paper's table and figures, on the tunes that the model has not seen."""
+    out = out or new_folder("melody-results")
+    done = motivic.evaluate_melody(
+        folder,
+        out,
+        model=model,
+        concepts=[shared.concept(name) for name in concepts or ()],
+        baselines=baselines or (),
+        quick=quick,
+        seed=seed,
+        force=force,
+    )
+    pictures = [str(out / name) for name in sorted(done.pictures)]
+    lines = [f"skipped {name}: {why}" for name, why in done.skipped.items()]
+    lines += [*str(done).split("\n"), *pictures, str(out / "results.md")]
+    facts = {"tables": done.tables, "pictures": pictures, "skipped": done.skipped}
+    report(facts, lines, as_json=json)

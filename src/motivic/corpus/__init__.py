@@ -1,0 +1,1 @@
+"""Collections of tunes, for training and for evaluation."""

@@ -1,0 +1,68 @@
+"""Figure 2 of the paper: do melodies decoded from one abstract sequence agree on the concept?
+
+For each of I sequences drawn from the extraction VAE, 1 + J melodies are drawn from the residual
+VAE, and the first is compared with each of the others (equation 20). All latents come from the
+prior, and all tokens are sampled at a temperature of 1. The latents are given unblurred, so that
+they are in full force: at the blur that `sample` uses, a decoder ignores them.
+"""
+
+import numpy as np
+
+from motivic.concepts.cues import beat_cues
+from motivic.concepts.symbols import PITCH, Floats, Ints
+from motivic.evaluation.fragments import empty_grid
+from motivic.evaluation.unmasked import decode
+from motivic.melody.decode import Decoder
+from motivic.melody.model import Pair
+from motivic.melody.repeats import Repeats
+from motivic.melody.view import PAPER_VIEW, SPAN
+from motivic.melody.walk import Latents
+from motivic.melody.wishes import Wishes
+
+#: Rows that are decoded together. More would only spill the processor's cache.
+_ROWS = 512
+
+
+def mistakes(
+    pair: Pair,
+    length: int,
+    sequences: int,
+    melodies: int,
+    random: np.random.Generator,
+    *,
+    masks: bool,
+) -> Ints:
+    """(I, J) The labels, out of `length`, on which each pair differs: T - N in equation 20."""
+    most = max(_ROWS // (1 + melodies), 1)
+    found = []
+    for done in range(0, sequences, most):
+        symbols = _draw(pair, length, min(most, sequences - done), 1 + melodies, random, masks)
+        labels = pair.concept.extract(symbols).reshape(-1, 1 + melodies, length)
+        found.append((labels[:, :1] != labels[:, 1:]).sum(2))
+    return np.concatenate(found)
+
+
+def cumulative(counts: Ints, length: int) -> Floats:
+    """The share of pairs with at most 0, 1, 2 and so on to `length` mistakes."""
+    return np.bincount(counts.ravel(), minlength=length + 1).cumsum() / counts.size
+
+
+def _draw(
+    pair: Pair, length: int, sequences: int, each: int, random: np.random.Generator, masks: bool
+) -> Ints:
+    concept, extraction, residual = pair
+    grid, lowest = empty_grid(length), PAPER_VIEW.lowest
+    cues = beat_cues(grid)
+    first, second = (
+        Latents.sharp(Latents.prior(network, random, rows, grid.beats).values)
+        for network, rows in ((extraction, sequences), (residual, sequences * each))
+    )
+    if not masks:
+        labels = decode(extraction, first, np.zeros((sequences, length), np.int64), cues, random)
+        tokens = decode(residual, second, labels, cues, random)
+        return tokens + lowest * (tokens >= PITCH)
+    decoder = Decoder(concept, PAPER_VIEW, Repeats.none(grid.beats), random)
+    given = (cues[None], [Wishes(grid.usable, lowest, lowest + SPAN - 1)])
+    labels = decoder.labels(extraction, first, *given, temperature=1)
+    kinds = np.arange(sequences).repeat(each)
+    return decoder.melodies(residual, second, labels, *given, temperature=1, kinds=kinds)

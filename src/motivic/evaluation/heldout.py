@@ -1,0 +1,51 @@
+"""The tunes that a model is measured on, and those that it is compared with."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass
+
+import numpy as np
+
+from motivic.corpus.folder import Library
+from motivic.corpus.piece import Piece
+from motivic.corpus.split import families
+from motivic.errors import RequestError
+from motivic.music import Tune
+
+_MOST_TUNES = 1000
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    #: The tunes of each corpus.
+    corpora: Mapping[str, Sequence[Tune]]
+    #: Other real tunes, on which the trigram model is fitted.
+    reference: Sequence[Piece]
+    #: Whether the model learned from `reference`, so that copies of it can be counted.
+    learned: bool = True
+
+    @property
+    def tunes(self) -> list[Tune]:
+        return [tune for tunes in self.corpora.values() for tune in tunes]
+
+    @classmethod
+    def of(cls, library: Library, seen: Set[str], random: np.random.Generator) -> "HeldOut":
+        """The tunes with no version that the model has seen. Each subfolder is a corpus.
+
+        If it has seen few of the folder's, every other family stands in as the reference.
+        """
+        pieces, firsts = library.pieces, families(library.pieces)
+        known = {f for f, piece in zip(firsts, pieces, strict=True) if piece.fingerprint in seen}
+        every = sorted(set(firsts))
+        if not (learned := len(known) >= len(every) / 4):
+            known.update(every[::2])
+        reference = [piece for f, piece in zip(firsts, pieces, strict=True) if f in known]
+        fresh = [piece for f, piece in zip(firsts, pieces, strict=True) if f not in known]
+        if not fresh:
+            cause = "the model has seen them all" if learned else "it needs two different ones"
+            raise RequestError(f"no tunes are left to measure on: {cause}")
+        corpora = defaultdict(list)
+        for index in sorted(random.permutation(len(fresh))[:_MOST_TUNES]):
+            folder, inside, _ = fresh[index].name.partition("/")
+            corpora[folder if inside else "."].append(library.tune(fresh[index]))
+        return cls(corpora, reference, learned)

@@ -1,0 +1,127 @@
+"""How each network of a model is started and trained, given what the user asked for."""
+
+import hashlib
+import math
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from tqdm import tqdm
+
+from motivic.concepts import Concept
+from motivic.concepts.concept import UNSEEN
+from motivic.corpus.beats import Corpus
+from motivic.errors import RequestError
+from motivic.melody.model import Model, describe_concept
+from motivic.training import start
+from motivic.training.checkpoint import Check, best_check
+from motivic.training.fit import Settings, fit
+from motivic.training.network import Vae
+from motivic.training.presets import Preset
+from motivic.training.search import largest_beta
+from motivic.training.team import Team
+
+#: A small folder is soon learned by heart, so a network that already works moves slowly.
+_FINE_RATE = 1e-3
+#: The networks from which those of a new concept start.
+_TEMPLATE = "contour"
+
+
+class Trained(NamedTuple):
+    network: Vae
+    beta: float
+    checks: list[Check]
+
+
+@dataclass(frozen=True)
+class Course:
+    """All that the networks of one model share."""
+
+    train: Corpus
+    validation: Corpus
+    preset: Preset
+    #: The model to start from, if any.
+    base: Model | None
+    checkpoints: Path
+    #: The budget of each run.
+    steps: float = math.inf
+    seconds: float = math.inf
+    beta: float | None = None
+    #: Search for the largest β that keeps this accuracy.
+    accuracy: float | None = None
+    seed: int = 0
+    team: Team = field(default_factory=Team)
+    quiet: bool = True
+
+    def labelled(self, concept: Concept) -> Concept:
+        """The concept with its alphabet: the base's, or else the labels that the corpus gives."""
+        if self.base and concept.name in self.base.concepts:
+            return self.base.pair(concept).concept
+        if concept.exact:
+            return concept
+        batches = self.preset.batches(self.train, concept, "residual")
+        fragments = batches.fragments(np.random.default_rng(0), 1000, batches.lengths[0])
+        rows = zip(fragments.keys(), fragments.symbols, strict=True)
+        words = {word for key, row in rows for word in concept.for_key(key).words(row.ravel())}
+        waits = [word for word in ("_", "r") if word in words]
+        return concept.with_labels([*waits, *sorted(words), UNSEEN])
+
+    def run(self, concept: Concept, space: str) -> Trained:
+        if self.accuracy is None:
+            return self._run(concept, space, self.beta)
+        return largest_beta(lambda beta: self._run(concept, space, beta), self.reaches)
+
+    def reaches(self, trained: Trained) -> bool:
+        return best_check(trained.checks).accuracy >= (self.accuracy or 0)
+
+    def _run(self, concept: Concept, space: str, beta: float | None) -> Trained:
+        vae, settings = self._start(concept, space, beta)
+        name = f"{concept.name}-{space}"
+        # Other tunes or settings never resume this run. Another budget does.
+        identity = hashlib.sha256(repr((vae.shape, settings, describe_concept(concept))).encode())
+        for part in (self.train.symbols, self.validation.symbols):
+            identity.update(part.tobytes())
+        identity.update(self.base.identity.encode() if self.base else b"")
+        checkpoint = self.checkpoints / f"{name}-{identity.hexdigest()[:12]}.safetensors"
+        settings = replace(settings, steps=self.steps, seconds=self.seconds)
+        batches = (self.preset.batches(c, concept, space) for c in (self.train, self.validation))
+        title = f"{name}, β {settings.beta:g}" if self.accuracy else name
+        shown = "{desc} {percentage:3.0f}% |{bar:16}| {elapsed}<{remaining}{postfix}"
+        with tqdm(
+            desc=title, total=100, bar_format=shown, mininterval=2, disable=self.quiet
+        ) as bar:
+
+            def watch(progress: float, latest: Check) -> None:
+                figures = f"validation loss {latest.loss:.3f}, {latest.accuracy:.1%} right"
+                bar.set_postfix_str(figures, refresh=False)
+                bar.update(int(100 * progress) - bar.n)
+
+            checks = fit(
+                vae, next(batches), next(batches), settings, checkpoint, team=self.team, watch=watch
+            )
+            watch(1, best_check(checks))
+        return Trained(vae, settings.beta, checks)
+
+    def _start(self, concept: Concept, space: str, beta: float | None) -> tuple[Vae, Settings]:
+        settings = replace(self.preset.settings(concept, space), seed=self.seed)
+        if beta is not None:
+            settings = replace(settings, beta=beta)
+        if not self.base:
+            return self.preset.network(concept, space, self.seed), settings
+        torch.manual_seed(self.seed)
+        settings = replace(settings, annealing=0)
+        if known := self.base.networks.get(f"{concept.name}-{space}"):
+            vae = start.imported(known)
+            if beta is None:
+                # The style is in the decoders. A fixed encoder keeps what `amount` means.
+                vae.encoder.requires_grad_(False)
+                vae.anchor = None
+            return vae, replace(settings, learning_rate=_FINE_RATE)
+        if not (template := self.base.networks.get(f"{_TEMPLATE}-{space}")):
+            raise RequestError(
+                f"the model to start from has neither {concept.name} nor {_TEMPLATE}: "
+                "start from another, or from scratch"
+            )
+        return start.adapted(template, self.preset.shape(concept, space)), settings

@@ -1,0 +1,190 @@
+"""From a folder of tunes to a model folder."""
+
+import math
+import sys
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from motivic.concepts import CONCEPTS, NAMED, NOTHING, Concept
+from motivic.corpus.beats import Corpus
+from motivic.corpus.folder import read_folder
+from motivic.corpus.split import split
+from motivic.errors import MotivicWarning, RequestError
+from motivic.formats.files import PathLike, check_empty, save, shown
+from motivic.melody import arguments
+from motivic.melody.model import MANIFEST, UNFINISHED, Folder, Model, open_model
+from motivic.training.checkpoint import Check, best_check
+from motivic.training.course import Course, Trained
+from motivic.training.export import export
+from motivic.training.plot import loss_plot
+from motivic.training.presets import PRESETS, Preset, spaces
+from motivic.training.search import TRIALS
+from motivic.training.team import assembled
+
+PLOT = "loss.png"
+#: The default minutes for each concept: one that the starting model has, a new one, from scratch.
+_MINUTES = (1, 5, 10)
+_MOST_MINUTES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Report:
+    """What a training run did."""
+
+    model: Path
+    #: How many tunes there were for training, validation and testing.
+    tunes: dict[str, int]
+    #: Why each file that was left out was.
+    skipped: dict[str, str]
+    #: For each network, its β, and its validation figures at the step that was kept.
+    networks: dict[str, tuple[float, Check]]
+
+    @property
+    def plot(self) -> Path:
+        return self.model / PLOT
+
+
+def train_melody(
+    folder: PathLike | None,
+    out: PathLike,
+    *,
+    concepts: str | Concept | Sequence[str | Concept] = (),
+    model: Folder = None,
+    scratch: bool = False,
+    preset: str = "default",
+    minutes: float | None = None,
+    steps: int | None = None,
+    beta: float | None = None,
+    accuracy: float | None = None,
+    width: int | None = None,
+    seed: int = 0,
+    force: bool = False,
+    quiet: bool = False,
+) -> Report | None:
+    """Train on the tunes under `folder`, or with None on music21's tune books, into `out`.
+
+    After an interruption, the same call goes on from its last checkpoint. Under `torchrun`, only
+    the first process reads and writes files, and the others return None.
+
+    Args:
+        concepts: Names or `motivic.Concept`s. By default, rhythm, contour and skeleton.
+        model: The model to fine-tune, instead of the shipped one.
+        scratch: Start from random weights, as the paper's presets always do.
+        preset: `"default"`, `"paper-24"` or `"paper-96"`.
+        minutes: The time to train for, shared among all the networks.
+        steps: The steps for each network, instead of a time.
+        beta: The weight of the KL divergence, instead of the preset's.
+        accuracy: Search for the largest β that reconstructs this share of validation symbols.
+        width: The networks' width, from scratch.
+        force: Replace a model that is in `out`.
+        quiet: Show no progress.
+    """
+    out = Path(out).expanduser()
+    chosen, base = _starting_point(preset, model, scratch, width)
+    wanted = _concepts([concepts] if isinstance(concepts, str | Concept) else concepts, base)
+    if beta is not None and accuracy is not None:
+        raise RequestError("give only one of beta and accuracy, which searches for a beta")
+    beta = beta if beta is None else arguments.share("beta", beta, 10)
+    accuracy = accuracy if accuracy is None else arguments.share("accuracy", accuracy)
+    seed = arguments.whole("seed", seed, 0, 2**63 - 1)
+    most_steps = math.inf if steps is None else arguments.whole("steps", steps, 1, 10**9)
+    if minutes is not None and not arguments.share("minutes", minutes, _MOST_MINUTES):
+        raise RequestError("minutes must be more than 0")
+
+    def seconds(concept: Concept) -> float:
+        """The time for each of a concept's runs."""
+        if minutes is not None:
+            return 60 * minutes / len(wanted) / (1 if accuracy is None else TRIALS)
+        known = 2 if not base else concept.name not in base.concepts
+        return 60 * _MINUTES[known] if steps is None else math.inf
+
+    with assembled() as team:
+        quiet, corpora = quiet or not team.leads, []
+        if team.leads:
+            resuming = (out / UNFINISHED).is_dir() and not (out / MANIFEST).exists()
+            check_empty(out, force=force or resuming)
+            library = read_folder(folder, quiet=quiet)
+            splits = split(library.pieces)
+            tunes = {name: len(pieces) for name, pieces in splits.items()}
+            if not quiet:
+                _announce(library.skipped, tunes)
+            corpora = [Corpus.of(splits[name]) for name in ("train", "validation")]
+        train, validation = team.agree(corpora)
+        course = Course(
+            train, validation, chosen, base, out / UNFINISHED,
+            most_steps, math.inf, beta, accuracy, seed, team, quiet,
+        )  # fmt: skip
+        labelled = [course.labelled(concept) for concept in wanted]
+
+        trained: dict[str, Trained] = {}
+        for concept in labelled:
+            timed = replace(course, seconds=seconds(concept) / len(spaces(concept)))
+            for space in spaces(concept):
+                trained[f"{concept.name}-{space}"] = timed.run(concept, space)
+                if team.leads:
+                    curves = {name: run.checks for name, run in trained.items()}
+                    save(loss_plot(curves), out / PLOT, force=True)
+        if not team.leads:
+            return None
+
+    seen = (piece.fingerprint for name in ("train", "validation") for piece in splits[name])
+    networks = {name: run.network for name, run in trained.items()}
+    export(networks, out, concepts=labelled, seen=seen, base=base)
+    with suppress(OSError):
+        for checkpoint in course.checkpoints.glob("*.safetensors"):
+            checkpoint.unlink()
+        course.checkpoints.rmdir()
+    if short := [name for name, run in trained.items() if not course.reaches(run)]:
+        message = f"no beta kept an accuracy of {accuracy} for {', '.join(short)}: train for longer"
+        warnings.warn(message, MotivicWarning, stacklevel=2)
+    kept = {name: (run.beta, best_check(run.checks)) for name, run in trained.items()}
+    return Report(out, tunes, library.skipped, kept)
+
+
+def _starting_point(
+    preset: str, model: Folder, scratch: bool, width: int | None
+) -> tuple[Preset, Model | None]:
+    if preset not in PRESETS:
+        raise RequestError(f"{preset!r} is not a preset: choose from {', '.join(PRESETS)}")
+    if scratch or preset != "default":
+        if model is not None:
+            raise RequestError("a model to start from doesn't go with scratch or a paper preset")
+        width = PRESETS[preset].width if width is None else arguments.whole("width", width, 8, 2048)
+        return replace(PRESETS[preset], width=width + width % 2), None
+    if width is not None:
+        raise RequestError("a width goes with scratch: fine-tuning keeps the model's own")
+    base = open_model(model)
+    fragments = {network.fragment for network in base.networks.values()}
+    return next(preset for preset in PRESETS.values() if {preset.fragment} == fragments), base
+
+
+def _concepts(given: Sequence[str | Concept], base: Model | None) -> list[Concept]:
+    named: dict[str, Concept] = {**NAMED, NOTHING.name: NOTHING}
+    found: dict[str, Concept] = {}
+    for wanted in given or (base.concepts if base else []) or CONCEPTS:
+        if isinstance(wanted, Concept):
+            concept = wanted
+            if named.get(concept.name.lower(), concept) is not concept:
+                raise RequestError(f"Motivic has a concept called {concept.name}: rename yours")
+        elif base and wanted in base.concepts:
+            concept = base.pair(wanted).concept
+        elif wanted in named:
+            concept = named[wanted]
+        else:
+            raise RequestError(f"{wanted!r} is not a concept: choose from {', '.join(named)}")
+        if concept is NOTHING and base:
+            raise RequestError("the baseline is trained from scratch, or with a paper preset")
+        if concept is not NOTHING and concept.exact and len(concept.label_names) == 1:
+            raise RequestError(f"the concept {concept.name} gives every symbol the same label")
+        found[concept.name] = concept
+    return list(found.values())
+
+
+def _announce(skipped: dict[str, str], tunes: dict[str, int]) -> None:
+    for name, why in skipped.items():
+        print(f"skipped {shown(name)}: {shown(why)}", file=sys.stderr)
+    counts = "{train} tunes to train on, {validation} to validate on, {test} set aside for testing"
+    print(counts.format(**tunes), file=sys.stderr)

@@ -1,0 +1,88 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from melodies import LANTERNS, pitches
+
+pytest.importorskip("torch")
+
+import motivic
+from motivic.corpus.folder import read_folder
+from motivic.corpus.piece import Piece
+from motivic.evaluation import decoupling
+from motivic.evaluation.heldout import HeldOut
+from motivic.evaluation.melody import Sizes, Study
+from motivic.melody.model import load, open_model
+
+
+@pytest.fixture(scope="module")
+def untrained(songs, tmp_path_factory):
+    """The paper's rhythm pair and its baseline, after one step."""
+    folder = tmp_path_factory.mktemp("paper")
+    for name in ("rhythm", "baseline"):
+        options = {"concepts": name, "preset": "paper-24", "width": 16, "steps": 1}
+        motivic.train_melody(songs, folder / name, **options)
+    return folder
+
+
+def test_the_command_makes_the_tables_and_pictures(run, songs):
+    printed = json.loads(
+        run("evaluate", "melody", songs, "--quick", "--concept", "contour", "--json")
+    )
+    tables = printed["tables"]
+    assert tables == json.loads(Path("melody-results/results.json").read_text())
+    assert [Path(name).name for name in printed["pictures"]] == [
+        "figure-2.png",
+        *(f"figure-{number}-contour.png" for number in (3, 4, 5)),
+    ]
+    assert len(tables["Table 1"]) == 4
+    assert min(row["accuracy"] for row in tables["Table 1"].values()) > 0.987
+    assert tables["Figure 2"]["contour, masks off, T=96"]["perfect"] > 0.69
+    assert tables["Figure 2"]["contour, masks on, T=96"]["perfect"] == 1
+    costs = {row: figures["cost"] for row, figures in tables["naturalness"].items()}
+    assert costs["real phrases"] == 1 < costs["random in-key changes"] > costs["keep contour"]
+    assert "copies of training bars" not in tables  # The model has seen none of this folder.
+    assert "not empty" in run("evaluate", "melody", songs, "-o", "melody-results", status=1)
+
+
+def test_an_untrained_model_scores_badly_beside_its_baseline(untrained, songs):
+    held = HeldOut.of(read_folder(songs), frozenset(), np.random.default_rng(0))
+    study = Study(
+        untrained / "rhythm", baselines=[untrained / "baseline"], sizes=Sizes(20, 4, 4, 3)
+    )
+    done = study.run(held)
+    assert list(done.tables["Table 1"]) == [
+        "rhythm residual, T=24",
+        "rhythm extraction, T=24",
+        "baseline in baseline, T=24",
+    ]
+    residual = done.tables["Table 1"]["rhythm residual, T=24"]
+    assert residual["nll"] > 0.9 * np.log(50)
+    assert residual["notes"] < 0.2
+    assert [row["perfect"] < 1 for row in done.tables["Figure 2"].values()] == [True, False]
+    assert sorted(done.pictures) == ["figure-2.png", "figure-4-rhythm.png", "figure-5-rhythm.png"]
+
+
+def test_a_model_is_never_measured_on_a_version_of_a_tune_that_it_saw(untrained, songs, tmp_path):
+    tunes = [motivic.read(path) for path in sorted(songs.iterdir())]
+    (tmp_path / "old").mkdir()
+    (tmp_path / "new").mkdir()
+    LANTERNS.write(tmp_path / "new" / "lanterns.mid")
+    for index, tune in enumerate(tunes):
+        tune.transposed(2).write(tmp_path / "old" / f"{index}.abc")
+        if np.count_nonzero(np.diff(pitches(tune))) > 15:
+            replace(tune, notes=tune.notes[:-2]).write(tmp_path / "old" / f"{index} cut.abc")
+    seen = open_model(untrained / "rhythm").seen
+    held = HeldOut.of(read_folder(tmp_path), seen, np.random.default_rng(0))
+    assert (len(seen), held.learned) == (23, True)
+    (unseen,) = (tune for tune in tunes if Piece.of(tune).fingerprint not in seen)
+    assert {tune.notes[:6] for tune in held.corpora["old"]} == {unseen.transposed(2).notes[:6]}
+    assert held.corpora["new"][0].notes == LANTERNS.notes
+
+
+def test_mistakes_are_counted_for_every_pair():
+    counts = decoupling.mistakes(load("rhythm"), 24, 7, 100, np.random.default_rng(0), masks=False)
+    assert counts.shape == (7, 100)
+    assert decoupling.cumulative(np.array([[0, 0], [1, 3]]), 4).tolist() == [0.5, 0.75, 0.75, 1, 1]
