@@ -129,6 +129,11 @@ def load_split(folder: Path, name: str) -> dict[str, list[Tune]]:
     return pickle.loads((folder / f"{name}.pickle").read_bytes())
 
 
+def piece(name: str, tune: Tune) -> Piece:
+    """In these corpora, a number in a title tells only the settings of one tune apart."""
+    return Piece.of(replace(tune, title=re.sub(r"\d", "", tune.title)), name)
+
+
 def fingerprints(folder: Path) -> list[str]:
     """Those of the tunes that a model trained on this corpus has seen."""
     seen = (load_split(folder, name).values() for name in ("train", "validation"))
@@ -146,7 +151,7 @@ def main() -> None:
     tunes = {}
     for source in SHARES:
         tunes |= read_source(arguments.data, source)
-    for name, pieces in split([Piece.of(tune, name) for name, tune in tunes.items()]).items():
+    for name, pieces in split([piece(name, tune) for name, tune in tunes.items()]).items():
         sources = {s: [p for p in pieces if p.name.startswith(f"{s}/")] for s in SHARES}
         whole = {source: [tunes[p.name] for p in found] for source, found in sources.items()}
         (arguments.out / f"{name}.pickle").write_bytes(pickle.dumps(whole))

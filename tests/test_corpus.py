@@ -42,6 +42,11 @@ def test_a_title_that_most_of_a_folder_has_joins_nothing():
     assert families(pieces(walks(6, "Untitled score"))) == list(range(6))
 
 
+def test_numbered_titles_are_different_tunes():
+    reels = [replace(tune, title=f"Reel No. {n}") for n, tune in enumerate(walks(12)[:3])]
+    assert families(pieces(reels + walks(12)[3:])) == list(range(12))
+
+
 def test_the_split_has_the_papers_shares_and_keeps_families_together():
     tunes = walks(1000)
     splits = split(pieces([*tunes, *(tune.transposed(2) for tune in tunes)]))
@@ -73,6 +78,9 @@ def test_a_folder_is_read_whole_and_each_skip_has_its_cause(read_folder, tmp_pat
     (tmp_path / "cover.png").write_bytes(b"\x89PNG....")
     (tmp_path / ".DS_Store").write_bytes(b"\0")
     (tmp_path / "cut.mid").write_bytes(b"MThd")
+    (tmp_path / "deep" / "unfinished").mkdir()
+    for name in ("model.json", "seen.json", "rhythm-residual-head.onnx"):
+        (tmp_path / "deep" / name).write_bytes(b"")
     library = read_folder(tmp_path)
     names = [piece.name for piece in library.pieces]
     assert names == ["book.ABC#1", "book.ABC#3", "deep/旋律/a#b.mid#1"]

@@ -56,7 +56,7 @@ def test_an_untrained_model_scores_badly_beside_its_baseline(untrained, songs):
     assert list(done.tables["Table 1"]) == [
         "rhythm residual, T=24",
         "rhythm extraction, T=24",
-        "baseline in baseline, T=24",
+        f"baseline in {untrained / 'baseline'}, T=24",
     ]
     residual = done.tables["Table 1"]["rhythm residual, T=24"]
     assert residual["nll"] > 0.9 * np.log(50)

@@ -6,7 +6,7 @@ from melodies import LANTERNS
 
 import motivic
 from motivic.errors import ModelError
-from motivic.melody.model import FORMAT, MANIFEST, SEEN, SHIPPED
+from motivic.melody.model import FORMAT, MANIFEST, SEEN, SHIPPED, UNFINISHED
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_a_folder_of_format_1_opens_whole(folder):
 def test_a_folder_that_is_no_model_is_named(tmp_path):
     with pytest.raises(ModelError, match="not a model folder"):
         motivic.vary(LANTERNS, model=tmp_path)
-    (tmp_path / "unfinished").mkdir()
+    (tmp_path / UNFINISHED).mkdir()
     with pytest.raises(ModelError, match="run the training again"):
         motivic.vary(LANTERNS, model=tmp_path)
 

@@ -54,7 +54,7 @@ def test_a_function_of_the_whole_sequence():
         (lambda: Concept("../up", list), "can't name a concept"),
         (lambda: Concept("short", lambda symbols: symbols[1:]), "one label for each symbol"),
         (lambda: Concept("none", lambda symbols: None), "failed with TypeError"),
-        (lambda: Concept.stepwise("up", lambda last, s: s - last), "failed with TypeError"),
+        (lambda: Concept.stepwise("up", lambda last, s: s - last), "TypeError.*last=None, s='_'"),
         (lambda: Concept.stepwise("pairs", lambda last, s: (last, s)), "the limit is 512"),
     ],
 )
@@ -168,10 +168,24 @@ def test_the_commands_find_a_concept_by_name_or_in_its_file(run, model):
     assert "not trained for step-leap" in run("vary", tune, "--keep", "step-leap", status=1)
 
 
-def test_a_concept_that_was_edited_since_training_is_refused(model):
-    edited = Concept.stepwise("stride", lambda last, symbol: symbol == last)
-    with pytest.raises(ModelError, match="another definition of stride"):
+@pytest.mark.parametrize(
+    "edited",
+    [
+        Concept.stepwise("stride", lambda last, symbol: symbol == last),
+        Concept("peaks", lambda symbols: [s if s in ("_", "r") else s > 66 for s in symbols]),
+    ],
+)
+def test_an_edited_concept_is_refused_until_it_is_trained_anew(edited, model, songs, tmp_path):
+    with pytest.raises(ModelError, match="another definition"):
         motivic.vary(LANTERNS, keep=edited, model=model)
+    motivic.train_melody(songs, tmp_path, concepts=edited, model=model, steps=1)
+    assert "True" in models.load(edited, tmp_path).concept.label_names
+
+
+def test_by_default_a_concept_in_code_is_left_out_with_a_warning(model):
+    with pytest.warns(motivic.MotivicWarning, match="peaks is left out"):
+        usable = models.open_model(model).usable()
+    assert sorted(usable) == ["chromatic-interval", "contour", "rhythm", "skeleton", "stride"]
 
 
 def test_the_how_to_runs(songs, run):
@@ -180,5 +194,9 @@ def test_the_how_to_runs(songs, run):
     Path("examples").symlink_to(EXAMPLES)
     page = (EXAMPLES.parent / "docs" / "concepts.md").read_text(encoding="utf-8")
     code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
-    exec(code.replace("minutes=5", "steps=2"), made := {})
+    exec(code.replace("minutes=5", "steps=2"), made := {"__name__": "__main__"})
     assert made["stride"].of(made["variations"][0]) == made["stride"].of(LANTERNS)
+
+
+def test_the_test_melody_that_stored_models_depend_on_never_changes():
+    assert models.describe_concept(PEAKS)["sample"].startswith("5eb4a36076ca2072")

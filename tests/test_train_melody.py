@@ -15,7 +15,7 @@ from melodies import EXAMPLES, HARBOUR, LANTERNS, concept_of, is_melody, pitches
 pytest.importorskip("torch")
 
 import motivic
-from motivic.melody.model import MANIFEST, SHIPPED
+from motivic.melody.model import MANIFEST, SHIPPED, UNFINISHED
 
 A, B = EXAMPLES / "lanterns.abc", EXAMPLES / "harbour.abc"
 TINY = ["--scratch", "--width", "16", "--concept", "rhythm"]
@@ -98,7 +98,7 @@ def test_a_killed_run_resumes(run, songs):
     before = json.loads(bytes(load_file(finished)["run/checks"]))
     kept = json.loads(run("train", "melody", *arguments, "--json"))["networks"]["rhythm-extraction"]
     assert kept["seconds"] in [check[1] for check in before[1:]]  # so it was not trained again
-    assert not Path("model/unfinished").exists()
+    assert not Path("model", UNFINISHED).exists()
     run("sample", "--model", "model")
 
 
@@ -131,7 +131,7 @@ def test_two_processes_train_together_on_loopback(run, songs):
 
 
 def test_a_folder_with_files_is_replaced_only_with_force_and_loses_no_others(run, songs):
-    Path("model").mkdir()
+    Path("model/unfinished").mkdir(parents=True)
     Path("model/notes.txt").write_text("mine")
     arguments = ["train", "melody", songs, *TINY, "--steps", 1, "-o", "model"]
     assert "not empty" in run(*arguments, status=1)
@@ -140,6 +140,12 @@ def test_a_folder_with_files_is_replaced_only_with_force_and_loses_no_others(run
     manifest = Path("model", MANIFEST).read_bytes()
     assert "not empty" in run(*arguments, "--seed", 1, status=1)
     assert Path("model", MANIFEST).read_bytes() == manifest
+    run(*["contour" if word == "rhythm" else word for word in arguments], "--force")
+    assert not list(Path("model").glob("rhythm*"))
+
+
+def test_train_alone_shows_its_help(run):
+    assert "\n  melody " in run("train")
 
 
 @pytest.mark.parametrize(
@@ -154,6 +160,7 @@ def test_a_folder_with_files_is_replaced_only_with_force_and_loses_no_others(run
         ("--scratch --model m", "doesn't go with"),
         ("--concept colour", "choose from"),
         ("--concept baseline", "from scratch"),
+        ("--concept mine.py", "mine.py:NAME"),
         ("--concept nowhere.py:x", "nowhere.py"),
     ],
 )

@@ -249,6 +249,7 @@ def test_an_amount_of_zero_holds_that_space():
     [
         ({"keep": "groove"}, "'groove' is not a concept"),
         ({"keep": "rhythm", "change": "contour"}, "only one of"),
+        ({"amount": 0.2, "scale": 4}, "only one of amount and scale"),
         ({"amount": 1.5}, "from 0 to 1"),
         ({"amount": float("nan")}, "from 0 to 1"),
         ({"amount": (0.1, 0.2)}, "goes with concept"),

@@ -68,7 +68,8 @@ def vary(
         model=model,
     )
     if not variations:
-        raise RequestError("found no variation: the tune leaves no room with these options")
+        why = "a larger scale gives more" if scale else "the tune leaves no room with these options"
+        raise RequestError(f"found no variation: {why}")
     names = numbered(file.stem, len(variations), format)
     contents = (formats.render(variation, format) for variation in variations)
     paths = save_all(names, contents, out, f"{file.stem}-variations", force=force)

@@ -3,14 +3,22 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option, Typer
+from typer import Argument, Context, Option, Typer
 
 import motivic
 from motivic.cli import options as shared
 from motivic.cli.output import new_folder, report
 
-train = Typer(name="train", help="Train a model on your own tunes.", no_args_is_help=True)
-evaluate = Typer(name="evaluate", help="Measure a model as the papers do.", no_args_is_help=True)
+train = Typer(name="train", help="Train a model on your own tunes.")
+evaluate = Typer(name="evaluate", help="Measure a model as the papers do.")
+
+
+@train.callback(invoke_without_command=True)
+@evaluate.callback(invoke_without_command=True)
+def _help_if_alone(context: Context) -> None:
+    if context.invoked_subcommand is None:
+        print(context.get_help())
+
 
 _Folder = Annotated[
     Path | None,
@@ -73,6 +81,7 @@ def train_melody(
     networks = {name: {"beta": b, **kept._asdict()} for name, (b, kept) in done.networks.items()}
     lines = [
         f"{name}: beta {beta:g}, kept step {kept.step}, {kept.accuracy:.1%} of validation symbols"
+        + "; no step did better than the start" * (not kept.step)
         for name, (beta, kept) in done.networks.items()
     ]
     lines += [f"loss curves in {done.plot}", f"use it with --model {done.model}"]

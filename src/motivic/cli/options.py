@@ -1,5 +1,7 @@
 """The options that several commands share."""
 
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, overload
 
@@ -40,14 +42,18 @@ def concept(name: None) -> None: ...
 def concept(name: str | None) -> "str | Concept | None":
     """A concept's name or, for `FILE.py:NAME`, the concept of that name that the file defines."""
     file, _, wanted = (name or "").rpartition(":")
+    if wanted.endswith(".py"):
+        raise RequestError(f"name the concept too, as in {name}:NAME")
     if not file.endswith(".py"):
         return name
     from runpy import run_path
 
     from motivic.concepts import Concept
 
+    sys.path.append(str(Path(file).parent.absolute()))  # as for a script, so that it can import
     try:
-        defined = run_path(file)
+        with redirect_stdout(sys.stderr):
+            defined = run_path(file)
     except Exception as error:  # whatever a user's file raises
         raise RequestError(f"running {file} failed: {type(error).__name__}: {error}") from None
     concepts = {key: value for key, value in defined.items() if isinstance(value, Concept)}

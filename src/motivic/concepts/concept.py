@@ -5,10 +5,12 @@ labels that are told apart by how they print. Inside, both are numbers.
 """
 
 import re
+import reprlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from functools import cached_property
+from traceback import walk_tb
 from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
@@ -129,7 +131,12 @@ class Concept:
         try:
             yield
         except Exception as error:  # whatever a user's function raises
-            raise RequestError(f"the concept {self.name} failed with {error!r}") from error
+            frame, line = [*walk_tb(error.__traceback__)][-1]
+            given = frame.f_code.co_varnames[: frame.f_code.co_argcount]
+            values = ", ".join(f"{name}={reprlib.repr(frame.f_locals.get(name))}" for name in given)
+            where = f"in {frame.f_code.co_name}({values}) at line {line}"
+            where = "" if frame.f_code.co_filename == __file__ else f" {where}"
+            raise RequestError(f"the concept {self.name} failed with {error!r}{where}") from error
 
 
 class _Table(NamedTuple):
@@ -222,6 +229,9 @@ class StepConcept(Concept):
         twin = super().for_key(key)
         vars(twin).pop("table", None)
         return twin
+
+    def with_labels(self, names: Iterable[str]) -> Self:
+        return self  # The table has them all.
 
     def words(self, symbols: Ints) -> list[str]:
         return [self.label_names[label] for label in self.extract(symbols).tolist()]

@@ -17,7 +17,7 @@ from motivic.corpus.piece import Piece
 from motivic.errors import MotivicError, MotivicWarning, ReadError
 from motivic.formats import abc
 from motivic.formats.files import PathLike, load, shown
-from motivic.melody.model import MANIFEST, UNFINISHED
+from motivic.melody.model import MANIFEST, SEEN, UNFINISHED
 from motivic.music import Tune
 
 #: The public-domain books in music21's corpus.
@@ -80,15 +80,14 @@ def _top(path: Path) -> tuple[Path, list[Path]]:
 
 
 def _files(top: Path) -> Iterator[Path]:
-    """All but what is hidden, and models. A folder that can't be listed comes as a file."""
+    """All but hidden files and a model's. A folder that can't be listed comes as a file."""
     if not top.is_dir():
         yield top
     unlisted: list[OSError] = []
     for parent, folders, files in os.walk(top, onerror=unlisted.append if top.is_dir() else None):
-        if Path(parent) != top and (MANIFEST in files or UNFINISHED in folders):
-            folders.clear()
-            continue
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        if UNFINISHED in folders or (MANIFEST in files and SEEN in files):
+            files = [name for name in files if not name.endswith((".onnx", ".json", ".png"))]
+        folders[:] = sorted(name for name in folders if name[0] != "." and name != UNFINISHED)
         links = [name for name in folders if Path(parent, name).is_symlink()]
         yield from (
             Path(parent, name) for name in sorted(files + links) if not name.startswith(".")

@@ -43,8 +43,8 @@ def families(pieces: Sequence[Piece]) -> list[int]:
 
 
 def _telling_titles(pieces: Sequence[Piece]) -> list[str]:
-    """Each title's letters, unless much of the folder has them, as "Untitled" or "Take 3"."""
-    titles = ["".join(filter(str.isalpha, p.title.lower().replace("the", ""))) for p in pieces]
+    """Each title's letters and digits, unless much of the folder has them, as "Untitled"."""
+    titles = ["".join(filter(str.isalnum, p.title.lower().replace("the", ""))) for p in pieces]
     counts = Counter(titles)
     return [title * (counts[title] <= len(pieces) / 4) for title in titles]
 

@@ -1,5 +1,6 @@
 """Measures what a user gets from `vary`, `blend`, `sample` and `reconstruct`, by default."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -89,7 +90,13 @@ class Features:
                 name: {"phrases": len(self._suspects[name]), "copied": rate}
                 for name, rate in copy_rates(self._suspects, self.held.reference).items()
             }
-        return dict(self.tables)
+        return {
+            title: {
+                row: {column: value for column, value in cells.items() if not math.isnan(value)}
+                for row, cells in table.items()
+            }
+            for title, table in self.tables.items()
+        }
 
     def _seed(self) -> int:
         return int(self.random.integers(2**32))
@@ -115,7 +122,8 @@ class Features:
         }
 
     def _naturalness(self, row: str, made: _Made, sets: Iterable[Sequence[Tune]] = ()) -> None:
-        spread = _mean(likeness.diversity(tunes) for tunes in sets or (new for _, new in made))
+        sets = sets or (new for _, new in made)
+        spread = _mean(likeness.diversity(tunes) for tunes in sets if len(tunes) > 1)
         self.tables["naturalness"][row] = self._compared(made) | {"diversity": spread}
 
     def _by_corpus(
@@ -176,7 +184,7 @@ class Features:
         """On whole tunes, which a meter's or a corpus's few phrases might flatter."""
         scores: dict[str, list[float]] = defaultdict(list)
         for name, tunes in self.held.corpora.items():
-            for tune in tunes[: self.size // 4 + 1]:
+            for tune in shuffled(tunes, self.random)[: self.size // 4 + 1]:
                 again = replace(tune, notes=reconstructed_notes(tune, concept, self.model))
                 score = likeness.note_f1(tune, again)
                 meter = str(tune.meter) if len(tune.meters) == 1 else "changing"
@@ -192,5 +200,5 @@ def _in_eights(tunes: Sequence[Tune]) -> list[Sequence[Tune]]:
 
 
 def _mean(values: Iterable[float]) -> float:
-    """0 where there are none, as when a concept leaves no variation."""
-    return fmean(list(values) or [0])
+    """Not a number where there are none, as when a concept leaves no variation."""
+    return fmean(list(values) or [math.nan])

@@ -29,7 +29,7 @@ def backward_steps(path: Sequence[Tune]) -> int:
 
 def diversity(tunes: Sequence[Tune]) -> float:
     """The share of notes that two of the tunes don't have in common, over all pairs."""
-    return fmean(1 - note_f1(a, b) for a, b in combinations(tunes, 2)) if len(tunes) > 1 else 0
+    return fmean(1 - note_f1(a, b) for a, b in combinations(tunes, 2))
 
 
 def pitch_order_distance(first: Tune, second: Tune) -> float:

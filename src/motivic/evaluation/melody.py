@@ -68,7 +68,7 @@ def evaluate_melody(
     *,
     model: Folder = None,
     concepts: str | Concept | Sequence[str | Concept] = (),
-    baselines: Sequence[PathLike] = (),
+    baselines: PathLike | Sequence[PathLike] = (),
     quick: bool = False,
     seed: int = 0,
     force: bool = False,
@@ -87,13 +87,15 @@ def evaluate_melody(
     """
     study = Study(model, concepts, baselines, QUICK if quick else Sizes(), seed)
     if out is not None:
-        check_empty(Path(out), force=force)
+        check_empty(Path(out).expanduser(), force=force)
     library = read_folder(folder, quiet=quiet)
-    seen = frozenset().union(*(open_model(each).seen for each in (model, *baselines)))
+    seen = frozenset().union(
+        *(open_model(each).seen for each in (model, *arguments.several(baselines)))
+    )
     evaluation = study.run(HeldOut.of(library, seen, arguments.generator(seed)), quiet=quiet)
     evaluation.skipped = library.skipped
     if out is not None:
-        evaluation.save(Path(out))
+        evaluation.save(Path(out).expanduser())
     return evaluation
 
 
@@ -104,19 +106,19 @@ class Study:
         self,
         model: Folder,
         concepts: str | Concept | Sequence[str | Concept] = (),
-        baselines: Sequence[PathLike] = (),
+        baselines: PathLike | Sequence[PathLike] = (),
         sizes: Sizes = Sizes(),  # noqa: B008 (a tuple)
         seed: int = 0,
     ) -> None:
         self.model, self.sizes, self.seed = model, sizes, seed
         opened = open_model(model)
-        wanted = [concepts] if isinstance(concepts, str | Concept) else concepts or opened.concepts
+        wanted = arguments.several(concepts) or opened.usable()
         self.pairs = [opened.pair(concept) for concept in wanted]
         self.baselines = {"baseline": opened.baseline} if opened.baseline else {}
-        for folder in baselines:
+        for folder in arguments.several(baselines):
             if not (network := open_model(folder).baseline):
                 raise ModelError(f"the model in {folder} has no baseline VAE")
-            self.baselines[f"baseline in {Path(folder).name}"] = network
+            self.baselines[f"baseline in {folder}"] = network
 
     def run(self, held: HeldOut, *, shown: Sequence[Tune] = (), quiet: bool = True) -> Evaluation:
         """The pictures start from `shown`, two tunes in 4/4, or else from held-out ones."""
@@ -127,6 +129,9 @@ class Study:
             for _ in tqdm(work, "measuring", stages, leave=False, disable=quiet):
                 pass
         evaluation.tables = {name: table for name, table in evaluation.tables.items() if table}
+        if "Table 1" not in evaluation.tables:
+            message = "Table 1 and Figures 3 to 5 need bars of 4/4, and the tunes have none"
+            warnings.warn(message, MotivicWarning, stacklevel=2)
         return evaluation
 
     def table_1(self, tunes: Sequence[Tune]) -> Table:

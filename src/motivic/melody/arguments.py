@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 
@@ -35,6 +36,11 @@ def pair(name: str, values: object, most: float = 1) -> tuple[float, float]:
     if not isinstance(values, tuple | list) or len(values) != 2:
         raise RequestError(f"{name} must be two numbers, (concept, rest), not {values!r}")
     return share(name, values[0], most), share(name, values[1], most)
+
+
+def several(given: object) -> list[Any]:
+    """One thing, or a list of them."""
+    return list(given) if isinstance(given, list | tuple) else [given]
 
 
 def check_size(results: int, beats: int) -> None:

@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import re
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
@@ -16,7 +17,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from motivic.concepts import CONCEPTS, NAMED, NOTHING, Concept, StepConcept
-from motivic.errors import ModelError, RequestError
+from motivic.concepts.symbols import HOLD, PITCH, REST
+from motivic.errors import ModelError, MotivicWarning, RequestError
 from motivic.melody.network import PARTS, Network
 
 FORMAT = 2
@@ -24,7 +26,7 @@ MANIFEST = "model.json"
 #: The fingerprints of the tunes that a model was trained or validated on.
 SEEN = "seen.json"
 #: Holds the checkpoints until training ends.
-UNFINISHED = "unfinished"
+UNFINISHED = "motivic-checkpoints"
 SHIPPED = Path(__file__).parent / "weights"
 _PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9_-]*(\.onnx|\.json)?")
 
@@ -109,6 +111,21 @@ class Model:
             self._pairs[concept] = Pair(self._as_trained(name, concept), *networks)
         return self._pairs[concept]
 
+    def usable(self) -> list[str]:
+        """The concepts that a name alone finds. A warning names any that are defined in code."""
+        for name in filter(self.needs_code, self.concepts):
+            message = f"{name} is left out, since it is defined in code: give it as FILE.py:{name}"
+            warnings.warn(message, MotivicWarning, stacklevel=3)
+        return [name for name in self.concepts if not self.needs_code(name)]
+
+    def knows(self, concept: Concept) -> bool:
+        """Whether it was trained for this very definition of a concept."""
+        if (file := concept_file(concept.name)) not in self._checksums:
+            return concept.name in self.concepts and concept is CONCEPTS.get(concept.name)
+        with self._reading(file):
+            stored = json.loads(self.read(file))
+            return stored == describe_concept(concept.with_labels(stored["labels"]))
+
     def needs_code(self, name: str) -> bool:
         """Whether a concept is a function of the whole sequence, which isn't plain data."""
         with self._reading(file := concept_file(name)):
@@ -140,10 +157,11 @@ class Model:
                 f"{name} is defined in code, which a model never holds: "
                 f"give the concept itself, or on the command line FILE.py:{name}"
             )
-        concept = given if isinstance(given, StepConcept) else given.with_labels(labels)
-        if describe_concept(concept) != stored:
-            raise ModelError(f"{self._name} was trained for another definition of {name}")
-        return concept
+        if not self.knows(given):
+            raise ModelError(
+                f"{self._name} was trained for another definition of {name}: train again"
+            )
+        return given.with_labels(labels)
 
     @contextmanager
     def _reading(self, file: str) -> Iterator[None]:
@@ -170,9 +188,19 @@ def concept_file(name: str) -> str:
 
 
 def describe_concept(concept: Concept) -> dict[str, object]:
-    """All of a concept that is plain data."""
+    """All of a concept that is plain data. Its labels for one melody stand in for its code."""
     table = concept.table.ravel().tolist() if isinstance(concept, StepConcept) else None
-    return {"labels": list(concept.label_names), "in_key": concept.in_key, "table": table}
+    # Stored models depend on this melody, which has holds, rests, repeats, steps and leaps.
+    places = np.arange(384)
+    notes = PITCH + 60 + (places // 4) ** 2 // 7 % 17
+    symbols = np.where(places**2 % 11 < 4, np.where(places % 13 == 5, REST, notes), HOLD)
+    sample = checksum(json.dumps(concept.words(symbols)).encode())
+    return {
+        "labels": list(concept.label_names),
+        "in_key": concept.in_key,
+        "table": table,
+        "sample": sample,
+    }
 
 
 def open_model(folder: Folder = None) -> Model:

@@ -17,6 +17,8 @@ from motivic.melody.draws import Amounts, Draws
 from motivic.melody.source import Source
 from motivic.music import Key, Tune
 
+_AMOUNT = 0.5
+
 
 def vary(
     tune: Tune,
@@ -25,7 +27,7 @@ def vary(
     change: str | Concept | None = None,
     concept: str | Concept | None = None,
     n: int = 8,
-    amount: float | tuple[float, float] = 0.5,
+    amount: float | tuple[float, float] = _AMOUNT,
     scale: float | tuple[float, float] | None = None,
     seed: int | None = None,
     bars: str | int | range | Sequence[int] | None = None,
@@ -109,6 +111,8 @@ def _movement(
     if len(names) > 1:
         raise RequestError("give only one of keep, change and concept")
     named, scales = names[0] if names else "rhythm", scale is not None
+    if scales and amount != _AMOUNT:
+        raise RequestError("give only one of amount and scale")
     word, value, most = ("scale", scale, arguments.MOST_SCALE) if scales else ("amount", amount, 1)
     if isinstance(value, tuple | list):
         if concept is None:

@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from motivic.concepts import Concept
+from motivic.concepts import NOTHING, Concept
 from motivic.concepts.concept import UNSEEN
 from motivic.corpus.beats import Corpus
 from motivic.errors import RequestError
@@ -57,10 +57,14 @@ class Course:
 
     def labelled(self, concept: Concept) -> Concept:
         """The concept with its alphabet: the base's, or else the labels that the corpus gives."""
-        if self.base and concept.name in self.base.concepts:
+        if self.base and self.base.knows(concept):
             return self.base.pair(concept).concept
-        if concept.exact:
-            return concept
+        labelled = concept if concept.exact else self._with_found_labels(concept)
+        if concept is not NOTHING and len({*labelled.label_names} - {UNSEEN}) < 2:
+            raise RequestError(f"the concept {concept.name} gives every symbol the same label")
+        return labelled
+
+    def _with_found_labels(self, concept: Concept) -> Concept:
         batches = self.preset.batches(self.train, concept, "residual")
         fragments = batches.fragments(np.random.default_rng(0), 1000, batches.lengths[0])
         rows = zip(fragments.keys(), fragments.symbols, strict=True)
@@ -112,8 +116,8 @@ class Course:
             return self.preset.network(concept, space, self.seed), settings
         torch.manual_seed(self.seed)
         settings = replace(settings, annealing=0)
-        if known := self.base.networks.get(f"{concept.name}-{space}"):
-            vae = start.imported(known)
+        if self.base.knows(concept):
+            vae = start.imported(self.base.networks[f"{concept.name}-{space}"])
             if beta is None:
                 # The style is in the decoders. A fixed encoder keeps what `amount` means.
                 vae.encoder.requires_grad_(False)

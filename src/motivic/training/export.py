@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from motivic.concepts import CONCEPTS, NOTHING, Concept
 from motivic.concepts.cues import CUES
 from motivic.concepts.symbols import SLOTS
+from motivic.errors import ModelError
 from motivic.formats.files import save_together
 from motivic.melody import model as models
 from motivic.melody.network import PARTS
@@ -56,7 +57,13 @@ def export(
     manifest = {"format": models.FORMAT, "kind": "melody", "networks": shapes}
     manifest |= {"sizes": models.sizes_checksum(shapes), "files": checksums}
     files[models.MANIFEST] = json.dumps(manifest, indent=2).encode() + b"\n"
+    try:
+        replaced = {*models.Model(folder).files} - {*files}
+    except ModelError:
+        replaced = set()
     save_together(files, folder)
+    for name in replaced:
+        (folder / name).unlink(missing_ok=True)
 
 
 def _graph(vae: Vae, part: str) -> bytes:

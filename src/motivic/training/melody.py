@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from motivic.concepts import CONCEPTS, NAMED, NOTHING, Concept
 from motivic.corpus.beats import Corpus
@@ -84,7 +85,7 @@ def train_melody(
     """
     out = Path(out).expanduser()
     chosen, base = _starting_point(preset, model, scratch, width)
-    wanted = _concepts([concepts] if isinstance(concepts, str | Concept) else concepts, base)
+    wanted = _concepts(arguments.several(concepts), base)
     if beta is not None and accuracy is not None:
         raise RequestError("give only one of beta and accuracy, which searches for a beta")
     beta = beta if beta is None else arguments.share("beta", beta, 10)
@@ -98,23 +99,15 @@ def train_melody(
         """The time for each of a concept's runs."""
         if minutes is not None:
             return 60 * minutes / len(wanted) / (1 if accuracy is None else TRIALS)
-        known = 2 if not base else concept.name not in base.concepts
+        known = 2 if not base else not base.knows(concept)
         return 60 * _MINUTES[known] if steps is None else math.inf
 
     with assembled() as team:
-        quiet, corpora = quiet or not team.leads, []
-        if team.leads:
-            resuming = (out / UNFINISHED).is_dir() and not (out / MANIFEST).exists()
-            check_empty(out, force=force or resuming)
-            library = read_folder(folder, quiet=quiet)
-            splits = split(library.pieces)
-            tunes = {name: len(pieces) for name, pieces in splits.items()}
-            if not quiet:
-                _announce(library.skipped, tunes)
-            corpora = [Corpus.of(splits[name]) for name in ("train", "validation")]
-        train, validation = team.agree(corpora)
+        quiet = quiet or not team.leads
+        if not (prepared := team.from_leader(lambda: _prepare(folder, out, force, quiet))):
+            return None
         course = Course(
-            train, validation, chosen, base, out / UNFINISHED,
+            prepared.train, prepared.validation, chosen, base, out / UNFINISHED,
             most_steps, math.inf, beta, accuracy, seed, team, quiet,
         )  # fmt: skip
         labelled = [course.labelled(concept) for concept in wanted]
@@ -130,9 +123,8 @@ def train_melody(
         if not team.leads:
             return None
 
-    seen = (piece.fingerprint for name in ("train", "validation") for piece in splits[name])
     networks = {name: run.network for name, run in trained.items()}
-    export(networks, out, concepts=labelled, seen=seen, base=base)
+    export(networks, out, concepts=labelled, seen=prepared.seen, base=base)
     with suppress(OSError):
         for checkpoint in course.checkpoints.glob("*.safetensors"):
             checkpoint.unlink()
@@ -141,7 +133,7 @@ def train_melody(
         message = f"no beta kept an accuracy of {accuracy} for {', '.join(short)}: train for longer"
         warnings.warn(message, MotivicWarning, stacklevel=2)
     kept = {name: (run.beta, best_check(run.checks)) for name, run in trained.items()}
-    return Report(out, tunes, library.skipped, kept)
+    return Report(out, prepared.tunes, prepared.skipped, kept)
 
 
 def _starting_point(
@@ -164,11 +156,13 @@ def _starting_point(
 def _concepts(given: Sequence[str | Concept], base: Model | None) -> list[Concept]:
     named: dict[str, Concept] = {**NAMED, NOTHING.name: NOTHING}
     found: dict[str, Concept] = {}
-    for wanted in given or (base.concepts if base else []) or CONCEPTS:
+    for wanted in given or (base.usable() if base else []) or CONCEPTS:
         if isinstance(wanted, Concept):
             concept = wanted
             if named.get(concept.name.lower(), concept) is not concept:
                 raise RequestError(f"Motivic has a concept called {concept.name}: rename yours")
+        elif not isinstance(wanted, str):
+            raise RequestError(f"{wanted!r} is not a concept: wrap a function in motivic.Concept")
         elif base and wanted in base.concepts:
             concept = base.pair(wanted).concept
         elif wanted in named:
@@ -177,14 +171,29 @@ def _concepts(given: Sequence[str | Concept], base: Model | None) -> list[Concep
             raise RequestError(f"{wanted!r} is not a concept: choose from {', '.join(named)}")
         if concept is NOTHING and base:
             raise RequestError("the baseline is trained from scratch, or with a paper preset")
-        if concept is not NOTHING and concept.exact and len(concept.label_names) == 1:
-            raise RequestError(f"the concept {concept.name} gives every symbol the same label")
         found[concept.name] = concept
     return list(found.values())
 
 
-def _announce(skipped: dict[str, str], tunes: dict[str, int]) -> None:
-    for name, why in skipped.items():
-        print(f"skipped {shown(name)}: {shown(why)}", file=sys.stderr)
-    counts = "{train} tunes to train on, {validation} to validate on, {test} set aside for testing"
-    print(counts.format(**tunes), file=sys.stderr)
+class _Prepared(NamedTuple):
+    train: Corpus
+    validation: Corpus
+    seen: list[str]
+    tunes: dict[str, int]
+    skipped: dict[str, str]
+
+
+def _prepare(folder: PathLike | None, out: Path, force: bool, quiet: bool) -> _Prepared:
+    resuming = (out / UNFINISHED).is_dir() and not (out / MANIFEST).exists()
+    check_empty(out, force=force or resuming)
+    library = read_folder(folder, quiet=quiet)
+    splits = split(library.pieces)
+    tunes = {name: len(pieces) for name, pieces in splits.items()}
+    if not quiet:
+        for name, why in library.skipped.items():
+            print(f"skipped {shown(name)}: {shown(why)}", file=sys.stderr)
+        counts = "tunes: {train} to train on, {validation} to validate on, {test} left for testing"
+        print(counts.format(**tunes), file=sys.stderr)
+    train, validation = splits["train"], splits["validation"]
+    seen = [piece.fingerprint for piece in (*train, *validation)]
+    return _Prepared(Corpus.of(train), Corpus.of(validation), seen, tunes, library.skipped)

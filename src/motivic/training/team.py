@@ -1,7 +1,7 @@
 """The processes that train together through PyTorch DDP: one, unless `torchrun` started them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 import torch
 from torch import distributed, nn
 from torch.nn.parallel import DistributedDataParallel
+
+from motivic.errors import MotivicError
 
 _Value = TypeVar("_Value")
 
@@ -38,6 +40,15 @@ class Team:
         if self.size > 1:
             distributed.broadcast_object_list(box, device=torch.device("cpu"))
         return box[0]
+
+    def from_leader(self, work: Callable[[], _Value]) -> _Value | None:
+        """What the leader's work gives. If it fails, the leader raises, and the others get None."""
+        try:
+            value = work() if self.leads else None
+        except MotivicError:
+            self.agree(None)
+            raise
+        return self.agree(value)
 
     def together(self, network: nn.Module) -> nn.Module:
         """The network, with its gradients averaged over the team."""
