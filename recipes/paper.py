@@ -21,7 +21,7 @@ BETAS = (1.0, 0.8, 0.7, 0.5, 0.3)
 SHOWN_BETA = 0.5
 SPACES = ("residual", "extraction")
 #: The seconds for each network of the long rhythm pair, and of the default one that races it.
-CONVERGED = {"residual": 2100, "extraction": 600}
+CONVERGED = {"residual": (2100, 900), "extraction": (600, 0)}
 RACE = {"residual": 120, "extraction": 30}
 #: These models are slow to run, so fewer phrases are varied.
 SIZES = Sizes(phrases=70)
@@ -31,8 +31,10 @@ def plans(minutes: float) -> dict[str, Plan]:
     """Each model has `minutes`, which an ExtRes model shares between its two networks."""
     found = {
         "converged": {
-            f"rhythm-{space}": Run(PRESETS["paper-24"], {"seconds": seconds, "annealing": 0.5})
-            for space, seconds in CONVERGED.items()
+            f"rhythm-{space}": Run(
+                PRESETS["paper-24"], {"seconds": seconds, "annealing": 0.5}, more
+            )
+            for space, (seconds, more) in CONVERGED.items()
         },
         "race": {
             f"rhythm-{space}": Run(PRESETS["default"], {"seconds": seconds})

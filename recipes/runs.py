@@ -28,6 +28,8 @@ class Run(NamedTuple):
     preset: Preset
     #: What differs from the preset's `Settings`.
     settings: dict[str, float]
+    #: Seconds more, once that run has ended, with the learning rate raised and lowered again.
+    more: float = 0
 
 
 #: Each network's run, by a name such as `rhythm-residual`.
@@ -40,13 +42,12 @@ def train(name: str, run: Run, corpus: Path, checkpoints: Path) -> tuple[Vae, li
     concept = CONCEPTS.get(named, NOTHING)
     parts = (Corpus.load(corpus / f"{part}.npz") for part in ("train", "validation"))
     vae = run.preset.network(concept, space)
-    return vae, fit(
-        vae,
-        *(run.preset.batches(part, concept, space) for part in parts),
-        replace(run.preset.settings(concept, space), **run.settings),
-        checkpoints / f"{name}.safetensors",
-        clock=time.perf_counter if torch.cuda.is_available() else time.process_time,
-    )
+    batches = [run.preset.batches(part, concept, space) for part in parts]
+    clock = time.perf_counter if torch.cuda.is_available() else time.process_time
+    settings = replace(run.preset.settings(concept, space), **run.settings)
+    for stage in (settings, replace(settings, seconds=settings.seconds + run.more)):
+        checks = fit(vae, *batches, stage, checkpoints / f"{name}.safetensors", clock=clock)
+    return vae, checks
 
 
 def train_all(plans: dict[str, Plan], corpus: Path, out: Path) -> dict[str, dict[str, list[Check]]]:

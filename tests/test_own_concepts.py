@@ -15,7 +15,7 @@ from melodies import EXAMPLES, HARBOUR, LANTERNS, abc, is_melody, pitches, rhyth
 
 import motivic
 from motivic import Concept
-from motivic.concepts import NAMED, Grid
+from motivic.concepts import NAMED, Grid, stored
 from motivic.errors import ModelError, RequestError
 from motivic.evaluation.likeness import note_f1
 from motivic.melody import model as models
@@ -199,4 +199,4 @@ def test_the_how_to_runs(songs, run):
 
 
 def test_the_test_melody_that_stored_models_depend_on_never_changes():
-    assert models.describe_concept(PEAKS)["sample"].startswith("5eb4a36076ca2072")
+    assert stored.as_data(PEAKS)["sample"].startswith("5eb4a36076ca2072")

@@ -359,3 +359,8 @@ def test_the_papers_way_samples_from_the_posterior_with_its_covariance_scaled():
         assert concept_of("contour", variation) == concept_of("contour", HARBOUR)
     with pytest.warns(motivic.MotivicWarning, match="a larger scale gives more"):
         assert len(motivic.vary(HARBOUR, scale=0, seed=1)) < 8
+
+
+def test_a_new_skeleton_starts_when_the_source_does():
+    variations = motivic.vary(abc("c3 d e2 g2|"), change="skeleton", n=30, amount=0.8, seed=1)
+    assert {variation.notes[0].start for variation in variations} == {0}

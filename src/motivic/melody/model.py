@@ -12,12 +12,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
-
-from motivic.concepts import CONCEPTS, NAMED, NOTHING, Concept, StepConcept
-from motivic.concepts.symbols import HOLD, PITCH, REST
+from motivic.concepts import CONCEPTS, NAMED, NOTHING, Concept, stored
 from motivic.errors import ModelError, MotivicWarning, RequestError
 from motivic.melody.network import PARTS, Network
 
@@ -103,12 +100,10 @@ class Model:
         if not isinstance(concept, str | Concept):
             raise RequestError(f"{concept!r} is not a concept: give a name or a motivic.Concept")
         if concept not in self._pairs:
-            name = concept if isinstance(concept, str) else concept.name
-            if name not in self.concepts:
-                raise self._lacking(name, known=name in NAMED or name is not concept)
+            trained = self._named(concept) if isinstance(concept, str) else self._bound(concept)
             with self._reading(MANIFEST):
-                networks = [self.networks[f"{name}-{end}"] for end in ("extraction", "residual")]
-            self._pairs[concept] = Pair(self._as_trained(name, concept), *networks)
+                halves = [self.networks[f"{trained.name}-{s}"] for s in ("extraction", "residual")]
+            self._pairs[concept] = Pair(trained, *halves)
         return self._pairs[concept]
 
     def usable(self) -> list[str]:
@@ -118,57 +113,56 @@ class Model:
             warnings.warn(message, MotivicWarning, stacklevel=3)
         return [name for name in self.concepts if not self.needs_code(name)]
 
+    def needs_code(self, name: str) -> bool:
+        return self._from_data(name) is None
+
     def knows(self, concept: Concept) -> bool:
         """Whether it was trained for this very definition of a concept."""
-        if (file := concept_file(concept.name)) not in self._checksums:
+        if (data := self._data(concept.name)) is None:
             return concept.name in self.concepts and concept is CONCEPTS.get(concept.name)
-        with self._reading(file):
-            stored = json.loads(self.read(file))
-            return stored == describe_concept(concept.with_labels(stored["labels"]))
+        return data == stored.as_data(concept.with_labels(data["labels"]))
 
-    def needs_code(self, name: str) -> bool:
-        """Whether a concept is a function of the whole sequence, which isn't plain data."""
-        with self._reading(file := concept_file(name)):
-            return file in self._checksums and not json.loads(self.read(file))["table"]
+    def _named(self, name: str) -> Concept:
+        if name not in (*self.concepts, *NAMED):
+            raise RequestError(f"{name!r} is not a concept: choose from {self._choices}")
+        self._check_has(name)
+        if concept := self._from_data(name):
+            return concept
+        raise RequestError(
+            f"{name} is defined in code, which a model never holds: "
+            f"give the concept itself, or on the command line FILE.py:{name}"
+        )
 
-    def _lacking(self, name: str, *, known: bool) -> Exception:
-        choices = ", ".join(self.concepts) or "only a baseline VAE"
-        if known:
-            advice = "`motivic train melody --concept` trains more"
-            return ModelError(
-                f"{self._name} was not trained for {name}: it has {choices}; {advice}"
-            )
-        return RequestError(f"{name!r} is not a concept: choose from {choices}")
+    def _bound(self, concept: Concept) -> Concept:
+        self._check_has(name := concept.name)
+        if not self.knows(concept):
+            raise ModelError(f"{self._name} was trained for another definition of {name}")
+        return concept.with_labels(data["labels"]) if (data := self._data(name)) else concept
 
-    def _as_trained(self, name: str, given: str | Concept) -> Concept:
-        file = concept_file(name)
-        if file not in self._checksums and (given == name or given is CONCEPTS.get(name)):
-            with self._reading(MANIFEST):
-                return CONCEPTS[name]
-        with self._reading(file):
-            stored = json.loads(self.read(file))
-            labels, in_key = stored["labels"], stored["in_key"]
-            if isinstance(given, str) and stored["table"]:
-                return StepConcept.from_table(
-                    name, labels, np.array(stored["table"]), in_key=in_key
-                )
-        if isinstance(given, str):
-            raise RequestError(
-                f"{name} is defined in code, which a model never holds: "
-                f"give the concept itself, or on the command line FILE.py:{name}"
-            )
-        if not self.knows(given):
+    def _check_has(self, name: str) -> None:
+        if name not in self.concepts:
             raise ModelError(
-                f"{self._name} was trained for another definition of {name}: train again"
+                f"{self._name} was not trained for {name}: it has {self._choices}, "
+                "and `motivic train melody --concept` trains more"
             )
-        return given.with_labels(labels)
+
+    @property
+    def _choices(self) -> str:
+        return ", ".join(self.concepts) or "only a baseline VAE"
+
+    def _data(self, name: str) -> dict[str, Any] | None:
+        """What is stored of a concept: nothing, for the shipped three."""
+        with self._reading(file := concept_file(name)):
+            return json.loads(self.read(file)) if file in self._checksums else None
+
+    def _from_data(self, name: str) -> Concept | None:
+        with self._reading(concept_file(name)):
+            return stored.from_data(name, data) if (data := self._data(name)) else CONCEPTS[name]
 
     @contextmanager
     def _reading(self, file: str) -> Iterator[None]:
         try:
             yield
-        except RequestError:
-            raise
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise ModelError(
                 f"the model file {self.folder / file} is missing or damaged"
@@ -185,22 +179,6 @@ def sizes_checksum(networks: object) -> str:
 
 def concept_file(name: str) -> str:
     return f"{name}-concept.json"
-
-
-def describe_concept(concept: Concept) -> dict[str, object]:
-    """All of a concept that is plain data. Its labels for one melody stand in for its code."""
-    table = concept.table.ravel().tolist() if isinstance(concept, StepConcept) else None
-    # Stored models depend on this melody, which has holds, rests, repeats, steps and leaps.
-    places = np.arange(384)
-    notes = PITCH + 60 + (places // 4) ** 2 // 7 % 17
-    symbols = np.where(places**2 % 11 < 4, np.where(places % 13 == 5, REST, notes), HOLD)
-    sample = checksum(json.dumps(concept.words(symbols)).encode())
-    return {
-        "labels": list(concept.label_names),
-        "in_key": concept.in_key,
-        "table": table,
-        "sample": sample,
-    }
 
 
 def open_model(folder: Folder = None) -> Model:

@@ -94,6 +94,8 @@ class Onsets(Lean):
     """For a new skeleton: no change of pitch where the source starts no note."""
 
     def _favour(self, slot: int) -> Floats:
+        if slot == self._source.onsets[0]:  # Until a skeleton has a pitch, nothing can sound.
+            return 10.0 * (self.choices != HOLD)
         return 1.0 * (self.choices == HOLD) * (self._source.symbols[slot] < PITCH)
 
 

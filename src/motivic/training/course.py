@@ -10,11 +10,11 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from motivic.concepts import NOTHING, Concept
+from motivic.concepts import NOTHING, Concept, stored
 from motivic.concepts.concept import UNSEEN
 from motivic.corpus.beats import Corpus
 from motivic.errors import RequestError
-from motivic.melody.model import Model, describe_concept
+from motivic.melody.model import Model
 from motivic.training import start
 from motivic.training.checkpoint import Check, best_check
 from motivic.training.fit import Settings, fit
@@ -84,7 +84,7 @@ class Course:
         vae, settings = self._start(concept, space, beta)
         name = f"{concept.name}-{space}"
         # Other tunes or settings never resume this run. Another budget does.
-        identity = hashlib.sha256(repr((vae.shape, settings, describe_concept(concept))).encode())
+        identity = hashlib.sha256(repr((vae.shape, settings, stored.as_data(concept))).encode())
         for part in (self.train.symbols, self.validation.symbols):
             identity.update(part.tobytes())
         identity.update(self.base.identity.encode() if self.base else b"")

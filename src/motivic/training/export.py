@@ -12,7 +12,7 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from motivic.concepts import CONCEPTS, NOTHING, Concept
+from motivic.concepts import CONCEPTS, NOTHING, Concept, stored
 from motivic.concepts.cues import CUES
 from motivic.concepts.symbols import SLOTS
 from motivic.errors import ModelError
@@ -49,7 +49,7 @@ def export(
         files |= {f"{name}-{part}.onnx": _graph(vae, part) for part in PARTS}
     for concept in concepts:
         if concept.name not in (*CONCEPTS, NOTHING.name):
-            described = json.dumps(models.describe_concept(concept), separators=(",", ":"))
+            described = json.dumps(stored.as_data(concept), separators=(",", ":"))
             files[models.concept_file(concept.name)] = described.encode()
     files[models.SEEN] = json.dumps(sorted({*seen, *(base.seen if base else ())})).encode()
 

@@ -26,8 +26,8 @@ from motivic.training.search import TRIALS
 from motivic.training.team import assembled
 
 PLOT = "loss.png"
-#: The default minutes for each concept: one that the starting model has, a new one, from scratch.
-_MINUTES = (1, 5, 10)
+#: The default minutes for each concept, by whether the starting model has it, if there is one.
+_MINUTES = {"known": 1, "new": 5, "scratch": 10}
 _MOST_MINUTES = 1_000_000
 
 
@@ -99,17 +99,27 @@ def train_melody(
         """The time for each of a concept's runs."""
         if minutes is not None:
             return 60 * minutes / len(wanted) / (1 if accuracy is None else TRIALS)
-        known = 2 if not base else not base.knows(concept)
-        return 60 * _MINUTES[known] if steps is None else math.inf
+        if steps is not None:
+            return math.inf
+        return 60 * _MINUTES["scratch" if not base else "known" if base.knows(concept) else "new"]
 
     with assembled() as team:
         quiet = quiet or not team.leads
         if not (prepared := team.from_leader(lambda: _prepare(folder, out, force, quiet))):
             return None
         course = Course(
-            prepared.train, prepared.validation, chosen, base, out / UNFINISHED,
-            most_steps, math.inf, beta, accuracy, seed, team, quiet,
-        )  # fmt: skip
+            prepared.train,
+            prepared.validation,
+            chosen,
+            base,
+            out / UNFINISHED,
+            steps=most_steps,
+            beta=beta,
+            accuracy=accuracy,
+            seed=seed,
+            team=team,
+            quiet=quiet,
+        )
         labelled = [course.labelled(concept) for concept in wanted]
 
         trained: dict[str, Trained] = {}
