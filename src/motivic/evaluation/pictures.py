@@ -58,6 +58,8 @@ def rolls_picture(
                 edgecolor="white",
                 linewidth=0.6,
             )
+            if not notes:
+                axes.text(length / 2, (low + high) / 2, "no notes", c=ink, ha="center", size=8)
             axes.set(xlim=(0, length), ylim=(low, high), axisbelow=True)
             axes.set_xticks(np.arange(0, length, 1 if length <= 4 else 4), [])
             axes.set_yticks([pitch for pitch in range(low, high + 1) if pitch % 12 == 0])
