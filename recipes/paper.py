@@ -7,6 +7,7 @@ The models are written to OUT, and the tables and pictures to OUT/results.
 
 from pathlib import Path
 
+from jobs import Plan, Run, train_all
 from results import SHOWN, held_out, parser_for
 
 from motivic.concepts import CONCEPTS
@@ -14,7 +15,6 @@ from motivic.evaluation.heldout import HeldOut
 from motivic.evaluation.melody import Evaluation, Sizes, Study
 from motivic.training.plot import loss_plot
 from motivic.training.presets import PRESETS
-from runs import Plan, Run, train_all
 
 BETAS = (1.0, 0.8, 0.7, 0.5, 0.3)
 #: The baseline that the pictures show.

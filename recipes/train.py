@@ -6,8 +6,9 @@ python recipes/train.py runs/corpus runs/shipped
 import argparse
 from pathlib import Path
 
+from jobs import Run, train_all
+
 from motivic.training.presets import Preset
-from runs import Run, train_all
 
 
 def run(steps: int, dropout: float, width: int = 192) -> Run:
