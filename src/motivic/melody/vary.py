@@ -72,7 +72,7 @@ def vary(
     chosen, moves = pair.concept.for_key(tune.key), amounts.concept is not None
     random = arguments.generator(seed)
 
-    for freed, options in _fallbacks(Options(bars, key, pitch_range, end), chosen):
+    for freed, options in _fallbacks(Options(bars, key, pitch_range, end), chosen, amounts):
         brief = Brief(source, chosen, moves, options)
         draws = Draws(brief, amounts, random, pair)
         if found := draws.distinct(n, transposed=options.transposes):
@@ -127,13 +127,15 @@ def _movement(
     return named, Amounts(first, second or None, scales)
 
 
-def _fallbacks(options: Options, concept: Concept) -> Iterator[tuple[str, Options]]:
+def _fallbacks(
+    options: Options, concept: Concept, amounts: Amounts
+) -> Iterator[tuple[str, Options]]:
     """The options, and then ever looser defaults, each with what was set free.
 
     A concept such as the intervals leaves only transpositions, which the defaults rule out.
     """
     yield "", options
-    if concept.name not in CONCEPTS:
+    if concept.name not in CONCEPTS and amounts.concept is None and not amounts.scales:
         end = FREE if options.end is None else options.end
         options = Options(options.bars, options.key, options.pitch_range or FREE, end, True)
         yield "last pitch and range", options
