@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -83,10 +84,12 @@ def test_the_search_keeps_the_largest_beta_or_says_that_none_will_do(songs, tmp_
 
 def test_a_killed_run_resumes(run, songs):
     arguments = [str(songs), *TINY, "--steps", "41", "-o", "model"]
-    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        [*COMMAND, *arguments], stderr=subprocess.DEVNULL, process_group=0
+    ) as process:
         while process.poll() is None and not list(Path().glob("model/*/rhythm-residual-*")):
             time.sleep(0.02)
-        process.kill()
+        os.killpg(process.pid, signal.SIGKILL)  # with the processes that read the folder
     assert "run the training again" in run("sample", "--model", "model", status=1)
     (finished,) = Path().glob("model/*/rhythm-extraction-*")
     shutil.copytree("model", "damaged")
