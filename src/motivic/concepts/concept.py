@@ -26,7 +26,7 @@ UNSEEN = "?"
 
 _WRITTEN: tuple[str | int, ...] = ("_", "r", *range(SYMBOLS - PITCH))
 
-Function: TypeAlias = Callable[[list[Any]], Iterable[object]]
+Function: TypeAlias = Callable[..., Any]
 Rule: TypeAlias = Callable[[Any, Any], object]
 
 
@@ -149,10 +149,6 @@ class _Table(NamedTuple):
 class StepConcept(Concept):
     """A function of (last pitch, symbol), whose table serves extraction and exact control alike."""
 
-    def __init__(self, name: str, rule: Rule, *, in_key: bool = False) -> None:
-        super().__init__(name, list, in_key=in_key)
-        self._rule = rule
-
     @classmethod
     def from_table(
         cls, name: str, labels: Sequence[str], table: Ints, *, in_key: bool
@@ -166,7 +162,7 @@ class StepConcept(Concept):
     def _tabled(self) -> _Table:
         with self._running():
             lasts = (None, None, *_WRITTEN[PITCH:])
-            rows = [[str(self._rule(last, symbol)) for symbol in _WRITTEN] for last in lasts]
+            rows = [[str(self._function(last, symbol)) for symbol in _WRITTEN] for last in lasts]
         # Trained networks depend on this order. As with symbols, holds and rests come first.
         in_order = [rows[NO_PITCH], *reversed(rows)]
         waits = dict.fromkeys(word for row in in_order for word in row[:PITCH])

@@ -9,7 +9,7 @@ they are in full force: at the blur that `sample` uses, a decoder ignores them.
 import numpy as np
 
 from motivic.concepts.cues import beat_cues
-from motivic.concepts.symbols import PITCH, Floats, Ints
+from motivic.concepts.symbols import Floats, Ints
 from motivic.evaluation.fragments import empty_grid
 from motivic.evaluation.unmasked import decode
 from motivic.melody.decode import Decoder
@@ -59,8 +59,7 @@ def _draw(
     )
     if not masks:
         labels = decode(extraction, first, np.zeros((sequences, length), np.int64), cues, random)
-        tokens = decode(residual, second, labels, cues, random)
-        return tokens + lowest * (tokens >= PITCH)
+        return PAPER_VIEW.symbols(decode(residual, second, labels, cues, random))
     decoder = Decoder(concept, PAPER_VIEW, Repeats.none(grid.beats), random)
     given = (cues[None], [Wishes(grid.usable, lowest, lowest + SPAN - 1)])
     labels = decoder.labels(extraction, first, *given, temperature=1)

@@ -162,9 +162,7 @@ class Study:
                 raise RequestError("a baseline is measured on bars of 4/4, and the tunes have none")
             return
         features = Features(held, self.model, self.sizes.phrases, self._random())
-        inputs = {
-            length: [source.tune for source in self._inputs(shown, length)] for length in LENGTHS
-        }
+        inputs = {length: self._inputs(shown, length) for length in LENGTHS}
         curves: dict[int, dict[str, Floats]] = {}
         for pair in self.pairs:
             for length, name, shares in self._decoupling(pair):
@@ -196,16 +194,16 @@ class Study:
         common = [tune for tune in tunes if Meter() in dict(tune.meters).values()]
         return in_paper_range(choose_phrases(common, LENGTHS[length], most, random), random)
 
-    def _inputs(self, tunes: Sequence[Tune], length: int) -> list[Source]:
+    def _inputs(self, tunes: Sequence[Tune], length: int) -> list[Tune]:
         """A phrase of each of the first two tunes that have one of some substance, in C."""
-        found: list[Source] = []
+        found: list[Tune] = []
         for tune in tunes:
             sources = (
                 Source(phrase.transposed(to_c_major(phrase.key)))
                 for phrase in phrases(tune, LENGTHS[length])
                 if phrase.meter == Meter() and len({note.pitch for note in phrase.notes}) >= 4
             )
-            found += islice((s for s in sources if s.grid.beats * SLOTS == length), 1)
+            found += islice((s.tune for s in sources if s.grid.beats * SLOTS == length), 1)
             if len(found) == 2:
                 break
         return found

@@ -7,7 +7,7 @@ import numpy as np
 
 from motivic.concepts import NOTHING
 from motivic.concepts.cues import beat_cues
-from motivic.concepts.symbols import PITCH, Floats
+from motivic.concepts.symbols import Floats
 from motivic.evaluation.fragments import LENGTHS, empty_grid, lengths_for
 from motivic.evaluation.pictures import Column, rolls_picture
 from motivic.evaluation.unmasked import decode
@@ -21,6 +21,7 @@ from motivic.melody.vary import vary
 from motivic.melody.view import View
 from motivic.melody.walk import Latents
 from motivic.music import Tune
+from motivic.music.note import DEFAULT_VELOCITY
 
 #: For each length, the paper's figure of blends and the steps across it.
 _GRIDS = {96: (3, 3), 24: (4, 5)}
@@ -94,4 +95,4 @@ class _Baseline:
     def _decode(self, values: Floats) -> Column:
         labels = np.zeros((1, len(self.grid.symbols)), np.int64)
         tokens = decode(self.network, Latents.sharp(values), labels, beat_cues(self.grid))
-        return self.grid.notes(tidy(tokens + self.view.lowest * (tokens >= PITCH)), 80)
+        return self.grid.notes(tidy(self.view.symbols(tokens)), DEFAULT_VELOCITY)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from motivic.concepts.symbols import Floats, Ints
+from motivic.melody.decode import gumbel
 from motivic.melody.network import Network
 from motivic.melody.walk import Latents, Walk
 
@@ -23,7 +24,7 @@ def decode(
 
     def choose(slot: int, logits: Floats) -> Ints:
         if random:
-            logits = logits - np.log(random.standard_exponential(logits.shape, np.float32) + 1e-30)
+            logits = logits + gumbel(random, logits.shape)
         return logits.argmax(1)
 
     return _walk(network, latents, labels, cues, choose)

@@ -49,6 +49,7 @@ class _Given(NamedTuple):
     #: (last token, choices) Nats to add to the logits.
     lean: Floats | None
     pull: Pull | None
+    wrap: Wrap | None
 
 
 @dataclass(frozen=True)
@@ -84,10 +85,8 @@ class Decoder:
         tokens = self.view.label_tokens(self.concept)[steering.choices]
         nothing = np.zeros((len(cues), beats * SLOTS), np.int64)
         lean = self.gait.of_labels(self.concept.known, tokens) if self.gait else None
-        given = _Given(nothing, cues, np.arange(rows) % len(cues), lean, pull)
-        return self._run(
-            network, latents, given, wrap(steering) if wrap else steering, tokens, temperature
-        )
+        given = _Given(nothing, cues, np.arange(rows) % len(cues), lean, pull, wrap)
+        return self._run(network, latents, given, steering, tokens, temperature)
 
     def melodies(
         self,
@@ -112,10 +111,8 @@ class Decoder:
         cues = np.broadcast_to(cues, (len(labels), *cues.shape[1:]))
         tokens = self.view.tokens[steering.choices]
         lean = self.gait.of_pitches(tokens) if self.gait else None
-        given = _Given(self.view.label_tokens(self.concept)[labels], cues, kinds, lean, pull)
-        return self._run(
-            network, latents, given, wrap(steering) if wrap else steering, tokens, temperature
-        )
+        given = _Given(self.view.label_tokens(self.concept)[labels], cues, kinds, lean, pull, wrap)
+        return self._run(network, latents, given, steering, tokens, temperature)
 
     def _run(
         self,
@@ -127,6 +124,7 @@ class Decoder:
         temperature: float,
     ) -> Ints:
         rows, beats = latents.blur.shape
+        steering = given.wrap(steering) if given.wrap else steering
         walk = Walk(network, latents, given.labels, given.cues, given.kinds)
         chosen = steering.forced.T.copy()  # slots x rows
         is_open, moves = steering.open.tolist(), (chosen.max(1) > HOLD).tolist()
@@ -135,9 +133,9 @@ class Decoder:
         # Only above 1 does the temperature rescale logits, so that they never outweigh a wish.
         cooling = 1 / max(temperature, 1)
         if self.together:  # by slot, so that it is the same whichever rows are asked for
-            draws = self._gumbel((beats * SLOTS, 1, len(tokens)))[steering.open]
+            draws = gumbel(self.random, (beats * SLOTS, 1, len(tokens)))[steering.open]
         else:
-            draws = self._gumbel((sum(is_open), rows, len(tokens)))
+            draws = gumbel(self.random, (sum(is_open), rows, len(tokens)))
         draws = draws * (temperature * cooling)
         if given.pull:
             draws = draws + given.pull.toward(steering.choices, steering.open)
@@ -160,9 +158,10 @@ class Decoder:
                 walk.take(slot, tokens[chosen[slot]])
         return steering.choices[chosen.T]
 
-    def _gumbel(self, size: tuple[int, ...]) -> Floats:
-        """Noise under which the largest logit is a sample from their softmax."""
-        return -np.log(self.random.standard_exponential(size, np.float32) + 1e-30)
+
+def gumbel(random: np.random.Generator, size: tuple[int, ...]) -> Floats:
+    """Noise under which the largest logit is a sample from their softmax."""
+    return -np.log(random.standard_exponential(size, np.float32) + 1e-30)
 
 
 def tidy(symbols: Ints) -> Ints:

@@ -1,7 +1,7 @@
 """Draws variations by turning a source's latents toward the prior."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -102,9 +102,12 @@ class Draws:
         """How many labels of a concept that was to be kept are not the source's."""
         if self.brief.moves or self.brief.concept.exact:
             return 0
-        concept = self.brief.concept
-        ours, theirs = concept.words(symbols), concept.words(self.brief.source.symbols)
-        return sum(a != b for a, b in zip(ours, theirs, strict=True))
+        words = self.brief.concept.words(symbols)
+        return sum(a != b for a, b in zip(words, self._source_words, strict=True))
+
+    @cached_property
+    def _source_words(self) -> list[str]:
+        return self.brief.concept.words(self.brief.source.symbols)
 
     def _draw(self, rows: int, extra: float, heat: float) -> tuple[Ints, list[list[float]]]:
         """Some melodies, and the two Mahalanobis distances of each."""

@@ -31,6 +31,10 @@ class View:
         folded = np.minimum(np.maximum(pitches, pitches % 12), SPAN - 12 + pitches % 12)
         return np.concatenate([np.arange(PITCH), PITCH + folded])
 
+    def symbols(self, tokens: Ints) -> Ints:
+        """The symbol that each token stands for."""
+        return tokens + self.lowest * (tokens >= PITCH)
+
     def label_tokens(self, concept: Concept) -> Ints:
         """The token of every label of a concept."""
         return self.tokens if concept.known.names_pitches else np.arange(len(concept.label_names))
