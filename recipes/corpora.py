@@ -151,7 +151,10 @@ def main() -> None:
     tunes = {}
     for source in SHARES:
         tunes |= read_source(arguments.data, source)
-    for name, pieces in split([piece(name, tune) for name, tune in tunes.items()]).items():
+    splits = split([piece(name, tune) for name, tune in tunes.items()])
+    places = {p.name: name for name, pieces in splits.items() for p in pieces}
+    (arguments.out / "splits.json").write_text(json.dumps(places, indent=0))
+    for name, pieces in splits.items():
         sources = {s: [p for p in pieces if p.name.startswith(f"{s}/")] for s in SHARES}
         whole = {source: [tunes[p.name] for p in found] for source, found in sources.items()}
         (arguments.out / f"{name}.pickle").write_bytes(pickle.dumps(whole))

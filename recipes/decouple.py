@@ -17,7 +17,7 @@ from torch.nn.functional import cross_entropy
 
 from motivic.concepts import CONCEPTS
 from motivic.corpus.beats import Corpus
-from motivic.melody.model import open_model
+from motivic.melody.model import Model
 from motivic.melody.view import TOKENS
 from motivic.training.batches import Batches
 from motivic.training.export import export
@@ -56,7 +56,7 @@ if __name__ == "__main__":
     for name in ("corpus", "model", "out"):
         parser.add_argument(name, type=Path)
     arguments = parser.parse_args()
-    model = open_model(arguments.model)
+    model = Model.open(arguments.model)
     residual = imported(model.networks["contour-residual"])
     corpus = Corpus.load(arguments.corpus / "train.npz")
     teach_masks(residual, Batches(corpus, CONCEPTS["contour"], "residual"))

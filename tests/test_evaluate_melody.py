@@ -14,7 +14,7 @@ from motivic.corpus.piece import Piece
 from motivic.evaluation import decoupling
 from motivic.evaluation.heldout import HeldOut
 from motivic.evaluation.melody import Sizes, Study
-from motivic.melody.model import load, open_model
+from motivic.melody.model import Model, load
 
 
 @pytest.fixture(scope="module")
@@ -74,7 +74,7 @@ def test_a_model_is_never_measured_on_a_version_of_a_tune_that_it_saw(untrained,
         tune.transposed(2).write(tmp_path / "old" / f"{index}.abc")
         if np.count_nonzero(np.diff(pitches(tune))) > 15:
             replace(tune, notes=tune.notes[:-2]).write(tmp_path / "old" / f"{index} cut.abc")
-    seen = open_model(untrained / "rhythm").seen
+    seen = Model.open(untrained / "rhythm").seen
     held = HeldOut.of(read_folder(tmp_path), seen, np.random.default_rng(0))
     assert (len(seen), held.learned) == (23, True)
     (unseen,) = (tune for tune in tunes if Piece.of(tune).fingerprint not in seen)

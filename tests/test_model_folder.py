@@ -6,12 +6,13 @@ from melodies import LANTERNS
 
 import motivic
 from motivic.errors import ModelError
-from motivic.melody.model import FORMAT, MANIFEST, SEEN, SHIPPED, UNFINISHED
+from motivic.melody.model import Model
+from motivic.models.folder import FORMAT, MANIFEST, SEEN, UNFINISHED
 
 
 @pytest.fixture
 def folder(tmp_path):
-    return shutil.copytree(SHIPPED, tmp_path / "model")
+    return shutil.copytree(Model.shipped, tmp_path / "model")
 
 
 def rewrite(folder, change):

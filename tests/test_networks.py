@@ -17,7 +17,7 @@ from motivic.corpus.piece import Piece
 from motivic.errors import RequestError
 from motivic.evaluation.likeness import note_f1
 from motivic.evaluation.unmasked import surprise
-from motivic.melody.model import open_model
+from motivic.melody.model import Model
 from motivic.melody.walk import Latents
 from motivic.training.batches import Batches
 from motivic.training.checkpoint import best_check
@@ -107,7 +107,7 @@ def test_an_exported_network_gives_pytorchs_figures_and_comes_back(preset, tmp_p
     tokens, labels, cues, blur = drawn(preset.batches(CORPUS, CONTOUR, "residual"), 1)
     expected = vae(tokens, labels, cues, 0 * blur, draw=False)
     export({"contour-residual": vae}, tmp_path)
-    network = open_model(tmp_path).networks["contour-residual"]
+    network = Model.open(tmp_path).networks["contour-residual"]
     flat, given = tokens.flatten(1).numpy(), labels.flatten(1).numpy()
     posterior = network.encode(flat, given, cues.numpy())
     nats = surprise(network, Latents.sharp(posterior.mean), given, cues[0].numpy(), flat)

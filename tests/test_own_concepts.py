@@ -184,7 +184,7 @@ def test_an_edited_concept_is_refused_until_it_is_trained_anew(edited, model, so
 
 def test_by_default_a_concept_in_code_is_left_out_with_a_warning(model):
     with pytest.warns(motivic.MotivicWarning, match="peaks is left out"):
-        usable = models.open_model(model).usable()
+        usable = models.Model.open(model).usable()
     assert sorted(usable) == ["chromatic-interval", "contour", "rhythm", "skeleton", "stride"]
 
 

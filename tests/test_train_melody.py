@@ -16,7 +16,8 @@ from melodies import EXAMPLES, HARBOUR, LANTERNS, concept_of, is_melody, pitches
 pytest.importorskip("torch")
 
 import motivic
-from motivic.melody.model import MANIFEST, SHIPPED, UNFINISHED
+from motivic.melody.model import Model
+from motivic.models.folder import MANIFEST, UNFINISHED
 
 A, B = EXAMPLES / "lanterns.abc", EXAMPLES / "harbour.abc"
 TINY = ["--scratch", "--width", "16", "--concept", "rhythm"]
@@ -44,7 +45,7 @@ def test_fine_tuning_learns_a_style_and_keeps_the_other_concepts(run, tmp_path):
 
     assert steps("drones-model") < steps(None) - 0.1
     for name in ("rhythm-residual-encoder.onnx", "contour-residual-guide.onnx"):
-        assert Path("drones-model", name).read_bytes() == (SHIPPED / name).read_bytes()
+        assert Path("drones-model", name).read_bytes() == (Model.shipped / name).read_bytes()
     run("vary", A, "--model", "drones-model", "--seed", 1, "-o", "out")
     expected = motivic.vary(LANTERNS, seed=1, model="drones-model")[0].notes
     assert (
@@ -57,7 +58,7 @@ def test_fine_tuning_learns_a_style_and_keeps_the_other_concepts(run, tmp_path):
 @pytest.mark.parametrize("command", [["vary", A], ["blend", A, B], ["sample"], ["inspect", A]])
 def test_every_command_takes_a_model(run, command):
     assert "not a model folder" in run(*command, "--model", "nowhere", status=1)
-    assert run(*command, "--model", SHIPPED)
+    assert run(*command, "--model", Model.shipped)
 
 
 @pytest.mark.parametrize("preset", ["paper-24", "paper-96"])

@@ -78,9 +78,9 @@ def _own_concepts(folder: Path | None) -> "list[Concept]":
     """The concepts that a model holds as tables, besides the three that are always shown."""
     if folder is None:
         return []
-    from motivic.melody.model import open_model
+    from motivic.melody.model import Model
 
-    model = open_model(folder)
+    model = Model.open(folder)
     return [model.pair(name).concept for name in model.concepts if not model.needs_code(name)]
 
 

@@ -37,6 +37,11 @@ class Piece:
         return self.symbols[self.symbols >= PITCH].astype(np.int64) - PITCH
 
     @property
+    def moves(self) -> list[int]:
+        """The intervals, repeated notes aside. They are raised, as Python hashes -1 like -2."""
+        return [step + 128 for step in np.diff(self.pitches).tolist() if step]
+
+    @property
     def fingerprint(self) -> str:
         """The same for any tune with these intervals, and of no use for getting them back."""
         return hashlib.sha256(np.diff(self.pitches).astype(np.int8).tobytes()).hexdigest()[:10]

@@ -3,32 +3,47 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from typing import Protocol, TypeVar
 
 import numpy as np
 
-from motivic.corpus.piece import Piece
 from motivic.errors import RequestError
 from motivic.melody.groups import Groups
 
 #: The paper's proportions (ExtRes section 4.1).
 SPLITS = {"train": 0.85, "validation": 0.10, "test": 0.05}
 
-_SHINGLE = 10  # intervals in a run that counts as shared material
+_SHINGLE = 10  # moves in a run that counts as shared material
 _SHARED = 0.25  # the share of the shorter tune's runs that makes two tunes one
 _COMMONPLACE = 30  # a run found in more tunes than this says nothing
 
 
-def families(pieces: Sequence[Piece]) -> list[int]:
+class Work(Protocol):
+    """A tune or a progression."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def title(self) -> str: ...
+    @property
+    def moves(self) -> list[int]:
+        """A number from 0 up for each change of pitch or chord, the same in every key."""
+
+
+_Work = TypeVar("_Work", bound=Work)
+
+
+def families(pieces: Sequence[Work]) -> list[int]:
     """For each tune, the index of the first that is a version of it, in any key or rhythm.
 
-    Versions share a title or much of their sequence of intervals, repeated notes aside.
+    Versions share a title or much of their sequence of moves.
     """
     related = Groups(len(pieces))
     holders: dict[int, list[int]] = defaultdict(list)
     sizes: list[int] = []
     titled: dict[str, int] = {}
     for index, (piece, title) in enumerate(zip(pieces, _telling_titles(pieces), strict=True)):
-        runs = _interval_runs(piece)
+        runs = _runs(piece.moves)
         sizes.append(len(runs))
         earlier = (holders[run] for run in runs)
         shared = Counter(other for held in earlier if len(held) <= _COMMONPLACE for other in held)
@@ -42,22 +57,19 @@ def families(pieces: Sequence[Piece]) -> list[int]:
     return related.firsts()
 
 
-def _telling_titles(pieces: Sequence[Piece]) -> list[str]:
+def _telling_titles(pieces: Sequence[Work]) -> list[str]:
     """Each title's letters and digits, unless much of the folder has them, as "Untitled"."""
     titles = ["".join(filter(str.isalnum, p.title.lower().replace("the", ""))) for p in pieces]
     counts = Counter(titles)
     return [title * (counts[title] <= len(pieces) / 4) for title in titles]
 
 
-def _interval_runs(piece: Piece) -> set[int]:
-    steps = [step for step in np.diff(piece.pitches).tolist() if step]
-    starts = range(max(len(steps) - _SHINGLE, 0) + 1)
-    # Python hashes -1 and -2 alike, so the steps are made positive.
-    raised = [step + 128 for step in steps]
-    return {hash(tuple(raised[start : start + _SHINGLE])) for start in starts}
+def _runs(moves: list[int]) -> set[int]:
+    starts = range(max(len(moves) - _SHINGLE, 0) + 1)
+    return {hash(tuple(moves[start : start + _SHINGLE])) for start in starts}
 
 
-def split(pieces: Sequence[Piece]) -> dict[str, list[Piece]]:
+def split(pieces: Sequence[_Work]) -> dict[str, list[_Work]]:
     """The tunes of each split. Versions of a tune share the one that their first name draws.
 
     Names decide, so that reading a tune a little differently doesn't move it to another split.
@@ -72,7 +84,7 @@ def split(pieces: Sequence[Piece]) -> dict[str, list[Piece]]:
         lots = {first: rank / len(order) for rank, first in enumerate(order)}
         lots[order[-1]] = max(lots[order[-1]], SPLITS["train"])
     bounds = np.cumsum(list(SPLITS.values()))[:-1].round(2)
-    splits: dict[str, list[Piece]] = {name: [] for name in SPLITS}
+    splits: dict[str, list[_Work]] = {name: [] for name in SPLITS}
     for piece, first in zip(pieces, firsts, strict=True):
         splits[list(SPLITS)[np.searchsorted(bounds, lots[first], "right")]].append(piece)
     return splits

@@ -19,10 +19,10 @@ from motivic.evaluation.naturalness import IntervalTrigrams, in_key_share, nudge
 from motivic.evaluation.phrases import choose_phrases, partners, shuffled
 from motivic.evaluation.results import Table
 from motivic.melody.blend import blend
-from motivic.melody.model import Folder
 from motivic.melody.reconstruct import reconstructed_notes
 from motivic.melody.sample import sample
 from motivic.melody.vary import vary
+from motivic.models.folder import Folder
 from motivic.music import Meter, Tune
 
 _AMOUNTS = (0.1, 0.25, 0.5, 0.75, 1)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from tqdm import tqdm
 
+from motivic import arguments
 from motivic.concepts import NOTHING, Concept
 from motivic.concepts.concept import to_c_major
 from motivic.concepts.symbols import SLOTS, Floats
@@ -25,11 +26,11 @@ from motivic.evaluation.pictures import decoupling_picture
 from motivic.evaluation.reconstruction import reconstruction
 from motivic.evaluation.results import Table, as_text
 from motivic.evaluation.showings import showings
-from motivic.formats.files import PathLike, check_empty, save_together
-from motivic.melody import arguments
-from motivic.melody.model import Folder, Pair, open_model
+from motivic.formats.files import PathLike, check_empty, expanded, save_together
+from motivic.melody.model import Model, Pair
 from motivic.melody.network import Network
 from motivic.melody.source import Source
+from motivic.models.folder import Folder
 from motivic.music import Meter, Tune
 
 
@@ -87,15 +88,15 @@ def evaluate_melody(
     """
     study = Study(model, concepts, baselines, QUICK if quick else Sizes(), seed)
     if out is not None:
-        check_empty(Path(out).expanduser(), force=force)
+        check_empty(expanded(out), force=force)
     library = read_folder(folder, quiet=quiet)
     seen = frozenset().union(
-        *(open_model(each).seen for each in (model, *arguments.several(baselines)))
+        *(Model.open(each).seen for each in (model, *arguments.several(baselines)))
     )
     evaluation = study.run(HeldOut.of(library, seen, arguments.generator(seed)), quiet=quiet)
     evaluation.skipped = library.skipped
     if out is not None:
-        evaluation.save(Path(out).expanduser())
+        evaluation.save(expanded(out))
     return evaluation
 
 
@@ -111,12 +112,12 @@ class Study:
         seed: int = 0,
     ) -> None:
         self.model, self.sizes, self.seed = model, sizes, seed
-        opened = open_model(model)
+        opened = Model.open(model)
         wanted = arguments.several(concepts) or opened.usable()
         self.pairs = [opened.pair(concept) for concept in wanted]
         self.baselines = {"baseline": opened.baseline} if opened.baseline else {}
         for folder in arguments.several(baselines):
-            if not (network := open_model(folder).baseline):
+            if not (network := Model.open(folder).baseline):
                 raise ModelError(f"the model in {folder} has no baseline VAE")
             self.baselines[f"baseline in {folder}"] = network
 

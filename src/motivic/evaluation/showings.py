@@ -13,13 +13,14 @@ from motivic.evaluation.pictures import Column, rolls_picture
 from motivic.evaluation.unmasked import decode
 from motivic.melody.blend import blend
 from motivic.melody.decode import tidy
-from motivic.melody.model import Folder, Pair
+from motivic.melody.model import Pair
 from motivic.melody.network import Network, Posterior
 from motivic.melody.reconstruct import reconstructed_notes
 from motivic.melody.source import Source
 from motivic.melody.vary import vary
 from motivic.melody.view import View
 from motivic.melody.walk import Latents
+from motivic.models.folder import Folder
 from motivic.music import Tune
 from motivic.music.note import DEFAULT_VELOCITY
 

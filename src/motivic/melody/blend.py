@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from motivic import arguments
 from motivic.concepts import CONCEPTS, Concept, Grid
 from motivic.concepts.concept import to_c_major
 from motivic.concepts.symbols import HOLD, PITCH, SLOTS, Floats, Ints
-from motivic.melody import arguments
 from motivic.melody import model as models
 from motivic.melody import wishes as ranks
 from motivic.melody.decode import Decoder, Pull, row_batches, tidy
@@ -22,6 +22,7 @@ from motivic.melody.tuning import FOREIGN_BLUR, tuning_for
 from motivic.melody.view import View
 from motivic.melody.walk import Latents
 from motivic.melody.wishes import WIDEST_MARGIN, Wishes, near_range
+from motivic.models.folder import Folder
 from motivic.music import Note, Tune
 
 
@@ -40,7 +41,7 @@ def blend(
     steps: int = 5,
     seed: int | None = None,
     match_key: bool = False,
-    model: models.Folder = None,
+    model: Folder = None,
 ) -> list[list[Tune]]:
     """Make a grid of tunes between two: `grid[row][column]`.
 
@@ -69,7 +70,7 @@ def blend_at(
     concept: str | Concept = "contour",
     seed: int | None = None,
     match_key: bool = False,
-    model: models.Folder = None,
+    model: Folder = None,
 ) -> Tune:
     """Make the one blend at `(concept, rest)`, each from 0 for `a`'s to 1 for `b`'s."""
     place = _Place(*arguments.pair("at", at))
@@ -84,7 +85,7 @@ class _Blender:
         concept: str | Concept,
         seed: int | None,
         match_key: bool,
-        model: models.Folder,
+        model: Folder,
     ) -> None:
         pair = models.load(concept, model)
         self.extraction, self.residual = pair.extraction, pair.residual

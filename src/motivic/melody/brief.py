@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from motivic.arguments import FREE, bar_indices, pitch_span
 from motivic.concepts import Concept
 from motivic.concepts.cues import CHORD, SCALE, TONIC, beat_cues
 from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Floats, Ints, sounding_pitches
 from motivic.errors import RequestError
 from motivic.melody import wishes as ranks
-from motivic.melody.arguments import FREE, bar_indices, pitch_span
 from motivic.melody.repeats import Repeats, beat_contents, beat_onsets
 from motivic.melody.source import Source
 from motivic.melody.wishes import Wishes, near_range

@@ -1,33 +1,14 @@
-"""A model folder: a manifest, each concept's two VAEs, and the concepts that users defined.
+"""A melody model: each concept's two VAEs, and the concepts that users defined."""
 
-docs/training.md describes the format.
-"""
-
-import hashlib
 import json
-import os
-import re
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from motivic.concepts import CONCEPTS, NAMED, NOTHING, Concept, stored
 from motivic.errors import ModelError, MotivicWarning, RequestError
 from motivic.melody.network import PARTS, Network
-
-FORMAT = 2
-MANIFEST = "model.json"
-#: The fingerprints of the tunes that a model was trained or validated on.
-SEEN = "seen.json"
-#: Holds the checkpoints until training ends.
-UNFINISHED = "motivic-checkpoints"
-SHIPPED = Path(__file__).parent / "weights"
-_PLAIN = re.compile(r"[A-Za-z][A-Za-z0-9_-]*(\.onnx|\.json)?")
-
-Folder: TypeAlias = str | os.PathLike[str] | None
+from motivic.models.folder import MANIFEST, Folder, ModelFolder
 
 
 class Pair(NamedTuple):
@@ -38,34 +19,15 @@ class Pair(NamedTuple):
     residual: Network
 
 
-class Model:
+class Model(ModelFolder):
+    kind = "melody"
+    shipped = Path(__file__).parent / "weights"
+
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self._name = "the shipped model" if folder == SHIPPED else f"the model in {folder}"
-        if not (folder / MANIFEST).is_file():
-            stopped = (folder / UNFINISHED).is_dir()
-            why = "run the training again to finish it" if stopped else f"it has no {MANIFEST}"
-            raise ModelError(f"{folder} is not a model folder: {why}")
+        super().__init__(folder)
         with self._reading(MANIFEST):
-            manifest = json.loads(text := (folder / MANIFEST).read_bytes())
-            #: Differs between models whose files do.
-            self.identity = checksum(text)
-            if manifest["format"] > FORMAT:
-                raise ModelError(f"{self._name} needs a newer release of Motivic")
-            if manifest["kind"] != "melody":
-                raise ModelError(f"{self._name} is not a melody model")
-            # Format 1 had no checksums, and so none of the files that only they list.
-            self._checked = manifest["format"] > 1
-            self._checksums = dict(manifest["files"]) if self._checked else {}
-            if self._checked and manifest["sizes"] != sizes_checksum(manifest["networks"]):
-                raise ValueError
-            if any(
-                not _PLAIN.fullmatch(name) for name in (*self._checksums, *manifest["networks"])
-            ):
-                raise ValueError
             self.networks = {
-                name: Network(name, shape, self.read)
-                for name, shape in manifest["networks"].items()
+                name: Network(name, shape, self.read) for name, shape in self.shapes.items()
             }
         self._pairs: dict[str | Concept, Pair] = {}
 
@@ -76,25 +38,12 @@ class Model:
 
     @property
     def files(self) -> list[str]:
-        """All but the manifest."""
-        graphs = [f"{name}-{part}.onnx" for name in self.networks for part in PARTS]
-        return list(self._checksums or graphs)
+        """Format 1 lists none."""
+        return super().files or [f"{name}-{part}.onnx" for name in self.networks for part in PARTS]
 
     @property
     def baseline(self) -> Network | None:
         return self.networks.get(f"{NOTHING.name}-residual")
-
-    @cached_property
-    def seen(self) -> frozenset[str]:
-        with self._reading(SEEN):
-            return frozenset(json.loads(self.read(SEEN)) if SEEN in self._checksums else ())
-
-    def read(self, name: str) -> bytes:
-        with self._reading(name):
-            data = (self.folder / name).read_bytes()
-            if self._checked and self._checksums[name] != checksum(data):
-                raise ValueError
-        return data
 
     def pair(self, concept: str | Concept) -> Pair:
         if not isinstance(concept, str | Concept):
@@ -136,13 +85,13 @@ class Model:
     def _bound(self, concept: Concept) -> Concept:
         self._check_has(name := concept.name)
         if not self.knows(concept):
-            raise ModelError(f"{self._name} was trained for another definition of {name}")
+            raise ModelError(f"{self.name} was trained for another definition of {name}")
         return concept.with_labels(data["labels"]) if (data := self._data(name)) else concept
 
     def _check_has(self, name: str) -> None:
         if name not in self.concepts:
             raise ModelError(
-                f"{self._name} was not trained for {name}: it has {self._choices}, "
+                f"{self.name} was not trained for {name}: it has {self._choices}, "
                 "and `motivic train melody --concept` trains more"
             )
 
@@ -159,40 +108,10 @@ class Model:
         with self._reading(concept_file(name)):
             return stored.from_data(name, data) if (data := self._data(name)) else CONCEPTS[name]
 
-    @contextmanager
-    def _reading(self, file: str) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-            raise ModelError(
-                f"the model file {self.folder / file} is missing or damaged"
-            ) from error
-
-
-def checksum(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-def sizes_checksum(networks: object) -> str:
-    return checksum(json.dumps(networks, sort_keys=True).encode())
-
 
 def concept_file(name: str) -> str:
     return f"{name}-concept.json"
 
 
-def open_model(folder: Folder = None) -> Model:
-    """The model in a folder, by default the shipped one. It is read again only if it changes."""
-    if folder is None:
-        return _opened(SHIPPED, 0)
-    manifest = Path(folder).expanduser().absolute() / MANIFEST
-    return _opened(manifest.parent, manifest.stat().st_mtime_ns if manifest.is_file() else 0)
-
-
-@lru_cache(maxsize=8)
-def _opened(folder: Path, changed: int) -> Model:
-    return Model(folder)
-
-
 def load(concept: str | Concept, folder: Folder = None) -> Pair:
-    return open_model(folder).pair(concept)
+    return Model.open(folder).pair(concept)

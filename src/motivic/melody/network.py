@@ -2,18 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
-import onnxruntime
-from numpy.typing import NDArray
 
 from motivic.concepts.symbols import SLOTS, Floats, Ints, last_pitches
-from motivic.errors import ModelError
+from motivic.models.graph import Graph, load_graph
 
 PARTS = ("encoder", "guide", "recurrence", "head")
-
-Graph: TypeAlias = Callable[..., list[NDArray[Any]]]
 
 
 class Posterior(NamedTuple):
@@ -93,15 +89,4 @@ class Network:
         return self._read(f"{self.name}-{part}.onnx")
 
     def _load(self, part: str) -> Graph:
-        graph = self.graph(part)
-        options = onnxruntime.SessionOptions()
-        # The graphs are too small to gain from threads, and one thread gives one result.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        try:
-            session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        except Exception as error:  # ONNX Runtime's errors have no common base of their own.
-            raise ModelError(f"the model file {self.name}-{part}.onnx is damaged") from error
-        outputs = [output.name for output in session.get_outputs()]
-        used = [given.name for given in session.get_inputs()]
-        return lambda **inputs: session.run(outputs, {name: inputs[name] for name in used})
+        return load_graph(self.graph(part), f"{self.name}-{part}.onnx")

@@ -15,12 +15,11 @@ from motivic.melody.source import Source
 from motivic.melody.view import SPAN
 from motivic.melody.walk import Latents
 from motivic.melody.wishes import Wishes
+from motivic.models.folder import Folder
 from motivic.music import Note, Tune
 
 
-def reconstruct(
-    tune: Tune, *, concept: str | Concept = "rhythm", model: models.Folder = None
-) -> Tune:
+def reconstruct(tune: Tune, *, concept: str | Concept = "rhythm", model: Folder = None) -> Tune:
     """Encode a tune in both spaces, and decode it from the two means alone.
 
     The decoders are given the tune's bars and octave, but not its key, chords or notes.
@@ -35,9 +34,7 @@ def reconstruct(
     return replace(tune, notes=notes, change=None)
 
 
-def reconstructed_notes(
-    tune: Tune, concept: str | Concept, model: models.Folder
-) -> tuple[Note, ...]:
+def reconstructed_notes(tune: Tune, concept: str | Concept, model: Folder) -> tuple[Note, ...]:
     trained, extraction, residual = models.load(concept, model)
     source = Source(tune)
     chosen = trained.for_key(tune.key)

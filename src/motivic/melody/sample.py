@@ -5,11 +5,11 @@ from fractions import Fraction
 
 import numpy as np
 
+from motivic import arguments
 from motivic.concepts import Concept, Grid
 from motivic.concepts.cues import beat_cues, mark_ending
 from motivic.concepts.symbols import PITCH, REST, SLOTS
 from motivic.errors import RequestError
-from motivic.melody import arguments
 from motivic.melody import model as models
 from motivic.melody import wishes as ranks
 from motivic.melody.decode import Decoder, row_batches, tidy
@@ -18,6 +18,7 @@ from motivic.melody.tuning import TEMPERATURE
 from motivic.melody.view import View
 from motivic.melody.walk import Latents
 from motivic.melody.wishes import Wishes
+from motivic.models.folder import Folder
 from motivic.music import Bar, Key, Meter, Tune
 from motivic.music.note import DEFAULT_VELOCITY
 
@@ -33,7 +34,7 @@ def sample(
     pitch_range: str | Sequence[int | str] = "A3-A5",
     concept: str | Concept = "rhythm",
     seed: int | None = None,
-    model: models.Folder = None,
+    model: Folder = None,
 ) -> list[Tune]:
     """Invent `n` melodies that start on the downbeat and end on the tonic.
 

@@ -7,14 +7,15 @@ from typing import Literal
 
 import numpy as np
 
+from motivic import arguments
+from motivic.arguments import FREE
 from motivic.concepts import CONCEPTS, Concept
 from motivic.errors import MotivicWarning, RequestError
-from motivic.melody import arguments
 from motivic.melody import model as models
-from motivic.melody.arguments import FREE
 from motivic.melody.brief import Brief, Options
 from motivic.melody.draws import Amounts, Draws
 from motivic.melody.source import Source
+from motivic.models.folder import Folder
 from motivic.music import Key, Tune
 
 _AMOUNT = 0.5
@@ -35,7 +36,7 @@ def vary(
     pitch_range: str | Sequence[int | str] | None = None,
     end: str | int | None = None,
     order: Literal["change", "distance"] = "change",
-    model: models.Folder = None,
+    model: Folder = None,
 ) -> list[Tune]:
     """Make `n` different variations of a tune, least changed first.
 

@@ -13,16 +13,17 @@ from torch.optim import Optimizer
 
 
 class Check(NamedTuple):
-    """A run's figures at one step. Losses are nats a beat, with the KL divergence at its full β."""
+    """A run's figures at one step."""
 
     step: int
     seconds: float
     #: The mean since the check before.
     train_loss: float | None
-    #: The rest are on validation fragments.
+    #: The rest are on validation data.
     loss: float
+    #: A VAE's KL divergence.
     divergence: float
-    #: The share of tokens right, free-running from the posterior mean.
+    #: The share of answers right, or 0 where none is counted.
     accuracy: float
 
 

@@ -1,6 +1,5 @@
 """How each network of a model is started and trained, given what the user asked for."""
 
-import hashlib
 import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from tqdm import tqdm
 
 from motivic.concepts import NOTHING, Concept, stored
 from motivic.concepts.concept import UNSEEN
@@ -18,6 +16,7 @@ from motivic.melody.model import Model
 from motivic.training import start
 from motivic.training.checkpoint import Check, best_check
 from motivic.training.fit import Settings, fit
+from motivic.training.loop import checkpoint_path, progress_bar
 from motivic.training.network import Vae
 from motivic.training.presets import Preset
 from motivic.training.search import largest_beta
@@ -84,28 +83,20 @@ class Course:
         vae, settings = self._start(concept, space, beta)
         name = f"{concept.name}-{space}"
         # Other tunes or settings never resume this run. Another budget does.
-        identity = hashlib.sha256(repr((vae.shape, settings, stored.as_data(concept))).encode())
-        for part in (self.train.symbols, self.validation.symbols):
-            identity.update(part.tobytes())
-        identity.update(self.base.identity.encode() if self.base else b"")
-        checkpoint = self.checkpoints / f"{name}-{identity.hexdigest()[:12]}.safetensors"
+        checkpoint = checkpoint_path(
+            self.checkpoints,
+            name,
+            (vae.shape, settings, stored.as_data(concept), self.base and self.base.identity),
+            self.train.symbols,
+            self.validation.symbols,
+        )
         settings = replace(settings, steps=self.steps, seconds=self.seconds)
         batches = (self.preset.batches(c, concept, space) for c in (self.train, self.validation))
         title = f"{name}, β {settings.beta:g}" if self.accuracy else name
-        shown = "{desc} {percentage:3.0f}% |{bar:16}| {elapsed}<{remaining}{postfix}"
-        with tqdm(
-            desc=title, total=100, bar_format=shown, mininterval=2, disable=self.quiet
-        ) as bar:
-
-            def watch(progress: float, latest: Check) -> None:
-                figures = f"validation loss {latest.loss:.3f}, {latest.accuracy:.1%} right"
-                bar.set_postfix_str(figures, refresh=False)
-                bar.update(int(100 * progress) - bar.n)
-
+        with progress_bar(title, quiet=self.quiet) as watch:
             checks = fit(
                 vae, next(batches), next(batches), settings, checkpoint, team=self.team, watch=watch
             )
-            watch(1, best_check(checks))
         return Trained(vae, settings.beta, checks)
 
     def _start(self, concept: Concept, space: str, beta: float | None) -> tuple[Vae, Settings]:

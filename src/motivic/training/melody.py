@@ -1,34 +1,33 @@
 """From a folder of tunes to a model folder."""
 
 import math
-import sys
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from motivic import arguments
 from motivic.concepts import CONCEPTS, NAMED, NOTHING, Concept
 from motivic.corpus.beats import Corpus
 from motivic.corpus.folder import read_folder
 from motivic.corpus.split import split
 from motivic.errors import MotivicWarning, RequestError
-from motivic.formats.files import PathLike, check_empty, save, shown
-from motivic.melody import arguments
-from motivic.melody.model import MANIFEST, UNFINISHED, Folder, Model, open_model
+from motivic.formats.files import PathLike, expanded, save
+from motivic.melody.model import Model
+from motivic.models.folder import UNFINISHED, Folder
 from motivic.training.checkpoint import Check, best_check
 from motivic.training.course import Course, Trained
 from motivic.training.export import export
-from motivic.training.plot import loss_plot
+from motivic.training.loop import budget, remove_checkpoints
+from motivic.training.plot import PLOT, loss_plot
+from motivic.training.preparation import check_out, tell
 from motivic.training.presets import PRESETS, Preset, spaces
 from motivic.training.search import TRIALS
 from motivic.training.team import assembled
 
-PLOT = "loss.png"
 #: The default minutes for each concept, by whether the starting model has it, if there is one.
 _MINUTES = {"known": 1, "new": 5, "scratch": 10}
-_MOST_MINUTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ def train_melody(
         force: Replace a model that is in `out`.
         quiet: Show no progress.
     """
-    out = Path(out).expanduser()
+    out = expanded(out)
     chosen, base = _starting_point(preset, model, scratch, width)
     wanted = _concepts(arguments.several(concepts), base)
     if beta is not None and accuracy is not None:
@@ -91,14 +90,12 @@ def train_melody(
     beta = beta if beta is None else arguments.share("beta", beta, 10)
     accuracy = accuracy if accuracy is None else arguments.share("accuracy", accuracy)
     seed = arguments.whole("seed", seed, 0, 2**63 - 1)
-    most_steps = math.inf if steps is None else arguments.whole("steps", steps, 1, 10**9)
-    if minutes is not None and not arguments.share("minutes", minutes, _MOST_MINUTES):
-        raise RequestError("minutes must be more than 0")
+    in_all, most_steps = budget(minutes, steps)
 
     def seconds(concept: Concept) -> float:
         """The time for each of a concept's runs."""
         if minutes is not None:
-            return 60 * minutes / len(wanted) / (1 if accuracy is None else TRIALS)
+            return in_all / len(wanted) / (1 if accuracy is None else TRIALS)
         if steps is not None:
             return math.inf
         return 60 * _MINUTES["scratch" if not base else "known" if base.knows(concept) else "new"]
@@ -129,16 +126,13 @@ def train_melody(
                 trained[f"{concept.name}-{space}"] = timed.run(concept, space)
                 if team.leads:
                     curves = {name: run.checks for name, run in trained.items()}
-                    save(loss_plot(curves), out / PLOT, force=True)
+                    save(loss_plot(curves, "nats a beat"), out / PLOT, force=True)
         if not team.leads:
             return None
 
     networks = {name: run.network for name, run in trained.items()}
     export(networks, out, concepts=labelled, seen=prepared.seen, base=base)
-    with suppress(OSError):
-        for checkpoint in course.checkpoints.glob("*.safetensors"):
-            checkpoint.unlink()
-        course.checkpoints.rmdir()
+    remove_checkpoints(course.checkpoints)
     if short := [name for name, run in trained.items() if not course.reaches(run)]:
         message = f"no beta kept an accuracy of {accuracy} for {', '.join(short)}: train for longer"
         warnings.warn(message, MotivicWarning, stacklevel=2)
@@ -158,7 +152,7 @@ def _starting_point(
         return replace(PRESETS[preset], width=width + width % 2), None
     if width is not None:
         raise RequestError("a width goes with scratch: fine-tuning keeps the model's own")
-    base = open_model(model)
+    base = Model.open(model)
     fragments = {network.fragment for network in base.networks.values()}
     return next(preset for preset in PRESETS.values() if {preset.fragment} == fragments), base
 
@@ -194,16 +188,12 @@ class _Prepared(NamedTuple):
 
 
 def _prepare(folder: PathLike | None, out: Path, force: bool, quiet: bool) -> _Prepared:
-    resuming = (out / UNFINISHED).is_dir() and not (out / MANIFEST).exists()
-    check_empty(out, force=force or resuming)
+    check_out(out, force=force)
     library = read_folder(folder, quiet=quiet)
     splits = split(library.pieces)
     tunes = {name: len(pieces) for name, pieces in splits.items()}
     if not quiet:
-        for name, why in library.skipped.items():
-            print(f"skipped {shown(name)}: {shown(why)}", file=sys.stderr)
-        counts = "tunes: {train} to train on, {validation} to validate on, {test} left for testing"
-        print(counts.format(**tunes), file=sys.stderr)
+        tell(splits, library.skipped)
     train, validation = splits["train"], splits["validation"]
     seen = [piece.fingerprint for piece in (*train, *validation)]
     return _Prepared(Corpus.of(train), Corpus.of(validation), seen, tunes, library.skipped)

@@ -39,7 +39,11 @@ def _orthogonal(matrix: Tensor) -> Tensor:
     return matrix
 
 
-def optimizers(network: nn.Module, weight_decay: float) -> list[torch.optim.Optimizer]:
+def optimizers(
+    network: nn.Module, weight_decay: float, *, adam: bool = False
+) -> list[torch.optim.Optimizer]:
+    if adam:
+        return [torch.optim.Adam(network.parameters())]
     edges = ("token", "interval", "label", "rhythm", "table", "moments")
     matrices: list[Tensor] = []
     others: list[Tensor] = []
@@ -47,5 +51,5 @@ def optimizers(network: nn.Module, weight_decay: float) -> list[torch.optim.Opti
         if parameter.requires_grad:
             hidden = parameter.ndim == 2 and not any(edge in name for edge in edges)
             (matrices if hidden else others).append(parameter)
-    adam = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01)
-    return [Muon(matrices, weight_decay), adam]
+    rest = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01)
+    return [Muon(matrices, weight_decay), rest]

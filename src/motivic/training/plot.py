@@ -7,8 +7,10 @@ from matplotlib.figure import Figure
 
 from motivic.training.checkpoint import Check, best_check
 
+PLOT = "loss.png"
 
-def loss_plot(runs: Mapping[str, Sequence[Check]]) -> bytes:
+
+def loss_plot(runs: Mapping[str, Sequence[Check]], unit: str) -> bytes:
     """A PNG with a panel for each network."""
     columns = min(len(runs), 2)
     rows = -(-len(runs) // columns)
@@ -19,7 +21,7 @@ def loss_plot(runs: Mapping[str, Sequence[Check]]) -> bytes:
         axes.plot([c.step for c in trained], [c.train_loss or 0 for c in trained], label="training")
         axes.plot([c.step for c in checks], [c.loss for c in checks], label="validation")
         axes.plot(best.step, best.loss, "ko", label=f"kept: {best.accuracy:.1%} right")
-        axes.set(title=name, xlabel="step", ylabel="nats a beat")
+        axes.set(title=name, xlabel="step", ylabel=unit)
         axes.legend(frameon=False)
     figure.savefig(written := io.BytesIO(), format="png", dpi=100)
     return written.getvalue()

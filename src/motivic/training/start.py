@@ -2,15 +2,13 @@
 
 from dataclasses import replace
 
-import onnx
 import torch
-from onnx import numpy_helper
 from torch import Tensor
 
 from motivic.melody.network import PARTS, Network
+from motivic.training.graphs import weights_of
 from motivic.training.network import Vae
 from motivic.training.shape import Shape
-from motivic.training.shrink import HALF
 
 
 def imported(network: Network) -> Vae:
@@ -44,10 +42,7 @@ def _rows(weight: Tensor, count: int) -> Tensor:
 
 def _weights(network: Network) -> dict[str, Tensor]:
     return {
-        f"{part}.{weight.name.removesuffix(HALF)}": torch.tensor(
-            numpy_helper.to_array(weight)
-        ).float()
+        f"{part}.{name}": weight
         for part in PARTS
-        for weight in onnx.load_from_string(network.graph(part)).graph.initializer
-        if weight.name.endswith(HALF)
+        for name, weight in weights_of(network.graph(part)).items()
     }

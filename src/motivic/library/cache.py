@@ -1,0 +1,76 @@
+"""Remembers what each file held, by its content, so that a folder is parsed only once."""
+
+import hashlib
+import io
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeAlias
+from zipfile import BadZipFile
+
+import numpy as np
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+import motivic
+from motivic.errors import WriteError
+from motivic.formats.files import save
+
+#: What is kept of one piece: its title and some arrays.
+Digest: TypeAlias = tuple[str, Mapping[str, NDArray[Any]]]
+#: Each piece of a file, or why it was left out.
+Contents: TypeAlias = list[Digest | str]
+
+
+def home() -> Path:
+    return Path(os.environ.get("MOTIVIC_CACHE") or user_cache_path("motivic")).absolute()
+
+
+def folder(kind: str) -> Path:
+    """A private folder, whose name changes with the code that reads files."""
+    code, package = hashlib.sha256(), Path(motivic.__file__).parent
+    for layer in ("music", "formats", "concepts", "library", "chords", "corpus"):
+        for path in sorted((package / layer).rglob("*.py")):
+            code.update(path.read_bytes())
+    path = home() / f"{kind}-{code.hexdigest()[:12]}"
+    with suppress(OSError):
+        path.mkdir(0o700, parents=True, exist_ok=True)
+    return path
+
+
+def recall(kept: Path, data: bytes) -> Contents | None:
+    """What a file of these bytes held. A cache that can't be used only costs time."""
+    with suppress(OSError, ValueError, LookupError, EOFError, BadZipFile):
+        return _unpacked(_path(kept, data).read_bytes())
+    return None
+
+
+def remember(kept: Path, data: bytes, contents: Contents) -> None:
+    with suppress(WriteError):
+        save(_packed(contents), _path(kept, data), force=True)
+
+
+def _path(kept: Path, data: bytes) -> Path:
+    return kept / f"{hashlib.sha256(data).hexdigest()}.npz"
+
+
+def _packed(contents: Contents) -> bytes:
+    words = [found if isinstance(found, str) else [found[0], *found[1]] for found in contents]
+    arrays: dict[str, Any] = {
+        f"{name}{index}": array
+        for index, found in enumerate(contents)
+        if not isinstance(found, str)
+        for name, array in found[1].items()
+    }
+    np.savez(written := io.BytesIO(), words=json.dumps(words), **arrays)
+    return written.getvalue()
+
+
+def _unpacked(data: bytes) -> Contents:
+    arrays = np.load(io.BytesIO(data))
+    return [
+        word if isinstance(word, str) else (word[0], {n: arrays[f"{n}{index}"] for n in word[1:]})
+        for index, word in enumerate(json.loads(str(arrays["words"])))
+    ]

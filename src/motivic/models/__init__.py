@@ -1,0 +1,1 @@
+"""What every kind of exported model shares: its folder, and its ONNX graphs."""
