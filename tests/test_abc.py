@@ -320,4 +320,5 @@ def test_any_symbols_are_read_or_refused(header, symbols):
         assert len(str(error).splitlines()) == 1
     else:
         notes = [note for part in score.parts for note in part.track.notes]
-        assert notes and all(note.start >= 0 and note.duration > 0 for note in notes)
+        assert notes or score.chords
+        assert all(note.start >= 0 and note.duration > 0 for note in notes)

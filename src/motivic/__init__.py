@@ -7,6 +7,7 @@ from motivic.errors import MotivicError, MotivicWarning
 from motivic.music import Chord, Key, Meter, Note, Tune
 
 if TYPE_CHECKING:
+    from motivic import chords
     from motivic.concepts import Concept
     from motivic.evaluation.melody import evaluate_melody
     from motivic.formats import read
@@ -14,6 +15,8 @@ if TYPE_CHECKING:
     from motivic.melody.reconstruct import reconstruct
     from motivic.melody.sample import sample
     from motivic.melody.vary import vary
+    from motivic.training.chord2vec.table import evaluate_chords
+    from motivic.training.chords.train import train_chords
     from motivic.training.melody import train_melody
 
 __all__ = [
@@ -27,10 +30,13 @@ __all__ = [
     "Tune",
     "blend",
     "blend_at",
+    "chords",
+    "evaluate_chords",
     "evaluate_melody",
     "read",
     "reconstruct",
     "sample",
+    "train_chords",
     "train_melody",
     "vary",
 ]
@@ -45,17 +51,21 @@ _HOMES = {
     "sample": "motivic.melody.sample",
     "reconstruct": "motivic.melody.reconstruct",
     "train_melody": "motivic.training.melody",
+    "train_chords": "motivic.training.chords.train",
+    "evaluate_chords": "motivic.training.chord2vec.table",
     "evaluate_melody": "motivic.evaluation.melody",
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "chords":
+        return import_module("motivic.chords")
     if name not in _HOMES:
         raise AttributeError(f"module 'motivic' has no attribute {name!r}")
     try:
         return getattr(import_module(_HOMES[name]), name)
     except ModuleNotFoundError as error:
-        if name not in ("train_melody", "evaluate_melody"):
+        if not name.startswith(("train_", "evaluate_")):
             raise
         missing = f"{error.name} is not installed"
         raise MotivicError(f'{missing}: in a clone, run pip install ".[train]"') from error

@@ -7,17 +7,18 @@ from typing import Annotated
 
 import typer
 
-from motivic.cli import inspect, melody, models
+from motivic.cli import chords, inspect, melody, models
 from motivic.errors import MotivicError, MotivicWarning
 
 app = typer.Typer(
-    help="Vary and blend your own melodies. Reads MIDI, MusicXML and ABC.",
+    help="Vary and blend your own melodies, and find chords. Reads MIDI, MusicXML and ABC.",
     add_completion=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (melody.vary, melody.blend, melody.sample, inspect.inspect):
     app.command()(command)
+app.add_typer(chords.app)
 app.add_typer(models.train)
 app.add_typer(models.evaluate)
 

@@ -5,7 +5,7 @@ from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, overload
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from motivic.errors import RequestError
 
@@ -33,6 +33,11 @@ Format = Annotated[
 ]
 Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+
+def help_if_alone(context: Context) -> None:
+    if context.invoked_subcommand is None:
+        print(context.get_help())
 
 
 @overload

@@ -28,10 +28,10 @@ def numbered(stem: str, total: int, format: str) -> list[str]:
     return [f"{stem}-{number:0{len(str(total))}}.{format}" for number in range(1, total + 1)]
 
 
-def new_folder(name: str) -> Path:
+def new_path(name: str, ending: str = "") -> Path:
     """The first of `name`, `name-2` and so on that doesn't exist."""
-    folders = map(Path, chain([name], (f"{name}-{number}" for number in count(2))))
-    return next(folder for folder in folders if not os.path.lexists(folder))
+    stems = chain([name], (f"{name}-{number}" for number in count(2)))
+    return next(Path(stem + ending) for stem in stems if not os.path.lexists(stem + ending))
 
 
 def save_all(
@@ -40,7 +40,7 @@ def save_all(
     """Write files into `out`, or into a new folder. None is written if one is in the way."""
     try:
         if out is None:
-            out = new_folder(default)
+            out = new_path(default)
         elif out.suffix[1:].lower() in formats.FORMATS and not out.is_dir():
             raise WriteError(f"-o takes a folder, not {shown(out)}: --format sets the format")
         paths = [out / name for name in names]

@@ -52,7 +52,7 @@ def read(
     give a beat grid to a file that was played without a click: its real `tempo` in quarter notes
     a minute, its `meter`, and the `downbeat`, a time in seconds at which a bar starts.
     """
-    with _naming(path):
+    with naming(path):
         return parse(load(path), part=part, tempo=tempo, meter=meter, downbeat=downbeat)
 
 
@@ -69,17 +69,17 @@ def parse(
     >>> [note.pitch for note in parse(b"X:1\\nK:G\\nGABc|").notes]
     [67, 69, 71, 72]
     """
-    score, part = _parse_score(data, part)
+    score, part = parse_score(data, part)
     return to_tune(score, part, tempo=tempo, meter=meter, downbeat=downbeat)
 
 
 def read_score(path: PathLike) -> Score:
     """All of a file's parts, in the order in which `part` numbers them."""
-    with _naming(path):
-        return _parse_score(load(path), None)[0]
+    with naming(path):
+        return parse_score(load(path), None)[0]
 
 
-def _parse_score(data: bytes, part: str | int | None) -> tuple[Score, str | int | None]:
+def parse_score(data: bytes, part: str | int | None) -> tuple[Score, str | int | None]:
     """The score, and `part` unless the format's reader has applied it."""
     if len(data) > MAX_BYTES:
         raise ReadError(TOO_LARGE)
@@ -99,7 +99,8 @@ def _parse_score(data: bytes, part: str | int | None) -> tuple[Score, str | int 
 
 
 @contextmanager
-def _naming(path: PathLike) -> Iterator[None]:
+def naming(path: PathLike) -> Iterator[None]:
+    """Put the path before the cause of any `ReadError`."""
     try:
         yield
     except ReadError as error:

@@ -41,6 +41,8 @@ def choose(score: Score, part: str | int | None = None) -> int:
     parts = score.parts
     pitched = [i for i, p in enumerate(parts) if p.track.notes and not p.track.is_drum]
     if not pitched:
+        if score.chords:
+            raise ReadError("the file has chord symbols, but no melody")
         drums = any(p.track.notes for p in parts)
         raise ReadError("the file has only drums, no melody" if drums else "the file has no notes")
     if part is not None:

@@ -20,6 +20,11 @@ def shown(path: PathLike) -> str:
     return text if text and text.isprintable() else repr(text)
 
 
+def expanded(path: PathLike) -> Path:
+    """The path with `~` for a home folder, if there is such a user."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises if there is none)
+
+
 def load(path: PathLike) -> bytes:
     """A file's bytes. The error gives the cause only, for the caller to name the file."""
     try:

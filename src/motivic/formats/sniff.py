@@ -6,6 +6,7 @@ import re
 from motivic.errors import ReadError
 
 _WANTED = "not MIDI, MusicXML or ABC"
+_UNMARKED = f"this is {_WANTED}"
 _AUDIO = f"{_WANTED}: Motivic reads notes, not recordings"
 _EXPORT = "export it as MusicXML or MIDI"
 _MUSESCORE = f"a MuseScore file: {_EXPORT}"
@@ -79,7 +80,16 @@ def detect(data: bytes) -> str:
         return "abc"
     if re.search(rb"\\(?:relative|version|score)\b", text):
         raise ReadError(f"this is a LilyPond file: {_EXPORT}")
-    raise ReadError(f"this is {_WANTED}")
+    raise ReadError(_UNMARKED)
+
+
+def is_unmarked(data: bytes) -> bool:
+    """Whether a file bears the marks of no format that is known, as plain text doesn't."""
+    try:
+        detect(data)
+    except ReadError as error:
+        return str(error) == _UNMARKED
+    return False
 
 
 def _check_archive(data: bytes) -> None:

@@ -127,7 +127,7 @@ _HEAD = re.compile(
     r"(?:(?P<half>ø|hdim|h)|(?P<dim>[Dd]im(?:inished)?|o(?!mit)|0)"
     r"|(?P<aug>[Aa]ug(?:mented)?|\+)|dom"
     r"|(?P<minor>[Mm]inor|[Mm]in?|MIN?|m(?!a(?!dd|ug|lt))|-))? *"
-    rf"(?P<major>{_MAJOR})? *(?P<number>6/?9|13|11|[245679])?"
+    rf"(?P<major>{_MAJOR})? *(?P<number>6/?[79]|13|11|[245679])?"
 )
 _MODIFIER = re.compile(
     rf"[ ,()/]+|(?P<sus>[Ss]us(?P<suspended>24|[24])?(?P<over>13|[79])?)|(?P<alt>alt\.?)"
@@ -188,11 +188,12 @@ def _head_tones(head: re.Match[str]) -> Tones:
     fifth = -1 if head["dim"] or head["half"] else 1 if head["aug"] else 0
     triad = frozenset({Tone(3, third), Tone(5, fifth)})
     number = head["number"] or ("7" if head["half"] or head["major"] == "Δ" else "")
+    number = number.replace("/", "")
     if number in ("7", "9", "11", "13"):
         return triad | _stack(number, 0 if head["major"] else -2 if head["dim"] else -1)
     if head[0] in ("4", "5"):
         return _tones(f"{number} 5")
-    return triad | _tones({"69": "6 9", "6/9": "6 9", "5": ""}.get(number, number))
+    return triad | _tones({"69": "6 9", "67": "6 b7", "5": ""}.get(number, number))
 
 
 def _modified(tones: Tones, modifier: re.Match[str]) -> Tones:

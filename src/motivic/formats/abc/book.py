@@ -7,11 +7,10 @@ from typing import NamedTuple
 from motivic.errors import ReadError
 from motivic.formats.abc.fields import read_text
 from motivic.formats.abc.tokens import has_barline, is_prose, tokenize
-from motivic.formats.notation.text import decode
+from motivic.formats.notation.text import TYPED, decode
 
 #: Unicode, and the Latin-1 of ABC's older standards. A few accents in a title are too little to
 #: tell other encodings apart by, and the notes read the same in all of them.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 UTF8_DIRECTIVE = "%%abc-charset utf-8"
 _FIELD = re.compile(r"(?![A-Ga-gxzZ]:[|:])([A-Za-z+]|[KLMQTVX](?= +:)) *:((?:[^%\\]|\\.?)*+)")
 
@@ -47,7 +46,7 @@ def find_tunes(data: bytes) -> list[Entry]:
     """Every tune in a file. One starts at `X:`, or where that is left out, at a new header."""
     blocks: list[list[Line]] = [[]]
     has_key = after_gap = False
-    lines = _lines(decode(data, _ENCODINGS))
+    lines = _lines(decode(data, TYPED))
     for index, line in enumerate(lines):
         if line.name == "X" or (has_key and after_gap and _starts_header(lines, index)):
             blocks.append([])

@@ -28,7 +28,7 @@ def assemble(measures: Sequence[Measure], order: Sequence[int], voices: Sequence
     events = sum(len(m.notes) + len(m.chords) + len(m.tempos) + len(m.signatures) for m in played)
     check_limit(events, MAX_NOTES, "notes with its repeats played out")
     sounding = {note.voice for measure in played for note in measure.notes}
-    if all(voices[index].is_drum for index in sounding):
+    if all(voices[index].is_drum for index in sounding) and not any(m.chords for m in played):
         held = "only percussion" if sounding else "only rests" if played else "no music"
         raise ReadError(f"no pitched notes: it holds {held}")
 

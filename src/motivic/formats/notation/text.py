@@ -5,6 +5,8 @@ from math import inf
 
 from motivic.errors import ReadError
 
+#: The encodings in which people save the files that they type.
+TYPED = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 
 

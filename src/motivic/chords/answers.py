@@ -1,0 +1,68 @@
+"""From a score for each entry of a vocabulary to a list that a musician can read."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from motivic import arguments
+from motivic.chords import sounds
+from motivic.chords.naming import name
+from motivic.chords.spelling import spelled
+from motivic.chords.vocabulary import Vocabulary
+from motivic.concepts.symbols import Floats, Ints
+from motivic.music import Chord, Key
+
+#: What a likeness loses for each better answer on the same root.
+_SAME_ROOT = 0.09
+
+
+class Suggestion(NamedTuple):
+    chord: Chord
+    score: float
+
+    def __repr__(self) -> str:
+        return f"({self.chord}, {self.score:.3f})"
+
+
+def best(
+    scores: Floats,
+    vocabulary: Vocabulary,
+    *,
+    bass: int,
+    asked: Ints,
+    key: Key,
+    n: int,
+    inversions: bool,
+    chances: bool,
+) -> list[Suggestion]:
+    """The `n` best entries, which are as seen from `bass`, but for the sounds `asked`.
+
+    Unless `inversions` are wanted, chords with the same notes are one answer, named as the best
+    of them. If the scores are `chances`, theirs add up, and all are shares of what is left.
+    """
+    n = arguments.whole("n", n, 1, arguments.MOST_RESULTS)
+    own = sounds.transposed(asked, -bass)
+    # Turning a chord such as dim7 onto itself changes only its name, so it is no inversion.
+    plain, own_plain = vocabulary.notes, sounds.notes(own)
+    kinds = np.where(vocabulary.symmetric | (not inversions), -plain, vocabulary.sounds)
+    allowed = (
+        (kinds != -own_plain[:, None]).all(0)
+        & (vocabulary.sounds != own[:, None]).all(0)
+        & ((scores > 0) | (not chances))
+    )
+    order = np.flatnonzero(allowed)
+    order = order[np.argsort(-scores[order], kind="stable")]
+    _, firsts, groups = np.unique(kinds[order], return_index=True, return_inverse=True)
+    merits = scores[order[firsts]]
+    if chances:
+        merits = np.bincount(groups, scores[order]) / scores[order].sum()
+    else:
+        turn = np.argsort(firsts)
+        roots = vocabulary.roots[order[firsts[turn]], None] == np.arange(12)
+        merits[turn] -= _SAME_ROOT * (roots.cumsum(0)[roots] - 1)
+    top = np.lexsort((firsts, -merits))[:n]
+    found = sounds.transposed(vocabulary.sounds[order[firsts[top]]], bass)
+    return [
+        Suggestion(spelled(name(sound), key), merit)
+        for sound, merit in zip(found.tolist(), merits[top].tolist(), strict=True)
+    ]

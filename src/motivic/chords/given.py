@@ -1,0 +1,158 @@
+"""Chords and progressions in all the forms in which users give them."""
+
+import os
+import re
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import islice, pairwise
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from motivic.chords import reading, sounds
+from motivic.chords.naming import name
+from motivic.chords.progression import Progression
+from motivic.concepts.symbols import Ints
+from motivic.errors import MotivicWarning, ReadError, RequestError
+from motivic.formats import chart
+from motivic.formats.files import PathLike, expanded
+from motivic.formats.score import MAX_BARS
+from motivic.music import Chord, Tune
+
+#: A symbol, or MIDI pitches, of which the lowest is the bass.
+ChordLike: TypeAlias = str | Chord | Iterable[int]
+#: A list of chords, a text such as `"C Am | F G7"`, a tune, or a file's path.
+ChordsLike: TypeAlias = Iterable[ChordLike] | Tune | PathLike
+
+MOST_CHORDS = 1_000_000
+_PITCHES = re.compile(r"\[? *[0-9]{1,3}(?:(?: *, *[0-9]{1,3})*|(?: +[0-9]{1,3})+) *\]?")
+#: In a text, the pitches of one chord among others, or else any word.
+_ITEM = re.compile(r"(\[[0-9, ]{1,99}\]|[0-9]{1,3}(?:,[0-9]{1,3})+(?!\S))|[^\s|]+")
+#: The lowest key of a piano. Smaller numbers that are typed are more likely degrees.
+_LOWEST_TYPED = 21
+_FILE = re.compile(r".*\.[A-Za-z][A-Za-z0-9]{1,8}(?:#[0-9]+)?", re.DOTALL)
+
+
+def sound(given: ChordLike) -> int:
+    if isinstance(given, Chord):
+        return sounds.of_chord(given)
+    if isinstance(given, str):
+        if not _PITCHES.fullmatch(given):
+            return sounds.of_symbol(given)
+        text, given = given, [*map(int, re.findall("[0-9]+", given))]
+        if max(given) < _LOWEST_TYPED:
+            raise RequestError(f"{text!r} is not a chord: give letters, or pitches like 60,64,67")
+    pitches = _listed(given, "a chord: give a symbol, or MIDI pitches such as [60, 64, 67]")
+    for pitch in pitches:
+        if not (type(pitch) is int or isinstance(pitch, Integral)) or pitch not in range(128):
+            raise RequestError(f"{pitch!r} is not a MIDI pitch: give whole numbers from 0 to 127")
+    return sounds.of_pitches(map(int, pitches), int(min(pitches))) if pitches else sounds.SILENCE
+
+
+def chord(given: ChordLike) -> Chord:
+    if isinstance(given, str) and not _PITCHES.fullmatch(given):
+        return Chord.parse(given)
+    return given if isinstance(given, Chord) else name(sound(given))
+
+
+def sounds_of(given: Any) -> tuple[bool, Ints]:
+    """Whether this is one chord and not several, and the sounds. An empty list is N.C."""
+    if isinstance(given, Chord) or (isinstance(given, str) and _is_symbol(given)):
+        return True, np.array([sound(given)])
+    if isinstance(given, str | os.PathLike | Tune | Progression):
+        return False, progression(given).sounds
+    items = _listed(given, "a chord or a list of chords")
+    one = not items or isinstance(items[0], Real)
+    return one, np.array([sound(items)] if one else [*map(sound, items)], np.int64)
+
+
+def progression(given: ChordsLike, *, may_be_silent: bool = False) -> Progression:
+    """Chords with no times of their own get a bar each."""
+    if isinstance(given, Progression):
+        return given
+    if isinstance(given, str) and _is_symbol(given):
+        given = [given]
+    if isinstance(given, Tune):
+        return reading.of_tune(given)
+    if named := file_of(given):
+        return _read(*named)
+    if isinstance(given, str) and any(_ITEM.findall(given)):
+        given = [item[0] for item in _ITEM.finditer(given)]
+    elif isinstance(given, str) and _PITCHES.fullmatch(given):
+        given = [given]
+    if isinstance(given, str):
+        try:
+            return reading.of_chart(chart.parse_chords(given), "give at least one chord")
+        except ReadError as error:
+            raise RequestError(str(error)) from None
+    chords = [*map(chord, _several([given] if isinstance(given, Chord) else given))]
+    if len(chords) > MAX_BARS:
+        raise RequestError(f"a progression has {len(chords):,} chords: the limit is {MAX_BARS:,}")
+    if not chords or not (may_be_silent or any(each.root for each in chords)):
+        raise RequestError("give at least one chord" + " that is not N.C." * bool(chords))
+    starts = [each.start for each in chords]
+    if all(early < late for early, late in pairwise(starts)) and len(chords) > 1:
+        return Progression(tuple(chords), (starts[-1] // 4 + 1) * Fraction(4))
+    timed = tuple(replace(each, start=Fraction(4 * bar)) for bar, each in enumerate(chords))
+    return Progression(timed, Fraction(4 * len(chords)))
+
+
+def file_of(given: ChordsLike) -> tuple[Path, int | None] | None:
+    """The file that some chords are read from, if they are, and for `book.abc#2` the number."""
+    if not (isinstance(given, os.PathLike) or (isinstance(given, str) and _is_file(given))):
+        return None
+    numbered = re.fullmatch(r"(.+)#([0-9]{1,6})", os.fspath(path := expanded(given)), re.DOTALL)
+    if numbered and not os.path.lexists(path):
+        return Path(numbered[1]), int(numbered[2])
+    return path, None
+
+
+def _read(path: Path, number: int | None) -> Progression:
+    with warnings.catch_warnings(record=True, action="always", category=MotivicWarning) as doubts:
+        found = reading.read(path, part=number)
+    for doubt in doubts or ():
+        message = f"{doubt.message}, in `motivic chords show` or `chords.read`"
+        warnings.warn(message, doubt.category, stacklevel=4)
+    return found
+
+
+def _several(given: Any) -> Sequence[ChordLike]:
+    chords = _listed(given, 'a list of chords, such as ["Dm7", "G7"]')
+    if chords and isinstance(chords[0], Integral):  # the pitches of one chord
+        return [chords]
+    return chords
+
+
+def _listed(given: Any, what: str) -> list[Any]:
+    if not isinstance(given, Iterable) or isinstance(given, bytes):
+        raise RequestError(f"{given!r:.60} is not {what}")
+    items = given.tolist() if hasattr(given, "tolist") else [*islice(given, MOST_CHORDS + 1)]
+    if len(items) > MOST_CHORDS:
+        raise RequestError(f"there are more than {MOST_CHORDS:,} chords, which is the limit")
+    return items
+
+
+def _is_symbol(text: str) -> bool:
+    """`A minor` and `C maj7` are one chord, but `C F` and `C-G` are not."""
+    try:
+        sound(text)
+    except RequestError:
+        return False
+    return not re.search(r"\S +[A-G]", text) or sound(text) == sounds.SILENCE
+
+
+def _is_file(text: str) -> bool:
+    """A text that reads as chords is never a file, whatever files there are."""
+    if _is_symbol(text):
+        return False
+    if _FILE.fullmatch(text):
+        return True
+    try:
+        chart.parse_chords(text)
+    except RequestError:
+        return os.path.exists(text)  # noqa: PTH110 (which is also false where Path's raises)
+    return False

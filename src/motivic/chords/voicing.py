@@ -1,0 +1,118 @@
+"""Voices a progression for a keyboard, with the least movement from chord to chord."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise, product
+from pathlib import Path
+
+import numpy as np
+
+from motivic import formats
+from motivic.chords import given
+from motivic.chords.given import ChordsLike
+from motivic.chords.progression import Progression
+from motivic.chords.suggest import key_at
+from motivic.concepts.symbols import Floats
+from motivic.formats.files import PathLike
+from motivic.music import Chord, Note, Track, Tune
+from motivic.music.tune import ZERO
+
+#: The ranges of the bass and of the right hand, and the pitches that they keep returning to.
+_BASS, _HAND = range(36, 53), range(53, 80)
+_BASS_CENTRE, _HAND_CENTRE = 43, 64
+_REACH = 14
+_FINGERS = 5
+
+
+def voicings(chords: ChordsLike) -> list[tuple[int, ...]]:
+    """The MIDI pitches of each chord, from its bass up. N.C. has none.
+
+    >>> [pitches[1:] for pitches in voicings(["C", "F"])]
+    [(60, 64, 67), (60, 65, 69)]
+    """
+    progression = given.progression(chords)
+    heard = [replace(chord, start=ZERO) for chord in progression if chord.root]
+    basses = _smoothest([_basses((c.bass or c.root).pitch_class) for c in heard if c.root])
+    voiced = (
+        bass + hand for bass, hand in zip(basses, _smoothest([*map(_hands, heard)]), strict=True)
+    )
+    return [next(voiced) if chord.root else () for chord in progression]
+
+
+def write(chords: ChordsLike, path: PathLike, *, force: bool = False) -> None:
+    """Write a progression, by the path's ending.
+
+    MIDI and WAV play its `voicings`. Notation shows their top line under the chord symbols.
+    """
+    sounding = formats.format_named(Path(path).suffix) == "mid"
+    _as_tune(given.progression(chords), 0 if sounding else -1).write(path, force=force)
+
+
+def _as_tune(progression: Progression, lead: int) -> Tune:
+    """One voice is the melody, and a second track has the others."""
+    line, others = [], []
+    for chord, end, pitches in zip(
+        progression, progression.ends, voicings(progression), strict=True
+    ):
+        if pitches and end > chord.start:
+            notes = [Note(pitch, chord.start, end - chord.start, 72) for pitch in pitches]
+            line.append(notes.pop(lead))
+            others += notes
+    return Tune(
+        tuple(line),
+        progression.chords,
+        progression.meters,
+        progression.keys or ((ZERO, key_at(progression, 0)),),
+        progression.tempos,
+        progression.title,
+        part="" if lead else "Bass",
+        accompaniment=(Track(tuple(others), "Chords"),),
+    )
+
+
+#: The ways to play something, and what each costs by itself.
+_Choices = tuple[tuple[tuple[int, ...], float], ...]
+
+
+def _basses(pitch_class: int) -> _Choices:
+    return tuple(((p,), 0.3 * abs(p - _BASS_CENTRE)) for p in _BASS if p % 12 == pitch_class)
+
+
+@lru_cache(maxsize=1024)
+def _hands(chord: Chord) -> _Choices:
+    """Every tone is played, but the bass may stand for its own in a chord of five or more."""
+    assert chord.root
+    classes = [*replace(chord, bass=None).pitch_classes]
+    if len(classes) >= _FINGERS and (bass := (chord.bass or chord.root).pitch_class) in classes:
+        classes.remove(bass)
+    choices = []
+    for pitches in product(*([p for p in _HAND if p % 12 == each] for each in classes)):
+        hand = tuple(sorted(pitches))
+        gaps = [high - low for low, high in pairwise(hand)]
+        if (span := hand[-1] - hand[0]) <= _REACH:
+            harsh = gaps.count(1) + 3 * (gaps[-1:] == [1]) + 2 * (span > 11)
+            choices.append((hand, harsh + 0.3 * abs(sum(hand) / len(hand) - _HAND_CENTRE)))
+    return tuple(choices)
+
+
+def _smoothest(steps: Sequence[_Choices]) -> list[tuple[int, ...]]:
+    """One choice for each step, so that their costs and the moves between them add up to least."""
+    totals, routes = np.array([cost for _, cost in steps[0]]), []
+    for before, after in pairwise(steps):
+        through = totals[:, None] + _moves(before, after)
+        routes.append(through.argmin(0))
+        totals = through.min(0)
+    chosen = [int(totals.argmin())]
+    for route in reversed(routes):
+        chosen.append(int(route[chosen[-1]]))
+    return [step[index][0] for step, index in zip(steps, reversed(chosen), strict=True)]
+
+
+@lru_cache(maxsize=4096)
+def _moves(before: _Choices, after: _Choices) -> Floats:
+    """How far each note is from the nearest in the other chord, and the later choice's own cost."""
+    old, new = (np.array([pitches for pitches, _ in choices]) for choices in (before, after))
+    apart = np.abs(old[:, None, :, None] - new[None, :, None, :])
+    moved = (apart.min(2).sum(2) + apart.min(3).sum(2) + apart[:, :, -1, -1]) / 2
+    return moved + [cost for _, cost in after]

@@ -1,0 +1,68 @@
+"""Whole progressions: how likely one is, and new ones."""
+
+import numpy as np
+
+from motivic import arguments
+from motivic.chords import given, sounds
+from motivic.chords.given import ChordsLike
+from motivic.chords.model import ChordModel
+from motivic.chords.naming import name
+from motivic.chords.progression import Progression
+from motivic.chords.situation import BEFORE, around
+from motivic.chords.sounds import SILENCE
+from motivic.chords.spelling import spelled
+from motivic.chords.suggest import key_at
+from motivic.formats.score import MAX_BARS
+from motivic.models.folder import Folder
+from motivic.music import Key
+
+
+def score(chords: ChordsLike, *, style: str | None = None, model: Folder = None) -> list[float]:
+    """How surprising each chord is after those before it: its negative log-probability, in nats.
+
+    The first chord, N.C., and a chord that only goes on get 0.
+    """
+    heard, opened = given.progression(chords).sounds, ChordModel.open(model)
+    places = np.flatnonzero(heard != SILENCE)
+    entries = opened.vocabulary.entries(heard[places])
+    surprises = np.zeros(len(heard))
+    changed = places[1:][np.diff(entries) != 0]
+    opened.style_number(style)
+    surprises[changed] = opened.surprise(opened.vocabulary.changes(heard), style=style)[0]
+    return [float(surprise) for surprise in surprises]
+
+
+def sample(
+    start: ChordsLike | None = None,
+    length: int = 8,
+    *,
+    key: str | Key | None = None,
+    style: str | None = None,
+    temperature: float = 0.8,
+    seed: int | None = None,
+    model: Folder = None,
+) -> Progression:
+    """A progression that goes on from `start` for `length` more chords, a bar each.
+
+    Without `start` it has `length` chords in all, from the tonic of `key`, or of C major.
+    A lower `temperature` gives likelier chords.
+    """
+    length = arguments.whole("length", length, 1, MAX_BARS)
+    heat = max(arguments.share("temperature", temperature, 10), 1e-3)
+    opened, random = ChordModel.open(model), arguments.generator(seed)
+    opened.style_number(style)
+    if start is None:
+        home = Key.parse(key or "C")
+        minor = (home.tonic.pitch_class + 3) % 12 in home.scale
+        start, length = [f"{home.tonic}{'m' * minor}"], length - 1
+    begun = given.progression(start)
+    spelling = key_at(begun, len(begun) - 1, key)
+    changes, added = opened.vocabulary.changes(begun.sounds), []
+    for _ in range(length):
+        (chances,), (bass,) = opened.chances(*around(changes, changes[:0]), style)
+        with np.errstate(divide="ignore"):
+            entry = (np.log(chances) / heat + random.gumbel(size=len(chances))).argmax()
+        sound = sounds.transposed(opened.vocabulary.sounds[entry], bass)
+        changes = np.append(changes[-BEFORE:], sound)
+        added.append(spelled(name(int(sound)), spelling))
+    return begun.followed_by(added).in_key(key)

@@ -1,0 +1,150 @@
+"""Chord charts in plain text: bars between `|`, chords over lyrics, or ChordPro's `[C]`.
+
+docs/chords.md says what is read.
+"""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import pairwise
+
+from motivic.errors import ReadError, RequestError
+from motivic.formats.chart_lines import AGAIN, BARLINE, TIMES, chord, is_hold, music_in, words
+from motivic.formats.notation.measures import Measure
+from motivic.formats.notation.repeats import check_played, playing_order
+from motivic.formats.notation.text import TYPED, decode, one_line
+from motivic.formats.score import Score
+from motivic.music import Chord, Key, Meter
+
+_FIELD = re.compile(r"[#{ \t]{0,9}([A-Za-z][A-Za-z ]{0,30})[:=](.*)")
+_METER = re.compile(r"(\(?)([0-9]{1,2}/[0-9]{1,2})\)?")
+_MOST_IN_BAR = 64
+
+
+def parse(data: bytes) -> Score:
+    """A file's chords, as a score with no parts. The last is an N.C. that ends the last bar."""
+    chart = _Chart()
+    lines = enumerate(map(str.strip, decode(data, TYPED).splitlines()), 1)
+    filled = [(number, line) for number, line in lines if line]
+    for (number, line), (_, following) in pairwise([*filled, (0, "")]):
+        try:
+            if not chart.takes_field(line):
+                chart.read(music_in(line, following))
+        except RequestError as error:
+            raise ReadError(f"line {number}: {error}") from None
+    return chart.score()
+
+
+def parse_chords(text: str) -> Score:
+    """The same for a text that holds nothing but chords and barlines.
+
+    >>> [str(chord) for chord in parse_chords("C-Am7 | F, G7(b9, #11)").chords]
+    ['C', 'Am7', 'F', 'G7b9#11', 'N.C.']
+    """
+    chart = _Chart()
+    for line in text.splitlines():
+        chart.read(line.strip())
+    return chart.score()
+
+
+@dataclass
+class _Bar:
+    meter: Meter
+    #: They share the bar equally. None holds the chord before.
+    slots: list[Chord | None]
+    signs: Measure = field(default_factory=Measure)
+
+
+class _Chart:
+    def __init__(self) -> None:
+        self.title, self.meter = "", Meter()
+        self.key: Key | None = None
+        self.bars: list[_Bar] = []
+        #: The repeat sign and the ending of the next bar.
+        self.signs = Measure()
+
+    def read(self, line: str) -> None:
+        first = len(self.bars)
+        if times := TIMES.search(line, max(len(line) - 9, 0)):
+            line = line[: times.start()]
+        if BARLINE.search(line):
+            self._barred(BARLINE.split(line))
+        else:
+            for word in words(line):
+                if not is_hold(word):
+                    self._bar([word])
+        if times and len(self.bars) > first:
+            self._repeat(first, int(times[1] or times[2]))
+
+    def score(self) -> Score:
+        score, now = Score([], self.title), Fraction(0)
+        score.signatures = [(now, (self.key.fifths, self.key.mode))] if self.key else []
+        for index in playing_order([bar.signs for bar in self.bars]):
+            bar = self.bars[index]
+            if not score.meters or score.meters[-1][1] != bar.meter:
+                score.meters.append((now, bar.meter))
+                length = bar.meter.length
+            for place, slot in enumerate(bar.slots):
+                if slot:
+                    start = now + length * place / len(bar.slots) if place else now
+                    score.chords.append(Chord(start, slot.root, slot.tones, slot.bass))
+            now += length
+        score.chords.append(Chord(now))
+        return score
+
+    def takes_field(self, line: str) -> bool:
+        """Take in a line such as `Title = Home` or `{key: G}`, if it is one."""
+        if not (found := _FIELD.fullmatch(line)):
+            return False
+        name, value = found[1].lower().replace(" ", ""), found[2].strip(" \t}")
+        if name in ("title", "t"):
+            self.title = self.title or one_line(value)
+        elif name.endswith(("key", "keysig")):
+            with suppress(RequestError):
+                self.key = self.key or Key.parse(value)
+        elif name in ("time", "timesig", "timesignature", "meter", "metre"):
+            with suppress(RequestError):  # "Time: 3:45" is a song's length.
+                self.meter = Meter.parse(re.sub(r"(?<=[0-9]) +(?=[0-9])", "/", value))
+        else:
+            return False
+        return True
+
+    def _barred(self, pieces: list[str]) -> None:
+        """`pieces` are a bar's text, the barline after it, and the ending that starts there."""
+        texts, barlines, endings = pieces[::3], pieces[1::3], pieces[2::3]
+        self._bar(words(texts[0]))
+        for barline, ending, text, after in zip(
+            barlines, endings, texts[1:], [*barlines[1:], ""], strict=True
+        ):
+            if barline.startswith(":") and self.bars:
+                self.bars[-1].signs.times = 2
+            if ending:
+                self.signs.ending = frozenset([int(ending)])
+            self.signs.starts_repeat |= barline.endswith(":")
+            self._bar(words(text) or ["/"] * (barline == after == "|"))
+
+    def _bar(self, given: list[str]) -> None:
+        meter = self.meter
+        if given and (stated := _METER.fullmatch(given[0])):
+            meter, given = Meter.parse(stated[2]), given[1:]
+            if not stated[1] or not given:  # In brackets, it is for this bar only.
+                self.meter = meter
+        if not given:
+            return
+        if len(given) > _MOST_IN_BAR:
+            raise RequestError(f"a bar has {len(given)} chords: the limit is {_MOST_IN_BAR}")
+        if len(given) == 1 and given[0] in AGAIN and self.bars:
+            slots = self.bars[-1].slots
+        else:
+            slots = [None if is_hold(word) else chord(word) for word in given]
+        self.bars.append(_Bar(meter, slots, self.signs))
+        self.signs = Measure()
+        check_played(len(self.bars))
+
+    def _repeat(self, first: int, times: int) -> None:
+        if self.bars[-1].signs.times:
+            self.bars[-1].signs.times = times
+        else:
+            check_played(first + (len(self.bars) - first) * times)
+            self.bars += [_Bar(bar.meter, bar.slots) for bar in self.bars[first:] * (times - 1)]
