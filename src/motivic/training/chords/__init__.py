@@ -1,0 +1,1 @@
+"""Trains the chord models that `motivic.chords` runs."""

@@ -1,0 +1,145 @@
+"""From a folder of progressions to a chord model folder."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+
+from motivic import arguments
+from motivic.chords.model import NETWORK, ChordModel
+from motivic.chords.songs import Song, read_songs
+from motivic.chords.vocabulary import Vocabulary
+from motivic.corpus.split import split
+from motivic.errors import RequestError
+from motivic.evaluation.chord_prediction import baseline, prediction
+from motivic.evaluation.results import Table
+from motivic.formats.files import PathLike, expanded, save
+from motivic.models.folder import UNFINISHED, Folder
+from motivic.training import loop
+from motivic.training.checkpoint import Check, best_check
+from motivic.training.chords.export import export, imported
+from motivic.training.chords.lesson import Harmony, Places
+from motivic.training.chords.network import ChordNetwork, Shape
+from motivic.training.plot import PLOT, loss_plot
+from motivic.training.preparation import check_out, tell
+from motivic.training.team import Team, assembled
+
+SCHEDULE = loop.Schedule(learning_rate=4e-3, weight_decay=0.3)
+#: A small folder is soon learned by heart, so a network that already works moves slowly.
+_FINE = loop.Schedule(learning_rate=5e-4, weight_decay=0.1, checks=40)
+_SECONDS = {"fine": 60, "scratch": 300}
+_FEWEST_CHANGES = 4
+
+
+@dataclass(frozen=True)
+class ChordReport:
+    """What a training run did."""
+
+    model: Path
+    #: How many songs there were for training, validation and testing.
+    tunes: dict[str, int]
+    #: Why each file that was left out was.
+    skipped: dict[str, str]
+    #: The validation figures at the step that was kept.
+    kept: Check
+    #: The next chord's perplexity on the test songs, beside a 4-gram model's. Empty without any.
+    prediction: Table
+
+    @property
+    def plot(self) -> Path:
+        return self.model / PLOT
+
+
+class _Prepared(NamedTuple):
+    splits: dict[str, list[Song]]
+    skipped: dict[str, str]
+
+
+def train_chords(
+    folder: PathLike,
+    out: PathLike,
+    *,
+    model: Folder = None,
+    scratch: bool = False,
+    minutes: float | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    force: bool = False,
+    quiet: bool = False,
+) -> ChordReport | None:
+    """Train on the lead sheets, charts and polyphonic files under `folder`, into `out`.
+
+    It resumes, and runs under `torchrun`, as `train_melody` does, and takes the same options.
+    """
+    out = expanded(out)
+    if scratch and model is not None:
+        raise RequestError("a model to start from doesn't go with scratch")
+    base = None if scratch else ChordModel.open(model)
+    seconds, most_steps = loop.budget(minutes, steps)
+    if min(seconds, most_steps) == math.inf:
+        seconds = _SECONDS["fine" if base else "scratch"]
+    schedule = replace(_FINE if base else SCHEDULE, seconds=seconds, steps=most_steps)
+    schedule = replace(schedule, seed=arguments.whole("seed", seed, 0, 2**63 - 1))
+
+    with assembled() as team:
+        quiet = quiet or not team.leads
+        if not (prepared := team.from_leader(lambda: _prepare(folder, out, force, quiet))):
+            return None
+        train, validation, test = prepared.splits.values()
+        with loop.progress_bar(NETWORK, quiet=quiet) as watch:
+            network, checks = fit(
+                [train], [validation], [1], schedule, out / UNFINISHED, team, base=base, watch=watch
+            )
+        if not team.leads:
+            return None
+
+    save(loss_plot({NETWORK: checks}, "nats a chord"), out / PLOT, force=True)
+    seen = [song.fingerprint for song in (*train, *validation)]
+    export(network, out, seen=[*seen, *(base.seen if base else ())])
+    loop.remove_checkpoints(out / UNFINISHED)
+    done = ChordModel.open(out)
+    test = [s for s in test if s.fingerprint not in done.seen]
+    table = prediction(done, baseline(done, train, validation), test) if test else {}
+    tunes = {name: len(songs) for name, songs in prepared.splits.items()}
+    return ChordReport(out, tunes, prepared.skipped, best_check(checks), table)
+
+
+def fit(
+    train: Sequence[Sequence[Song]],
+    validation: Sequence[Sequence[Song]],
+    shares: Sequence[float],
+    schedule: loop.Schedule,
+    checkpoints: Path,
+    team: Team,
+    *,
+    base: ChordModel | None = None,
+    clock: loop.Clock = time.perf_counter,
+    watch: loop.Watch = lambda progress, latest: None,
+) -> tuple[ChordNetwork, list[Check]]:
+    """Train on songs that are listed by style, each style with its share of the batches."""
+    every = (song.changes for songs in train for song in songs)
+    vocabulary = Vocabulary.of(every, base.vocabulary if base else None)
+    torch.manual_seed(schedule.seed)
+    network = imported(base, vocabulary) if base else ChordNetwork(Shape(), vocabulary)
+    places = [Places(songs, shares, vocabulary) for songs in (train, validation)]
+    # Other songs or settings never resume this run. Another budget does.
+    settled = (network.shape, replace(schedule, seconds=0, steps=0), base and base.identity)
+    path = loop.checkpoint_path(checkpoints, NETWORK, settled, *(each.heard for each in places))
+    lesson = Harmony(network, places[0], places[1], team.device)
+    return network, loop.train(network, lesson, schedule, path, team, clock=clock, watch=watch)
+
+
+def _prepare(folder: PathLike, out: Path, force: bool, quiet: bool) -> _Prepared:
+    check_out(out, force=force)
+    songs, skipped = read_songs(folder, quiet=quiet)
+    plainest = Vocabulary.of([])
+    short = {s.name for s in songs if len(plainest.changes(s.sounds)) < _FEWEST_CHANGES}
+    skipped |= dict.fromkeys(sorted(short), f"too short: it needs {_FEWEST_CHANGES} chords")
+    splits = split([song for song in songs if song.name not in short])
+    if not quiet:
+        tell(splits, skipped)
+    return _Prepared(splits, skipped)

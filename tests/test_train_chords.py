@@ -1,0 +1,107 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+torch = pytest.importorskip("torch")
+
+import motivic
+from motivic import Chord, chords
+from motivic.chords import sounds
+from motivic.chords.model import ChordModel
+from motivic.chords.situation import around, situation
+from motivic.chords.vocabulary import Vocabulary
+from motivic.evaluation.chord_ngram import FourGram
+from motivic.models.folder import UNFINISHED
+from motivic.training import loop
+from motivic.training.chords.export import imported
+
+
+@pytest.fixture(scope="module")
+def charts(tmp_path_factory):
+    """Songs in which a 7 chord always goes up a tritone, to a kind of chord that is new."""
+    folder, random = tmp_path_factory.mktemp("charts"), np.random.default_rng(0)
+    for index in range(40):
+        cells = [("C7 F#m(maj9)", "Cm", "C")[kind] for kind in random.integers(3, size=12)]
+        steps = random.integers(12, size=12).tolist()
+        song = [
+            Chord.parse(s).transposed(n)
+            for c, n in zip(cells, steps, strict=True)
+            for s in c.split()
+        ]
+        (folder / f"{index}.txt").write_text(" | ".join(map(str, song)))
+    (folder / "short.txt").write_text("C | F")
+    return folder
+
+
+def heard(text):
+    return np.array([*map(sounds.of_symbol, text.split())])
+
+
+def test_fine_tuning_learns_a_folders_habit_and_its_new_chord(run, charts):
+    done = json.loads(run("train", "chords", charts, "-o", "mine", "--steps", 140, "--json"))
+    assert done["tunes"] == {"train": 34, "validation": 4, "test": 2}
+    assert "too short" in done["skipped"]["short.txt"]
+    assert done["prediction"]["model"]["perplexity"] < 100
+    assert Path("mine/loss.png").read_bytes().startswith(b"\x89PNG")
+    assert not Path("mine", UNFINISHED).exists()
+    assert run("chords", "next", "Am", "D7", "--model", "mine").startswith("G#m(maj9)")
+    assert "it has none" in run(
+        "chords", "next", "C", "--style", "pop", "--model", "mine", status=1
+    )
+    assert "not empty" in run("train", "chords", charts, "-o", "mine", status=1)
+    assert "not a melody model" in run("sample", "--model", "mine", status=1)
+
+
+def test_an_interrupted_run_from_scratch_resumes_to_the_same_model(charts, tmp_path, monkeypatch):
+    options = {"scratch": True, "steps": 24, "quiet": True}
+    motivic.train_chords(charts, tmp_path / "whole", **options)
+
+    def save_and_stop(*arguments, save=loop.save, **more):
+        save(*arguments, **more)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "save", save_and_stop)
+        motivic.train_chords(charts, tmp_path / "broken", **options)
+    with pytest.raises(motivic.MotivicError, match="run the training again"):
+        chords.next("C", model=tmp_path / "broken")
+    motivic.train_chords(charts, tmp_path / "broken", **options)
+    whole, broken = (ChordModel.open(tmp_path / name) for name in ("whole", "broken"))
+    assert whole.identity == broken.identity
+
+
+@torch.no_grad()
+def test_the_exported_model_gives_pytorchs_figures_and_they_sum_to_one():
+    model = ChordModel.open()
+    network = imported(model, model.vocabulary).eval()
+    sides = around(heard("C Am F G7 C Am"), heard("G7 C"))
+    inputs, _ = situation(*sides, model.vocabulary, np.array([0]))
+    chances = model.chances(*sides)[0]
+    np.testing.assert_allclose(network.context(*map(torch.from_numpy, inputs)), chances, atol=1e-5)
+    assert chances.sum() == pytest.approx(1, abs=1e-5)
+    features = torch.from_numpy(sounds.features(heard("F#m7b5")))
+    np.testing.assert_allclose(network.context.encoder(features)[0], chords.embed("F#ø"), atol=1e-5)
+
+
+@pytest.mark.parametrize("file", ["vocabulary.json", "chords-context.onnx", "model.json"])
+def test_a_damaged_model_file_is_named(file, tmp_path):
+    folder = shutil.copytree(ChordModel.shipped, tmp_path / "model")
+    (folder / file).write_bytes((folder / file).read_bytes()[:-9])
+    with pytest.raises(motivic.MotivicError, match=f"{file} is missing or damaged"):
+        chords.next("C", model=folder)
+
+
+def test_the_four_gram_model_is_a_distribution_that_holds_in_every_key():
+    songs = [heard("C Am F G7 C Am F G7 C"), heard("D Bm Em A7 D")]
+    vocabulary = Vocabulary.of(songs)
+    model = FourGram(songs, vocabulary, once=False)
+    for context in [*model.following, (5, 30, 0)]:
+        if len(context) == 3:
+            assert model.chances(context).sum() == pytest.approx(1)
+    here, ranks = model.surprise(heard("C Am F G7 C"))
+    np.testing.assert_allclose(model.surprise(heard("Eb Cm Ab Bb7 Eb"))[0], here)
+    assert ranks[-2:].tolist() == [1, 1]
+    assert model.surprise(heard("C Am F Db"))[0][-1] > here[2] + 3
