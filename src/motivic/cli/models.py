@@ -3,22 +3,17 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Context, Option, Typer
+from typer import Argument, Option, Typer
 
 import motivic
 from motivic.cli import options as shared
-from motivic.cli.output import new_folder, report
+from motivic.cli.output import new_path, report
+from motivic.evaluation.results import as_text
 
 train = Typer(name="train", help="Train a model on your own tunes.")
 evaluate = Typer(name="evaluate", help="Measure a model as the papers do.")
-
-
-@train.callback(invoke_without_command=True)
-@evaluate.callback(invoke_without_command=True)
-def _help_if_alone(context: Context) -> None:
-    if context.invoked_subcommand is None:
-        print(context.get_help())
-
+for group in (train, evaluate):
+    group.callback(invoke_without_command=True)(shared.help_if_alone)
 
 _Folder = Annotated[
     Path | None,
@@ -29,6 +24,9 @@ _Concepts = Annotated[
     Option("--concept", help="A name, or FILE.py:NAME. May be repeated. [default: the model's]"),
 ]
 _Seed = Annotated[int, Option(help="For all random choices.")]
+_Base = Annotated[Path | None, Option(help="The model to fine-tune. [default: the shipped one]")]
+_Scratch = Annotated[bool, Option("--scratch", help="Start from random weights.")]
+_Steps = Annotated[int | None, Option(help="For each network, instead of a time.")]
 
 
 @train.command("melody")
@@ -38,10 +36,8 @@ def train_melody(
         Path | None, Option("-o", "--out", help="The model folder. [default: FOLDER-model, here]")
     ] = None,
     concepts: _Concepts = None,
-    model: Annotated[
-        Path | None, Option(help="The model to fine-tune. [default: the shipped one]")
-    ] = None,
-    scratch: Annotated[bool, Option("--scratch", help="Start from random weights.")] = False,
+    model: _Base = None,
+    scratch: _Scratch = False,
     preset: Annotated[
         Literal["default", "paper-24", "paper-96"],
         Option(help="The paper's model for 1 or 4 bars, from scratch."),
@@ -50,7 +46,7 @@ def train_melody(
         float | None,
         Option(help="In all. [default: 1 a concept, 5 for a new one, 10 from scratch]"),
     ] = None,
-    steps: Annotated[int | None, Option(help="For each network, instead of a time.")] = None,
+    steps: _Steps = None,
     beta: Annotated[float | None, Option(help="The KL weight. [default: the preset's]")] = None,
     accuracy: Annotated[
         float | None, Option(help="Search for the largest beta that keeps this, such as 0.98.")
@@ -89,6 +85,98 @@ def train_melody(
     report({**facts, "skipped": done.skipped, "networks": networks}, lines, as_json=json)
 
 
+@train.command("chords")
+def train_chords(
+    folder: Annotated[
+        Path, Argument(help="Lead sheets, polyphonic MIDI files and text charts.", readable=False)
+    ],
+    out: Annotated[
+        Path | None, Option("-o", "--out", help="The model folder. [default: FOLDER-chords, here]")
+    ] = None,
+    model: _Base = None,
+    scratch: _Scratch = False,
+    minutes: Annotated[float | None, Option(help="[default: 1, or 5 from scratch]")] = None,
+    steps: _Steps = None,
+    seed: _Seed = 0,
+    force: shared.Force = False,
+    json: shared.Json = False,
+) -> None:
+    """Fine-tune the chord model on a folder, or train a new one. Run it again to resume."""
+    done = motivic.train_chords(
+        folder,
+        out or f"{folder.resolve().name}-chords",
+        model=model,
+        scratch=scratch,
+        minutes=minutes,
+        steps=steps,
+        seed=seed,
+        force=force,
+    )
+    if done is None:  # Another process reports.
+        return
+    kept = done.kept
+    lines = [
+        f"kept step {kept.step}, {kept.accuracy:.1%} of validation chords"
+        + "; no step did better than the start" * (not kept.step),
+        *as_text({"next chord, test songs": done.prediction} if done.prediction else {}),
+        f"loss curves in {done.plot}",
+        f"use it with --model {done.model}",
+    ]
+    facts = {"model": str(done.model), "plot": str(done.plot), "tunes": done.tunes}
+    facts |= {"skipped": done.skipped, "kept": kept._asdict(), "prediction": done.prediction}
+    report(facts, lines, as_json=json)
+
+
+@evaluate.command("chords")
+def evaluate_chords(
+    folder: Annotated[
+        Path | None,
+        Argument(help="The piano rolls' four .mat files. [default: download them]", readable=False),
+    ] = None,
+    out: Annotated[Path, Option("-o", "--out", help="The folder to write to.")] = Path(
+        "chord-results"
+    ),
+    sets: Annotated[
+        list[str] | None,
+        Option("--set", help="jsb, nottingham, musedata, piano-midi or mix. May be repeated."),
+    ] = None,
+    models: Annotated[
+        list[str] | None, Option("--only", help="A row, such as seq2seq. May be repeated.")
+    ] = None,
+    context: Annotated[
+        Literal["alone", "joined"], Option(help="Predict each neighbour alone, or the two joined.")
+    ] = "alone",
+    preset: Annotated[
+        Literal["default", "paper"], Option(help="The paper's has its sizes and 200 epochs.")
+    ] = "default",
+    minutes: Annotated[
+        float | None, Option(help="For each seq2seq and temporal run. [default: 2 to 10]")
+    ] = None,
+    steps: _Steps = None,
+    seed: _Seed = 0,
+    force: shared.Force = False,
+    json: shared.Json = False,
+) -> None:
+    """Train the Chord2Vec paper's models and make its Table 1. Run it again to resume.
+
+    All five data sets take about 70 minutes. For a first look, add --set jsb --minutes 0.5.
+    """
+    done = motivic.evaluate_chords(
+        folder,
+        out,
+        sets=sets or (),
+        models=models or (),
+        context=context,
+        preset=preset,
+        minutes=minutes,
+        steps=steps,
+        seed=seed,
+        force=force,
+    )
+    files = [str(out / name) for name in done.files]
+    report({"tables": done.tables, "files": files}, [*str(done).split("\n"), *files], as_json=json)
+
+
 @evaluate.command("melody")
 def evaluate_melody(
     folder: _Folder = None,
@@ -105,7 +193,7 @@ def evaluate_melody(
     json: shared.Json = False,
 ) -> None:
     """Make the ExtRes paper's table and figures, on the tunes that the model has not seen."""
-    out = out or new_folder("melody-results")
+    out = out or new_path("melody-results")
     done = motivic.evaluate_melody(
         folder,
         out,

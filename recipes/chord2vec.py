@@ -1,0 +1,59 @@
+"""Trains the models of docs/chord2vec.md side by side, one thread each, by processor time.
+
+    python recipes/chord2vec.py DATA/piano-rolls runs/chord2vec
+    motivic evaluate chords DATA/piano-rolls -o runs/chord2vec
+
+The second command finds the finished checkpoints, and only measures them. Give both the same
+--context, --preset and --minutes.
+"""
+
+import argparse
+import os
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+
+import torch
+
+from motivic.corpus.piano_rolls import SETS, read_set
+from motivic.models.folder import UNFINISHED
+from motivic.training.checkpoint import best_check
+from motivic.training.chord2vec.study import TRAINED, Study
+from motivic.training.loop import budget
+
+
+def train(options: argparse.Namespace, name: str) -> None:
+    torch.set_num_threads(1)
+    study = Study(
+        name,
+        read_set(name, options.data),
+        options.out / UNFINISHED,
+        options.context,
+        options.preset,
+        *budget(options.minutes, None),
+        clock=time.perf_counter if torch.cuda.is_available() else time.process_time,
+    )
+    for model in options.models:
+        study.network(model)
+        print(name, model, best_check(study.checks[model]), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--sets", nargs="+", default=SETS)
+    parser.add_argument("--models", nargs="+", default=TRAINED)
+    parser.add_argument("--context", default="alone")
+    parser.add_argument("--preset", default="default")
+    parser.add_argument("--minutes", type=float)
+    parser.add_argument("--workers", type=int, default=os.cpu_count())
+    options = parser.parse_args()
+    with ProcessPoolExecutor(options.workers, get_context("spawn")) as pool:
+        list(pool.map(partial(train, options), options.sets))
+
+
+if __name__ == "__main__":
+    main()
