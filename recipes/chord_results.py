@@ -17,14 +17,15 @@ import numpy as np
 from chord_corpora import load_songs, plain
 
 from motivic import Chord, Meter, Note, chords, formats
-from motivic.chords import sounds, structure, suggest
+from motivic.chords import structure, suggest
 from motivic.chords.alignment import Collection, pitch_classes, with_notes
-from motivic.chords.hearing import hear
 from motivic.chords.model import ChordModel
 from motivic.chords.songs import Song, read_songs
 from motivic.evaluation.chord_prediction import baseline, prediction
 from motivic.evaluation.results import Table, as_text
 from motivic.formats.clock import Clock
+from motivic.harmony import sounds
+from motivic.harmony.hearing import hear
 from motivic.music import Bar
 
 #: Model-labelled contrafacts of each original, for validation. None is in the corpus's own list.

@@ -12,9 +12,10 @@ from hypothesis import strategies as st
 
 import motivic
 from motivic import Chord, Key, Note, Tune, chords
-from motivic.chords import reading, sounds
-from motivic.chords.naming import name
+from motivic.chords import reading
 from motivic.errors import MotivicError, ReadError, WriteError
+from motivic.harmony import sounds
+from motivic.harmony.naming import name
 from motivic.music import Track
 
 LANTERNS = Path(__file__).parent.parent / "examples" / "lanterns.abc"

@@ -9,11 +9,11 @@ torch = pytest.importorskip("torch")
 
 import motivic
 from motivic import Chord, chords
-from motivic.chords import sounds
 from motivic.chords.model import ChordModel
 from motivic.chords.situation import around, situation
 from motivic.chords.vocabulary import Vocabulary
 from motivic.evaluation.chord_ngram import FourGram
+from motivic.harmony import sounds
 from motivic.models.folder import UNFINISHED
 from motivic.training import loop
 from motivic.training.chords.export import imported

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -18,6 +18,9 @@ MOST_SCALE = 1000
 MOST_BEATS = 1_000_000
 #: The value of an option that lifts a default.
 FREE = "free"
+
+#: Bars as `"5-8"`, `"1-2,7"`, a span `(5, 8)` or a list `[1, 2, 7]`.
+Bars: TypeAlias = str | int | range | Sequence[int]
 
 
 def whole(name: str, value: int, low: int, high: int) -> int:
@@ -36,6 +39,14 @@ def pair(name: str, values: object, most: float = 1) -> tuple[float, float]:
     if not isinstance(values, tuple | list) or len(values) != 2:
         raise RequestError(f"{name} must be two numbers, (concept, rest), not {values!r}")
     return share(name, values[0], most), share(name, values[1], most)
+
+
+def melody(tune: Tune) -> Tune:
+    if not isinstance(tune, Tune):
+        raise RequestError(f"expected a tune from motivic.read, not a {type(tune).__name__}")
+    if not tune.notes:
+        raise RequestError("the tune has no notes")
+    return tune
 
 
 def several(given: object) -> list[Any]:
@@ -66,7 +77,7 @@ def pitch_span(span: str | Sequence[int | str]) -> tuple[int, int]:
     return low, high
 
 
-def bar_indices(bars: str | int | range | Sequence[int], tune: Tune) -> list[int]:
+def bar_indices(bars: Bars, tune: Tune) -> list[int]:
     """Indices into `tune.bars` of bars numbered as in a score, where a pickup is bar 0."""
     text = str(bars)
     if isinstance(bars, tuple | list | range):

@@ -11,10 +11,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from motivic.chords import sounds
 from motivic.chords.songs import Song
-from motivic.chords.sounds import SILENCE
 from motivic.concepts.symbols import Floats, Ints
+from motivic.harmony import sounds
+from motivic.harmony.sounds import SILENCE
 
 #: A vector for each sound, which transposing the sound rotates by twelfths.
 Embed: TypeAlias = Callable[[Ints], Floats]

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from motivic import arguments
-from motivic.chords import sounds
-from motivic.chords.naming import name
-from motivic.chords.spelling import spelled
 from motivic.chords.vocabulary import Vocabulary
 from motivic.concepts.symbols import Floats, Ints
+from motivic.harmony import sounds
+from motivic.harmony.naming import name
+from motivic.harmony.spelling import spelled
 from motivic.music import Chord, Key
 
 #: What a likeness loses for each better answer on the same root.

@@ -4,21 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from html import escape
-from pathlib import Path
 
 import numpy as np
 
 from motivic import arguments
 from motivic.chords import embedding, structure
 from motivic.concepts.symbols import Floats
-from motivic.errors import RequestError, WriteError
-from motivic.formats.files import PathLike, expanded, save, shown
+from motivic.errors import RequestError
+from motivic.formats.colours import COLOURS
+from motivic.formats.files import PathLike, save_svg
 from motivic.models.folder import Folder
 from motivic.music import Chord
 
 QUALITIES = ("maj", "m", "7")
-#: The Okabe-Ito colours, which stay apart for colour-blind readers.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b97d00", "#3d95c8", "#555555", "#000000")
 _SIZE, _MARGIN, _TOP = 800, 70, 70
 _SIGNS = str.maketrans("b#", "♭♯")
 
@@ -40,7 +38,7 @@ class ChordMap:
         Otherwise quality would take an axis, and put chords on all twelve roots in one spot.
         """
         kinds = list(dict.fromkeys(map(_on_c, qualities)))
-        arguments.whole("the number of qualities", len(kinds), 1, len(_COLOURS))
+        arguments.whole("the number of qualities", len(kinds), 1, len(COLOURS))
         vectors = structure.in_every_key(embed, [*map(str, kinds)])
         centred = (vectors - vectors.mean(1, keepdims=True)).reshape(12 * len(kinds), -1)
         axes, sizes, _ = np.linalg.svd(centred, full_matrices=False)
@@ -57,9 +55,7 @@ class ChordMap:
 
     def write(self, path: PathLike, *, force: bool = False) -> None:
         """Write the map as SVG."""
-        if Path(path).suffix.lower() != ".svg":
-            raise WriteError(f"{shown(path)}: a map is written as .svg")
-        save(self.svg().encode(), expanded(path), force=force)
+        save_svg(self.svg(), path, force=force)
 
     def _repr_svg_(self) -> str:
         return self.svg()
@@ -69,7 +65,7 @@ class ChordMap:
         names = [str(chord).translate(_SIGNS) for chord in self.chords]
         marks = []
         for index, (x, y, to_x, to_y) in enumerate(np.hstack([dots, _labels(dots, names)])):
-            colour = _COLOURS[index // 12]
+            colour = COLOURS[index // 12]
             marks += [
                 f'<path d="M{x:.0f} {y:.0f}L{to_x:.0f} {to_y:.0f}" stroke="#ccc"/>',
                 f'<circle cx="{x:.0f}" cy="{y:.0f}" r="5" fill="{colour}"/>',

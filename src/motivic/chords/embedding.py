@@ -3,10 +3,10 @@
 from motivic.chords import given
 from motivic.chords.given import ChordLike, ChordsLike
 from motivic.chords.model import ChordModel
-from motivic.chords.naming import name
-from motivic.chords.spelling import spelled
 from motivic.concepts.symbols import Floats
 from motivic.formats.files import PathLike, expanded, save
+from motivic.harmony.naming import name
+from motivic.harmony.spelling import spelled
 from motivic.models.folder import Folder
 from motivic.music import Key
 

@@ -13,14 +13,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from motivic.chords import reading, sounds
-from motivic.chords.naming import name
+from motivic.chords import reading
 from motivic.chords.progression import Progression
 from motivic.concepts.symbols import Ints
 from motivic.errors import MotivicWarning, ReadError, RequestError
 from motivic.formats import chart
 from motivic.formats.files import PathLike, expanded
 from motivic.formats.score import MAX_BARS
+from motivic.harmony import sounds
+from motivic.harmony.naming import name
 from motivic.music import Chord, Tune
 
 #: A symbol, or MIDI pitches, of which the lowest is the bass.

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from motivic.chords import sounds
 from motivic.chords.situation import BEFORE, situation, surroundings
-from motivic.chords.sounds import SILENCE
 from motivic.chords.vocabulary import Vocabulary
 from motivic.concepts.symbols import Floats, Ints
 from motivic.errors import RequestError
+from motivic.harmony import sounds
+from motivic.harmony.sounds import SILENCE
 from motivic.models.folder import MANIFEST, ModelFolder
 from motivic.models.graph import Graph, load_graph
 

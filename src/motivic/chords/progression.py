@@ -7,9 +7,9 @@ from typing import overload
 
 import numpy as np
 
-from motivic.chords import sounds
-from motivic.chords.spelling import spelled
 from motivic.concepts.symbols import Ints
+from motivic.harmony import sounds
+from motivic.harmony.spelling import spelled
 from motivic.music import Chord, Key, Meter, value_at
 from motivic.music.tune import ZERO
 

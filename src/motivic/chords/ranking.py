@@ -1,7 +1,6 @@
 """Ranks a folder's songs by how like a query their harmony is."""
 
 import os
-import warnings
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -15,10 +14,9 @@ from motivic.chords.alignment import Collection, with_notes
 from motivic.chords.given import ChordsLike
 from motivic.chords.model import ChordModel
 from motivic.chords.songs import Song, Songs, read_songs
-from motivic.errors import MotivicWarning
-from motivic.formats.files import PathLike, shown, stamp
+from motivic.formats.files import PathLike, stamp
 from motivic.library.files import files_under
-from motivic.library.reading import top_of
+from motivic.library.reading import top_of, warn_of
 from motivic.models.folder import Folder
 
 MOST_RESULTS = 1_000_000
@@ -49,10 +47,7 @@ def search(
     The query's own file is left out. A warning counts the files that could not be read.
     """
     matches, skipped = rank(query, folder, n, model=model)
-    if skipped:
-        name, why = next(iter(skipped.items()))
-        message = f"files left out: {len(skipped)}, such as {shown(name)}: {why}"
-        warnings.warn(message, MotivicWarning, stacklevel=2)
+    warn_of(skipped)
     return matches
 
 

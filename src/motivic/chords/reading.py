@@ -2,13 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import groupby
-from statistics import fmean
 
 from motivic import formats
-from motivic.chords import hearing, sounds
 from motivic.chords.progression import Progression
-from motivic.chords.spelling import spelled
 from motivic.errors import ReadError
 from motivic.formats import chart
 from motivic.formats.beats import Given
@@ -16,7 +12,10 @@ from motivic.formats.changes import on_barlines
 from motivic.formats.files import PathLike, load
 from motivic.formats.score import Score
 from motivic.formats.sniff import is_unmarked
-from motivic.music import Chord, Key, Meter, Note, Track, Tune, value_at
+from motivic.harmony import hearing
+from motivic.harmony.hearing import pitched
+from motivic.harmony.spelling import spelled
+from motivic.music import Chord, Key, Meter, Note, Tune, value_at
 from motivic.music.tune import tidy
 
 
@@ -54,7 +53,7 @@ def of_chart(score: Score, otherwise: str) -> Progression:
 
 
 def of_score(score: Score, grid: Given | None = None) -> Progression:
-    struck = _pitched([part.track for part in score.parts])
+    struck = pitched([part.track for part in score.parts])
     if any(chord.root for chord in score.chords) and not struck:  # slashes or rests
         meters = on_barlines(score.meters)
         end = score.chords[-1].start + value_at(meters, score.chords[-1].start).length
@@ -62,7 +61,7 @@ def of_score(score: Score, grid: Given | None = None) -> Progression:
     tune = formats.to_tune(score, **(grid or Given())._asdict())
     # Block chords are taken before their top line is split from them as a melody, unless that
     # was moved to another grid.
-    first = min(note.start for note in (*tune.notes, *_pitched(tune.accompaniment)))
+    first = min(note.start for note in (*tune.notes, *pitched(tune.accompaniment)))
     moved = (
         tune.tempos != tidy(score.tempos, tune.tempo)
         or abs(first - min(n.start for n in struck)) > 0.25
@@ -73,26 +72,11 @@ def of_score(score: Score, grid: Given | None = None) -> Progression:
 def of_tune(tune: Tune, as_struck: Sequence[Note] = ()) -> Progression:
     chords, end = tune.chords, tune.bars[-1].end
     if not any(chord.root for chord in chords):
-        backing = _pitched(tune.accompaniment)
-        notes = [*tune.notes, *backing]
-        bars = replace(tune, notes=(max(notes, key=lambda note: note.end),)).bars
-        blocks = hearing.block_chords(as_struck or notes)
-        if not blocks and backing and _height(tune.notes) > _height(backing):  # not a bass line
-            blocks = hearing.block_chords(backing)
-        found = (next(same) for _, same in groupby(blocks, sounds.of_chord))
-        heard = [*found] or hearing.hear(notes, bars)
-        chords, end = tuple(spelled(c, value_at(tune.keys, c.start)) for c in heard), bars[-1].end
+        heard, end = hearing.sounding(tune, as_struck)
+        chords = tuple(spelled(chord, value_at(tune.keys, chord.start)) for chord in heard)
     if not chords:
         raise ReadError("it has no chords: it is a single line with no chord symbols")
     while end <= chords[-1].start:
         end += value_at(tune.meters, end).length
     keys = () if tune.key_estimated and tune.chords else tune.keys
     return Progression(chords, end, tune.meters, keys, tune.tempos, tune.title)
-
-
-def _height(notes: Sequence[Note]) -> float:
-    return fmean(note.pitch for note in notes)
-
-
-def _pitched(tracks: Sequence[Track]) -> list[Note]:
-    return [note for track in tracks if not track.is_drum for note in track.notes]

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from motivic.chords import sounds
-from motivic.chords.sounds import SILENCE
 from motivic.chords.vocabulary import Vocabulary
 from motivic.concepts.symbols import Ints
+from motivic.harmony import sounds
+from motivic.harmony.sounds import SILENCE
 
 #: The most changes that are seen before the place, and after it.
 BEFORE, AFTER = 128, 4

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motivic.chords import reading, sounds
+from motivic.chords import reading
 from motivic.chords.progression import Progression
 from motivic.concepts.symbols import Floats, Ints
 from motivic.errors import MotivicWarning
 from motivic.formats.files import PathLike
+from motivic.harmony import sounds
 from motivic.library.cache import Digest
 from motivic.library.reading import Reader, read_all, top_of
 

@@ -3,16 +3,17 @@
 import numpy as np
 
 from motivic import arguments
-from motivic.chords import given, sounds
+from motivic.chords import given
 from motivic.chords.answers import Suggestion, best
 from motivic.chords.given import ChordLike, ChordsLike
 from motivic.chords.model import ChordModel
 from motivic.chords.progression import Progression
 from motivic.chords.situation import around
-from motivic.chords.sounds import SILENCE
-from motivic.chords.spelling import find_key
 from motivic.concepts.symbols import Floats, Ints
 from motivic.errors import RequestError
+from motivic.harmony import sounds
+from motivic.harmony.sounds import SILENCE
+from motivic.harmony.spelling import find_key
 from motivic.models.folder import Folder
 from motivic.music import Key, value_at
 

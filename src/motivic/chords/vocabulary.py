@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from motivic.chords import sounds
-from motivic.chords.naming import name
-from motivic.chords.sounds import SHAPES, SILENCE
 from motivic.concepts.symbols import Ints
+from motivic.harmony import sounds
+from motivic.harmony.naming import name
+from motivic.harmony.sounds import SHAPES, SILENCE
 from motivic.music import Chord
 
 _MOST_SHAPES = 256

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise, product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,9 +19,18 @@ from motivic.formats.files import PathLike
 from motivic.music import Chord, Note, Track, Tune
 from motivic.music.tune import ZERO
 
-#: The ranges of the bass and of the right hand, and the pitches that they keep returning to.
-_BASS, _HAND = range(36, 53), range(53, 80)
-_BASS_CENTRE, _HAND_CENTRE = 43, 64
+
+class Register(NamedTuple):
+    """The ranges of the bass and of the right hand, and the pitches that they keep returning to."""
+
+    bass: range
+    bass_centre: int
+    hand: range
+    hand_centre: int
+
+
+_ALONE = Register(range(36, 53), 43, range(53, 80), 64)
+UNDER_A_MELODY = Register(range(33, 48), 41, range(48, 72), 57)
 _REACH = 14
 _FINGERS = 5
 
@@ -31,13 +41,17 @@ def voicings(chords: ChordsLike) -> list[tuple[int, ...]]:
     >>> [pitches[1:] for pitches in voicings(["C", "F"])]
     [(60, 64, 67), (60, 65, 69)]
     """
-    progression = given.progression(chords)
+    return voiced(given.progression(chords), _ALONE)
+
+
+def voiced(progression: Sequence[Chord], register: Register) -> list[tuple[int, ...]]:
     heard = [replace(chord, start=ZERO) for chord in progression if chord.root]
-    basses = _smoothest([_basses((c.bass or c.root).pitch_class) for c in heard if c.root])
-    voiced = (
-        bass + hand for bass, hand in zip(basses, _smoothest([*map(_hands, heard)]), strict=True)
+    basses = _smoothest(
+        [_basses((c.bass or c.root).pitch_class, register) for c in heard if c.root]
     )
-    return [next(voiced) if chord.root else () for chord in progression]
+    hands = _smoothest([_hands(chord, register) for chord in heard])
+    both = (bass + hand for bass, hand in zip(basses, hands, strict=True))
+    return [next(both) if chord.root else () for chord in progression]
 
 
 def write(chords: ChordsLike, path: PathLike, *, force: bool = False) -> None:
@@ -75,24 +89,26 @@ def _as_tune(progression: Progression, lead: int) -> Tune:
 _Choices = tuple[tuple[tuple[int, ...], float], ...]
 
 
-def _basses(pitch_class: int) -> _Choices:
-    return tuple(((p,), 0.3 * abs(p - _BASS_CENTRE)) for p in _BASS if p % 12 == pitch_class)
+def _basses(pitch_class: int, register: Register) -> _Choices:
+    return tuple(
+        ((p,), 0.3 * abs(p - register.bass_centre)) for p in register.bass if p % 12 == pitch_class
+    )
 
 
 @lru_cache(maxsize=1024)
-def _hands(chord: Chord) -> _Choices:
+def _hands(chord: Chord, register: Register) -> _Choices:
     """Every tone is played, but the bass may stand for its own in a chord of five or more."""
     assert chord.root
     classes = [*replace(chord, bass=None).pitch_classes]
     if len(classes) >= _FINGERS and (bass := (chord.bass or chord.root).pitch_class) in classes:
         classes.remove(bass)
     choices = []
-    for pitches in product(*([p for p in _HAND if p % 12 == each] for each in classes)):
+    for pitches in product(*([p for p in register.hand if p % 12 == each] for each in classes)):
         hand = tuple(sorted(pitches))
         gaps = [high - low for low, high in pairwise(hand)]
         if (span := hand[-1] - hand[0]) <= _REACH:
             harsh = gaps.count(1) + 3 * (gaps[-1:] == [1]) + 2 * (span > 11)
-            choices.append((hand, harsh + 0.3 * abs(sum(hand) / len(hand) - _HAND_CENTRE)))
+            choices.append((hand, harsh + 0.3 * abs(sum(hand) / len(hand) - register.hand_centre)))
     return tuple(choices)
 
 

@@ -3,16 +3,17 @@
 import numpy as np
 
 from motivic import arguments
-from motivic.chords import given, sounds
+from motivic.chords import given
 from motivic.chords.given import ChordsLike
 from motivic.chords.model import ChordModel
-from motivic.chords.naming import name
 from motivic.chords.progression import Progression
 from motivic.chords.situation import BEFORE, around
-from motivic.chords.sounds import SILENCE
-from motivic.chords.spelling import spelled
 from motivic.chords.suggest import key_at
 from motivic.formats.score import MAX_BARS
+from motivic.harmony import sounds
+from motivic.harmony.naming import name
+from motivic.harmony.sounds import SILENCE
+from motivic.harmony.spelling import spelled
 from motivic.models.folder import Folder
 from motivic.music import Key
 

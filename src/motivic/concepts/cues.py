@@ -33,12 +33,12 @@ def beat_cues(
     """(beats, CUES) The cues of every beat, with the key and chord in force as it starts."""
     cues = _meter_cues(grid).copy()
     if keys:
-        in_force = _in_force(grid, [start for start, _ in keys])
-        cues[:, SCALE] = _chromas([key.scale for _, key in keys])[in_force]
-        cues[:, TONIC] = _chromas([(key.tonic.pitch_class,) for _, key in keys])[in_force]
+        which = in_force(grid, [start for start, _ in keys])
+        cues[:, SCALE] = _chromas([key.scale for _, key in keys])[which]
+        cues[:, TONIC] = _chromas([(key.tonic.pitch_class,) for _, key in keys])[which]
     if chords:
-        in_force = _in_force(grid, [chord.start for chord in chords])
-        cues[:, CHORD] = _chromas([chord.pitch_classes for chord in chords])[in_force]
+        which = in_force(grid, [chord.start for chord in chords])
+        cues[:, CHORD] = _chromas([chord.pitch_classes for chord in chords])[which]
     return cues
 
 
@@ -56,7 +56,7 @@ def _meter_cues(grid: Grid) -> Floats:
     return cues
 
 
-def _in_force(grid: Grid, starts: list[Fraction]) -> Ints:
+def in_force(grid: Grid, starts: Sequence[Fraction]) -> Ints:
     """(beats,) How many of some times in order have come when each beat starts."""
     return np.searchsorted(
         [grid.beat_at(start) for start in starts], np.arange(grid.beats), "right"

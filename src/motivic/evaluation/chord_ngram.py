@@ -11,9 +11,9 @@ from itertools import product
 
 import numpy as np
 
-from motivic.chords import sounds
 from motivic.chords.vocabulary import Vocabulary
 from motivic.concepts.symbols import Floats, Ints
+from motivic.harmony import sounds
 
 ORDER = 4
 

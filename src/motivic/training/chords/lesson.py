@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from motivic.chords import sounds
 from motivic.chords.situation import AFTER, BEFORE, situation, surroundings
 from motivic.chords.songs import Song
-from motivic.chords.sounds import SHAPES
 from motivic.chords.vocabulary import Vocabulary
 from motivic.concepts.symbols import Floats, Ints
+from motivic.harmony import sounds
+from motivic.harmony.sounds import SHAPES
 from motivic.training.chords.network import NEIGHBOURS, ChordNetwork
 from motivic.training.loop import Figures
 

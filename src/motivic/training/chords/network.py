@@ -11,9 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from motivic.chords import sounds
 from motivic.chords.situation import AFTER, BEFORE, LEAD_UP
 from motivic.chords.vocabulary import Vocabulary
+from motivic.harmony import sounds
 
 #: Where the neighbours lie that an embedding has to predict.
 NEIGHBOURS = (-1, 1)

@@ -8,15 +8,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
-from itertools import accumulate
-from operator import attrgetter
+from itertools import accumulate, groupby
+from operator import attrgetter, itemgetter
+from statistics import fmean
 
 import numpy as np
 
-from motivic.chords import sounds
-from motivic.chords.naming import name
 from motivic.concepts.symbols import Floats, Ints
-from motivic.music import Bar, Chord, Note
+from motivic.harmony import sounds
+from motivic.harmony.naming import name
+from motivic.music import Bar, Chord, Note, Track, Tune
 from motivic.music.chord import Tone
 
 #: Notes are struck together if all start within this many quarter notes, or as a strum, each
@@ -39,14 +40,42 @@ _TOP = 0.25
 _CHANGES = (0.1, 0.3, 0.6)
 
 
+def sounding(tune: Tune, as_struck: Sequence[Note] = ()) -> tuple[list[Chord], Fraction]:
+    """The chords that a tune and its other tracks make, and the end of their last bar.
+
+    `as_struck` are the same notes, from before a melody was lifted out of them.
+    """
+    backing = pitched(tune.accompaniment)
+    notes = [*tune.notes, *backing]
+    lasts = [tune.notes[-1], *(note for track in tune.accompaniment for note in track.notes[-16:])]
+    bars = replace(tune, notes=(max(lasts, key=attrgetter("end")),)).bars
+    blocks = block_chords(as_struck or notes)
+    if not blocks and backing and _height(tune.notes) > _height(backing):  # not a bass line
+        blocks = block_chords(backing)
+    found = [next(same) for _, same in groupby(blocks, sounds.of_chord)]
+    return found or hear(notes, bars), bars[-1].end
+
+
+def pitched(tracks: Sequence[Track]) -> list[Note]:
+    return [note for track in tracks if not track.is_drum for note in track.notes]
+
+
+def _height(notes: Sequence[Note]) -> float:
+    return fmean(note.pitch for note in notes)
+
+
 def block_chords(notes: Sequence[Note]) -> list[Chord]:
     """The chords of notes that are struck a whole chord at a time, or else none."""
     strikes: list[list[Note]] = []
-    for note in sorted(notes, key=attrgetter("start")):
-        wait, gap = (note.start - strikes[-1][i].start if strikes else 1 for i in (0, -1))
-        if wait > (_STRUM if gap <= _SOON else _TOGETHER):
+    first = last = -1.0
+    for time, note in sorted(((float(note.start), note) for note in notes), key=itemgetter(0)):
+        if time - first > (_STRUM if time - last <= _SOON else _TOGETHER):
             strikes.append([])
+            first = time
         strikes[-1].append(note)
+        last = time
+    if sum(len(strike) > 1 for strike in strikes) < _BLOCKS * len(strikes):
+        return []
     held: list[Note] = []
     found: list[Chord] = []
     whole = bass = 0

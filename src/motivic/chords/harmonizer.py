@@ -1,0 +1,32 @@
+"""The exported network that reads a melody for its chords."""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from motivic.chords.melody_view import MelodyView
+from motivic.concepts.symbols import Floats
+from motivic.errors import RequestError
+from motivic.models.folder import ModelFolder
+from motivic.models.graph import Graph, load_graph
+
+GRAPH = "harmonizer.onnx"
+STYLES = ("pop", "standards")
+
+
+class Harmonizer(ModelFolder):
+    kind = "harmonizer"
+    shipped = Path(__file__).parent / "harmonizer_weights"
+
+    def read_melody(self, view: MelodyView, style: str | None) -> tuple[Floats, Floats]:
+        """For each beat: the log-probabilities of `CHORDS` in C, and the log-odds of a change."""
+        if style is not None and style not in STYLES:
+            raise RequestError(f"{style!r} is not a style to harmonize in: choose pop or standards")
+        number = np.array([0 if style is None else 1 + STYLES.index(style)])
+        (chords,), (change,) = self._graph(features=view.features[None], style=number)
+        return chords, change
+
+    @cached_property
+    def _graph(self) -> Graph:
+        return load_graph(self.read(GRAPH), GRAPH)

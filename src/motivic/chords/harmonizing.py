@@ -1,0 +1,190 @@
+"""Chords for a melody.
+
+A progression's score adds up, beat by beat, how well the harmonizer finds each chord to suit the
+melody and each change to be timed, and how likely the chord model finds each chord after the one
+before. The best is found by Viterbi's algorithm. Further ones are the best that remain once the
+earlier answers' chords are held against them.
+"""
+
+import warnings
+from dataclasses import replace
+from functools import lru_cache
+from itertools import pairwise
+
+import numpy as np
+
+from motivic import arguments
+from motivic.chords.accompaniment import accompanied
+from motivic.chords.harmonizer import Harmonizer
+from motivic.chords.melody_view import CHORDS, SOUNDS, TRIADS, MelodyView
+from motivic.chords.model import ChordModel
+from motivic.chords.situation import AFTER, BEFORE
+from motivic.concepts.symbols import Bools, Floats, Ints
+from motivic.errors import MotivicWarning, RequestError
+from motivic.formats.notebook import Tunes
+from motivic.harmony import sounds
+from motivic.harmony.sounds import SILENCE
+from motivic.harmony.spelling import spelled
+from motivic.melody.repeats import Repeats, beat_contents, beat_onsets
+from motivic.models.folder import Folder
+from motivic.music import Chord, Tune, value_at
+from motivic.music.tune import ZERO
+
+MOST_RESULTS = 100
+#: The weights, beside a triad's log-probability, of its quality's, the timing's and the sequence's.
+_QUALITY, _TIMING, _SEQUENCE = 0.5, 1.0, 0.4
+#: Nats for each beat on which the melody has a chord tone. The likeliest chords have more of those
+#: than written ones do.
+_FIT = -0.45
+#: Nats a beat: against a triad for each earlier answer that has it, and of noise.
+_USED, _NOISE = 0.35, 0.15
+#: Nats a beat for a written chord that is to stay, and against one that is to go.
+_STAY, _GO = 1e3, 4.0
+_TRIES = 6
+#: A change to a chord that has one chance in so many neither gains nor costs.
+_USUAL_CHOICES = 10
+
+_SAME_TRIAD = TRIADS[:, None] == TRIADS
+
+
+def harmonize(
+    tune: Tune,
+    *,
+    n: int = 4,
+    amount: float | None = None,
+    style: str | None = None,
+    seed: int | None = None,
+    model: Folder = None,
+) -> list[Tune]:
+    """The tune with `n` different progressions, the likeliest first, each with an accompaniment.
+
+    Args:
+        amount: Reharmonize: replace about this share of the tune's own chords, and keep the rest.
+            Without it, any chords that the tune has are ignored.
+        style: `"pop"` or `"standards"`. By default it is judged from the melody.
+        model: A chord model of your own, for which chords follow which.
+
+    >>> import motivic
+    >>> first = motivic.harmonize(motivic.read("examples/harbour.abc"), n=2, seed=1)[0]
+    >>> len(first.chords) > 2
+    True
+    """
+    arguments.melody(tune)
+    n = arguments.whole("n", n, 1, MOST_RESULTS)
+    view, random = MelodyView(tune), arguments.generator(seed)
+    arguments.check_size(n, view.grid.beats)
+    if amount is not None:
+        amount = arguments.share("amount", amount)
+        if not any(chord.root for chord in tune.chords):
+            raise RequestError("an amount goes with a tune that has chord symbols: this has none")
+    chart = _Chart(view, style, ChordModel.open(model))
+
+    found: list[tuple[Chord, ...]] = []
+    used = np.zeros_like(chart.fits)
+    for attempt in range(_TRIES * n):
+        noise = random.gumbel(size=(view.grid.bar[-1] + 1, TRIADS.max() + 1))[:, TRIADS]
+        leans = (_NOISE * noise[view.grid.bar] * (1 + attempt - len(found)) - _USED * used) * bool(
+            attempt
+        )
+        kept = np.zeros(len(used), bool) if amount is None else chart.kept(amount, random)
+        if amount is not None:
+            leans = leans + chart.toward_written(kept)
+        path = chart.best(leans[chart.origin])
+        used += _SAME_TRIAD[path]
+        chords = chart.chords(path, kept)
+        if chords not in found and (amount is None or chords != tune.chords):
+            found.append(chords)
+        if len(found) == n:
+            break
+    else:
+        message = f"found only {len(found)} of the {n} progressions asked for: the tune is short"
+        warnings.warn(message, MotivicWarning, stacklevel=2)
+    return Tunes(accompanied(replace(tune, chords=chords, change=None)) for chords in found)
+
+
+class _Chart:
+    """The scores of every chord on every beat. All chords are as they would be in C."""
+
+    def __init__(self, view: MelodyView, style: str | None, model: ChordModel) -> None:
+        self.view, grid = view, view.grid
+        #: The beat that each beat repeats. A phrase that returns is leaned the same way again.
+        self.origin = Repeats.find(grid, beat_contents(grid), beat_onsets(grid)).origin
+        chords, change = Harmonizer.open().read_melody(view, style)
+        triads = np.log(np.exp(chords) @ _SAME_TRIAD + 1e-30)
+        tones = view.features[:, 24:36] @ sounds.features(SOUNDS)[:, 0].T
+        self.fits = triads + _QUALITY * (chords - triads) + _FIT * tones
+        self.change, self.follows = _TIMING * change, _SEQUENCE * _following(model)
+        self.own = view.numbers()
+
+    def kept(self, amount: float, random: np.random.Generator) -> Bools:
+        """(beats,) Where the written chords stay. One at least goes, and N.C. always stays."""
+        written, own = self.view.written, self.own
+        firsts = np.searchsorted(written, written)
+        # A chord shares its lot with the same chord under the same phrase.
+        twin = np.where(
+            own[self.origin[firsts]] == own[firsts], written[self.origin[firsts]], written
+        )
+        chords = random.permutation(np.unique(twin[own != SILENCE]))
+        return ~np.isin(twin, chords[: max(round(amount * len(chords)), 1)]) | (own == SILENCE)
+
+    def toward_written(self, kept: Bools) -> Floats:
+        own = self.own[:, None]
+        stays = _STAY * (np.arange(len(CHORDS)) == own)
+        return np.where(kept[:, None], stays, -_GO * _SAME_TRIAD[self.own])
+
+    def best(self, leans: Floats) -> Ints:
+        fits, shifts = self.fits + leans, np.diff(self.view.tonics, prepend=self.view.tonics[0])
+        totals, routes, every = fits[0], [], np.arange(len(CHORDS))
+        for fit, change, shift in zip(
+            fits[1:], self.change[1:].tolist(), shifts[1:].tolist(), strict=True
+        ):
+            before = sounds.transposed(every, shift) if shift else every  # at a change of key
+            held = totals[before]
+            # Only the best few chords can be worth leaving from.
+            leaders = np.argpartition(held, -8)[-8:]
+            moved = held[leaders, None] + self.follows[leaders]
+            best, arrives = moved.argmax(0), moved.max(0) + change
+            routes.append(before[np.where(arrives > held, leaders[best], every)])
+            totals = np.maximum(arrives, held) + fit
+        path = [int(totals.argmax())]
+        for route in reversed(routes):
+            path.append(int(route[path[-1]]))
+        return np.array(path[::-1])
+
+    def chords(self, path: Ints, kept: Bools) -> tuple[Chord, ...]:
+        """A path's symbols, with the tune's own where they are `kept`. A pickup has none."""
+        view, tune = self.view, self.view.tune
+        numbers = np.where(kept, SILENCE, sounds.transposed(path, view.tonics))
+        if not kept.any():
+            first = np.flatnonzero(view.features[:, :12].any(1))[0]
+            numbers[view.grid.bar < view.grid.bar[first] + tune.has_pickup] = SILENCE
+        starts = np.flatnonzero((np.diff(numbers, prepend=SILENCE) != 0) & (numbers != SILENCE))
+        gone = {*view.written[~kept].tolist()}
+        found = [chord for index, chord in enumerate(tune.chords) if index not in gone] * bool(
+            kept.any()
+        )
+        for beat in starts.tolist():
+            start = view.start(beat)
+            if kept.any() and (beat == 0 or view.written[beat] != view.written[beat - 1]):
+                start = tune.chords[view.written[beat]].start  # which may be ahead of the beat
+            chord = spelled(CHORDS[numbers[beat]], value_at(tune.keys, start))
+            found.append(replace(chord, start=start))
+        found.sort(key=lambda chord: chord.start)
+        # A new chord may be the same as its neighbour, and then only goes on.
+        own = set(tune.chords) if kept.any() else set()
+        pairs = pairwise([Chord(ZERO - 1), *found])
+        return tuple(b for a, b in pairs if str(a) != str(b) or {a, b} <= own or a.start < 0)
+
+
+@lru_cache(maxsize=4)
+def _following(model: ChordModel) -> Floats:
+    """The log-probability of each of `CHORDS` after each other one."""
+    known = model.vocabulary.sounds[model.vocabulary.entries(SOUNDS)]
+    before, after = (np.full((len(known), size), SILENCE) for size in (BEFORE, AFTER))
+    before[:, 0] = known
+    chances, bass = model.chances(before, after)
+    entries = model.vocabulary.entries(sounds.transposed(known[None], -bass[:, None]))
+    chances = np.take_along_axis(chances, entries, 1) + 1e-6
+    return np.log(_USUAL_CHOICES * chances / chances.sum(1, keepdims=True)) - 1e4 * np.eye(
+        len(known)
+    )

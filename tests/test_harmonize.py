@@ -1,0 +1,92 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import motivic
+from motivic import Chord
+from motivic.errors import MotivicWarning, RequestError
+from motivic.evaluation.harmony import Hmm, agreement, chord_tone_share
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+LANTERNS, HARBOUR = (motivic.read(EXAMPLES / f"{name}.abc") for name in ("lanterns", "harbour"))
+
+
+def abc(music, header="M:4/4\nL:1/4\nK:C"):
+    return motivic.formats.parse(f"X:1\n{header}\n{music}".encode())
+
+
+def names(tune):
+    return " ".join(map(str, tune.chords))
+
+
+@pytest.mark.parametrize("tune", [LANTERNS, HARBOUR], ids=["lanterns", "harbour"])
+def test_progressions_differ_suit_the_melody_and_end_at_home(tune):
+    found = motivic.harmonize(replace(tune, chords=()), seed=1)
+    assert found == motivic.harmonize(tune, seed=1)
+    assert len({*map(names, found)}) == 4
+    assert all(each.notes == tune.notes and each.chords[0].start == 4 for each in found)
+    assert str(found[0].chords[-1]) == str(tune.chords[-1])
+    assert agreement(found[:1], [tune]) > 0.5
+    assert chord_tone_share(found) > 0.7
+
+
+@pytest.mark.parametrize("step", range(1, 12))
+def test_the_chords_move_with_the_melody(step):
+    (moved,), (own,) = (motivic.harmonize(t, n=1) for t in (LANTERNS.transposed(step), LANTERNS))
+    assert names(moved) == names(own.transposed(step))
+
+
+def test_a_change_of_key_and_other_meters_are_followed():
+    tune = abc("C E G|F A c|G B d|c3|[K:E]E G B|A c e|B d f|e3|", "M:3/4\nL:1/4\nK:C")
+    (found,) = motivic.harmonize(tune, n=1)
+    assert [str(chord.root) for chord in found.chords if chord.start in (0, 9, 12, 21)] == [*"CCEE"]
+    assert motivic.harmonize(abc("CDE G2|A2 GED|C5|", "M:5/8\nL:1/8\nK:C"), n=2)[1].chords
+
+
+def test_an_amount_replaces_about_that_share_and_keeps_the_rest_as_written():
+    tune = replace(HARBOUR, chords=(Chord.parse("Em9/G", 4), *HARBOUR.chords[1:]))
+    shares = []
+    for amount in (0, 0.3, 0.6, 1):
+        found = motivic.harmonize(tune, amount=amount, n=6, seed=0)
+        assert all(each.chords != tune.chords for each in found)
+        shares.append(1 - agreement(found, [tune] * 6))
+        assert any(each.chords[0] == tune.chords[0] for each in found) == (amount < 1)
+    assert shares == sorted(shares)
+    assert shares == pytest.approx([0.1, 0.3, 0.6, 1], abs=0.12)
+
+
+def test_the_accompaniment_sounds_the_chords_under_the_melody():
+    (found,) = motivic.harmonize(LANTERNS, n=1)
+    hand, bass = found.accompaniment
+    for chord in found.chords:
+        struck = {n.pitch % 12 for n in (*hand.notes, *bass.notes) if n.start == chord.start}
+        assert struck == set(chord.pitch_classes)
+    assert max(note.pitch for note in hand.notes) < 72
+    assert bass.notes[-1].end == found.bars[-1].end
+
+
+def test_the_command_writes_a_lead_sheet_and_midi(run):
+    replace(HARBOUR, chords=()).write("bare.mid")
+    first, second = json.loads(run("harmonize", "bare.mid", "-n", 2, "--json"))["progressions"]
+    sheet, midi = map(motivic.read, first["files"])
+    assert first["files"][0].endswith("bare-1.musicxml")
+    assert names(sheet) == names(midi) == " ".join(first["chords"]) != " ".join(second["chords"])
+    assert (midi.notes, len(midi.accompaniment)) == (HARBOUR.notes, 2)
+    assert "has none" in run("harmonize", "bare.mid", "--amount", 0.5, status=1)
+
+
+def test_bad_or_hopeless_requests():
+    with pytest.raises(RequestError, match="pop or standards"):
+        motivic.harmonize(HARBOUR, style="polka")
+    with pytest.warns(MotivicWarning, match="found only"):
+        assert motivic.harmonize(abc("C|", "M:1/4\nL:1/4\nK:C"), n=100, seed=0)
+
+
+def test_the_measures_and_the_hmm_on_a_plain_case():
+    tune = abc('"C"C E G E|"F"F A c A|"G7"G B d ^c|"Am"A2 c e|')
+    assert chord_tone_share([tune]) == 14 / 15
+    other = replace(tune, chords=(Chord.parse("C6"), Chord.parse("Fm", 4), Chord.parse("G", 10)))
+    assert agreement([other], [tune]) == 3 / 8
+    assert agreement([Hmm([tune] * 9).harmonize(tune.transposed(3))], [tune.transposed(3)]) == 1
