@@ -17,7 +17,7 @@ _CONCEPTS = "rhythm, contour, skeleton or the model's own"
 def vary(
     file: shared.File,
     keep: Annotated[
-        str | None, Option(help=f"What to keep: {_CONCEPTS}. [default: rhythm]")
+        str | None, Option(help=f"What to keep: pitches, {_CONCEPTS}. [default: rhythm]")
     ] = None,
     change: Annotated[str | None, Option(help="Change this concept, and keep the rest.")] = None,
     concept: Annotated[str | None, Option(help="Move both this concept and the rest.")] = None,
@@ -30,6 +30,10 @@ def vary(
     n: shared.Count = 8,
     seed: shared.Seed = None,
     bars: Annotated[str | None, Option(help="Vary only these, such as 5-8. A pickup is 0.")] = None,
+    lock_bars: Annotated[str | None, Option(help="Bars that stay, such as 1-2,8.")] = None,
+    lock_notes: Annotated[
+        str | None, Option(help="Notes that stay: BAR:NOTE such as 4:1,8:2-3, or indices from 0.")
+    ] = None,
     key: Annotated[str | None, Option(help="A key such as Gm, or 'free'.")] = None,
     pitch_range: Annotated[
         str | None, Option("--range", help="A range such as C4-G5, or 'free'.")
@@ -61,6 +65,8 @@ def vary(
         scale=None if scale is None else shared.numbers("--scale", scale),
         seed=seed,
         bars=bars,
+        lock_bars=lock_bars,
+        lock_notes=lock_notes,
         key=key,
         pitch_range=pitch_range,
         end=end,

@@ -65,6 +65,7 @@ def to_tune(
     keys, estimated = find_keys(score, Tune(tuple(notes), meters=meters), others, written=written)
     # Bends and pressure shape particular notes, which a variation does not have.
     events = [e for e in track.events if e.message[0] & 0xF0 not in (smf.BEND, smf.KEY_PRESSURE)]
+    onsets = {note.start for note in notes} if score.parts[index].lyrics else set()
     return Tune(
         notes=tuple(notes),
         chords=tuple(score.chords),
@@ -77,6 +78,7 @@ def to_tune(
         accompaniment=tuple(accompaniment),
         channel=track.channel,
         events=tuple(sorted((*score.events, *events), key=lambda event: event.start)),
+        lyrics=tuple(each for each in score.parts[index].lyrics if each.start in onsets),
         written_pickup=score.pickup if meter is None and downbeat is None else None,
         key_estimated=estimated,
         remarks=(*remarks, *score.remarks, *([warning] if warning else [])),

@@ -74,6 +74,12 @@ def save(data: bytes, path: PathLike, *, force: bool = False) -> None:
         raise WriteError(f"{shown(path)}: {_cause(error)}") from None
 
 
+def save_svg(picture: str, path: PathLike, *, force: bool) -> None:
+    if Path(path).suffix.lower() != ".svg":
+        raise WriteError(f"{shown(path)}: a picture is written as .svg")
+    save(picture.encode(), expanded(path), force=force)
+
+
 def check_empty(folder: Path, *, force: bool) -> None:
     """Refuse, before any work is done for it, a folder that holds files or can't be written."""
     try:

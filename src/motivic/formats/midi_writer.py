@@ -99,6 +99,7 @@ def _metas(tune: Tune) -> list[Event]:
     for start, key in tune.keys:
         metas.append(Event(start, smf.KEY + bytes((key.fifths % 256, key.mode == "minor"))))
         metas.append(Event(start, midi.KEY_TAG + _text(str(key))))
+    metas += [Event(start, smf.MARKER + _text(name)) for start, name in tune.sections]
     return metas + [Event(chord.start, midi.CHORD_TAG + _text(str(chord))) for chord in tune.chords]
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
 
-from motivic.music import Chord, Event, Meter, Note, Track
+from motivic.music import Chord, Event, Meter, Note, Syllable, Track
 
 #: The most bars that a piece may have, with its repeats played out.
 MAX_BARS = 10_000
@@ -21,6 +21,7 @@ class Part:
     is_melody: bool = False
     #: Whether it is also unedited, so that its times are the written ones.
     is_exact: bool = False
+    lyrics: tuple[Syllable, ...] = ()
 
 
 @dataclass(slots=True)
@@ -75,12 +76,15 @@ class Score:
             length = move(old.end) - start
             return Note(old.pitch, start, length if length > 0 else old.duration, old.velocity)
 
+        def words(old: tuple[Syllable, ...]) -> tuple[Syllable, ...]:
+            return tuple(each._replace(start=max(move(each.start), Fraction(0))) for each in old)
+
         def track(old: Track) -> Track:
             return replace(old, notes=tuple(map(note, old.notes)), events=events(old.events))
 
         return replace(
             self,
-            parts=[replace(part, track=track(part.track)) for part in self.parts],
+            parts=[replace(p, track=track(p.track), lyrics=words(p.lyrics)) for p in self.parts],
             chords=[replace(c, start=max(move(c.start), Fraction(0))) for c in self.chords],
             meters=[(place(start), meter) for start, meter in self.meters],
             signatures=[(place(start), signature) for start, signature in self.signatures],

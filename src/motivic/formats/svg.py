@@ -1,6 +1,6 @@
 """Engraving with Verovio: one tune, or a blend's grid of them, as one self-contained picture.
 
-Verovio is given only MusicXML that we wrote, and none of the user's text.
+Verovio is given only MusicXML that we wrote, and of the user's text only plain section names.
 """
 
 import re
@@ -37,6 +37,7 @@ _OPTIONS = {
     "svgFormatRaw": True,
 }
 _FONT_STYLE = re.compile(r"<style[^>]*>\s*@font-face.*?</style>", re.DOTALL)
+_PLAIN_SECTION = re.compile(r"[A-Za-z0-9' ]{1,20}")
 _SIGNS = str.maketrans("b#", "♭♯")
 _SIZE = re.compile(r'width="([0-9]+)px" height="([0-9]+)px"')
 
@@ -46,15 +47,13 @@ class _Engraving(NamedTuple):
     height: int
 
 
-def render(tune: Tune) -> bytes:
-    """The tune on one page, as tall as it needs to be."""
-    title = one_line(tune.title)
+def render(tune: Tune, *, width: int | None = None) -> bytes:
+    """The tune on one page, as tall as it needs to be. With a `width`, it is only the music."""
+    title, page = one_line(tune.title) * (width is None), width or _PAGE_WIDTH
     top = 2 * _TITLE_SIZE if title else 0
-    music = _Engraver(_PAGE_WIDTH, tempo_marks=True).engrave(tune)
-    heading = _text(title, _PAGE_WIDTH / 2, 1.4 * _TITLE_SIZE, _TITLE_SIZE, _PAGE_WIDTH)
-    return _document(
-        [heading, _moved(music.markup, 0, top)], _PAGE_WIDTH, top + music.height, title
-    )
+    music = _Engraver(page, tempo_marks=width is None).engrave(tune)
+    heading = _text(title, page / 2, 1.4 * _TITLE_SIZE, _TITLE_SIZE, page)
+    return _document([heading, _moved(music.markup, 0, top)], page, top + music.height, title)
 
 
 def render_grid(grid: Sequence[Sequence[Tune]], *, columns: str, rows: str) -> bytes:
@@ -111,7 +110,11 @@ class _Engraver:
         toolkit = self._toolkit
         self._count += 1
         toolkit.resetXmlIdSeed(self._count)
-        score = render_musicxml(replace(tune, title="", part=""), tempo_marks=self._tempo_marks)
+        marks = tuple(each for each in tune.sections if _PLAIN_SECTION.fullmatch(each[1]))
+        score = render_musicxml(
+            replace(tune, title="", part="", lyrics=(), sections=marks),
+            tempo_marks=self._tempo_marks,
+        )
         if not toolkit.loadData(_with_plain_chords(score.decode())):
             raise WriteError("Verovio could not engrave this tune")
         pages, top = [], 0

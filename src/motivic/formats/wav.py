@@ -54,8 +54,8 @@ class _Tone(NamedTuple):
     timbre: _Timbre
 
 
-def render(tune: Tune) -> bytes:
-    """A 16-bit mono WAV file. Drums are left out."""
+def render(tune: Tune, *, thinning: int = 1) -> bytes:
+    """A 16-bit mono WAV file, at `RATE` divided by `thinning`. Drums are left out."""
     clock = Clock(tune.tempos)
     backing = [note for track in tune.accompaniment if not track.is_drum for note in track.notes]
     tones = _tones(tune.notes, clock, _LEAD, _MELODY_LEVEL)
@@ -63,6 +63,7 @@ def render(tune: Tune) -> bytes:
     crowd = _usual_crowd(beneath)
     tones += [tone._replace(level=tone.level / crowd**0.5) for tone in beneath]
     length = max((tone.stop for tone in tones), default=0) + RATE // 4
+    length -= length % thinning
     if length > MAX_MINUTES * 60 * RATE:
         minutes = length / RATE / 60
         raise WriteError(
@@ -70,10 +71,11 @@ def render(tune: Tune) -> bytes:
         )
     buffer = io.BytesIO()
     with wave.open(buffer, "wb") as file:
-        file.setparams((1, 2, RATE, length, "NONE", ""))
+        file.setparams((1, 2, RATE // thinning, length // thinning, "NONE", ""))
         for block in _blocks(sorted(tones, reverse=True), length):
             # The curve leaves a quiet signal as it is, and keeps a loud one from clipping.
-            file.writeframesraw((np.tanh(block) * 32_000).astype(np.int16).tobytes())
+            thin = block.reshape(-1, thinning).mean(1) if thinning > 1 else block
+            file.writeframesraw((np.tanh(thin) * 32_000).astype(np.int16).tobytes())
     return buffer.getvalue()
 
 

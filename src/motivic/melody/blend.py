@@ -11,6 +11,7 @@ from motivic import arguments
 from motivic.concepts import CONCEPTS, Concept, Grid
 from motivic.concepts.concept import to_c_major
 from motivic.concepts.symbols import HOLD, PITCH, SLOTS, Floats, Ints
+from motivic.formats.notebook import Rows
 from motivic.melody import model as models
 from motivic.melody import wishes as ranks
 from motivic.melody.decode import Decoder, Pull, row_batches, tidy
@@ -59,7 +60,7 @@ def blend(
     axis = [step / (steps - 1) for step in range(steps)]
     places = [_Place(column, row) for row in axis for column in axis]
     cells = _Blender(a, b, concept, seed, match_key, model).cells(places)
-    return [cells[row * steps : (row + 1) * steps] for row in range(steps)]
+    return Rows(cells[row * steps : (row + 1) * steps] for row in range(steps))
 
 
 def blend_at(

@@ -1,15 +1,16 @@
 """What every variation of a tune must and should do, worked out before any is made."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from motivic.arguments import FREE, bar_indices, pitch_span
+from motivic.arguments import FREE, Bars, bar_indices, pitch_span
 from motivic.concepts import Concept
 from motivic.concepts.cues import CHORD, SCALE, TONIC, beat_cues
 from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Floats, Ints, sounding_pitches
 from motivic.errors import RequestError
+from motivic.melody import locks
 from motivic.melody import wishes as ranks
 from motivic.melody.repeats import Repeats, beat_contents, beat_onsets
 from motivic.melody.source import Source
@@ -22,12 +23,18 @@ from motivic.music.note import parse_pitch
 class Options:
     """The options of `vary` that say where and within what bounds."""
 
-    bars: str | int | range | Sequence[int] | None
-    key: str | Key | None
-    pitch_range: str | Sequence[int | str] | None
-    end: str | int | None
+    bars: Bars | None = None
+    key: str | Key | None = None
+    pitch_range: str | Sequence[int | str] | None = None
+    end: str | int | None = None
+    lock_bars: Bars | None = None
+    lock_notes: locks.Notes | None = None
+    #: Whether the pitches all stay, in a new rhythm.
+    retimes: bool = False
     #: Whether the whole tune may move up or down, as a variation of its own.
     transposes: bool = False
+    #: The pitches that suit the first note and the last, where the tune is part of a longer one.
+    edges: tuple[Set[int], Set[int]] | None = None
 
 
 class Brief:
@@ -41,6 +48,14 @@ class Brief:
             chosen = np.isin(grid.bar, bar_indices(options.bars, source.tune))
             if not chosen[source.onsets // SLOTS].any():
                 raise RequestError(f"no note starts in bars {options.bars}")
+        self.retimes, in_scope = options.retimes, chosen
+        if options.lock_bars is not None:
+            chosen = chosen & ~np.isin(grid.bar, bar_indices(options.lock_bars, source.tune))
+        #: (notes,) Which notes the user has locked, by themselves or by their bars.
+        self._held = locks.locked_notes(options.lock_notes, source)
+        self._held |= (in_scope & ~chosen)[source.onsets // SLOTS]
+        if (self._held | ~chosen[source.onsets // SLOTS]).all():
+            raise RequestError("every note is locked, so none is left to vary")
         #: (beats,) Which beats vary.
         self.chosen = chosen
         contents = beat_contents(grid)
@@ -59,13 +74,32 @@ class Brief:
         self.wishes.in_range(*span)
         self.wishes.in_register(source, source.view)
         self._wish_key(options.key)
-        if options.pitch_range not in (None, FREE):
-            self._ask("range", (span[0] <= self.wishes.pitches) & (self.wishes.pitches <= span[1]))
+        if ranged := options.pitch_range not in (None, FREE):
+            self._check_range(
+                span, in_scope[source.onsets // SLOTS] if self.retimes else self._held
+            )
+            within = (span[0] <= self.wishes.pitches) & (self.wishes.pitches <= span[1])
+            self.wishes.only_pitches(within, ranks.MUST)
+        if end is not None and (self._held[-1] or self.retimes) and end != source.pitches[-1]:
+            last = locks.describe(source, -1)
+            raise RequestError(f"the last note, {last}, is to stay, so it can't be {options.end}")
         if options.end != FREE:
             self._wish_ending(end)
         if not options.transposes:
             self._wish_repeats()
+        if options.edges:
+            self._wish_edges(*options.edges)
         self._wish_timing()
+        if (
+            ranged
+            and not moves
+            and (slot := locks.dead_end(concept, source, self.wishes)) is not None
+        ):
+            kept = concept.name + " and the locked notes" * bool(self._held.any())
+            where = f"in bar {locks.bar_number(source, slot)}"
+            raise RequestError(
+                f"the {kept} can't stay within the range {self._named(span)}, {where}"
+            )
 
     def unmet(self, symbols: Ints) -> list[str]:
         """The options that the user gave and that some row of `symbols` goes against."""
@@ -90,6 +124,20 @@ class Brief:
             if pitch_range is None
             else (max(low - 12, 0), min(high + 12, 127))
         )
+
+    def _check_range(self, span: tuple[int, int], staying: Bools) -> None:
+        """Refuse a range that leaves out a note that must stay, or the ending asked for."""
+        pitches, within = self.source.pitches, f"outside the range {self._named(span)}"
+        for index in np.flatnonzero(staying & ((pitches < span[0]) | (pitches > span[1])))[:1]:
+            why = "is locked" if self._held[index] else "is one of the kept pitches"
+            raise RequestError(f"{locks.describe(self.source, index)} {why}, but lies {within}")
+        if self._end is not None and not span[0] <= self._end <= span[1]:
+            raise RequestError(
+                f"the last pitch asked for, {self._named([self._end])}, lies {within}"
+            )
+
+    def _named(self, pitches: Sequence[int]) -> str:
+        return "-".join(map(self.source.tune.key.pitch_name, pitches))
 
     def _ask(self, name: str, pitches: Bools) -> None:
         """Note a wish about pitches, so that a user can be told if it had to give way."""
@@ -145,6 +193,17 @@ class Brief:
             wishes.weights[last, :PITCH] = ranks.MUST
             wishes.weights[last + 1 :, PITCH:] = ranks.MUST
 
+    def _wish_edges(self, first: Set[int], last: Set[int]) -> None:
+        onsets, wishes = self.source.onsets, self.wishes
+        for slot, wanted in ((onsets[0], first), (onsets[-1], last)):
+            wishes.only_pitches(
+                np.isin(wishes.pitches, [*wanted]), ranks.JOINS, slice(slot, slot + 1)
+            )
+            if self.moves:
+                wishes.weights[slot, :PITCH] = ranks.MUST
+        if self.moves:
+            wishes.weights[onsets[-1] + 1 :, PITCH:] = ranks.MUST
+
     def _wish_repeats(self) -> None:
         repeats, source, wishes = self.repeats, self.source, self.wishes
         if not repeats.runs:
@@ -170,9 +229,10 @@ class Brief:
         """Lock what is not to vary, and say where notes and rests may start."""
         source, wishes, repeats = self.source, self.wishes, self.repeats
         symbols, resting = source.symbols, source.resting
-        # A note that is tied into or out of the chosen bars stays whole.
+        # A note that is tied into or out of the chosen bars stays whole, as a locked one does.
         outside = np.repeat(~self.chosen, SLOTS)
         crossing = np.bincount(source.note, outside & ~resting) > 0
+        crossing |= self._held
         locked = outside | (crossing[source.note] & ~resting) | (symbols != symbols[repeats.slots])
         if self.moves:  # The wait before the first note stays, and so do empty bars.
             bar = np.repeat(source.grid.bar, SLOTS)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from motivic.concepts.cues import CHORD
 from motivic.concepts.symbols import HOLD, PITCH, Floats, Ints
 from motivic.melody.brief import Brief
 from motivic.melody.decode import Decoder, Wrap, row_batches, tidy
@@ -13,6 +14,7 @@ from motivic.melody.gait import Gait
 from motivic.melody.model import Pair
 from motivic.melody.network import Posterior
 from motivic.melody.remains import Lean
+from motivic.melody.retiming import Retiming, with_pitches
 from motivic.melody.tuning import (
     FEWEST_BEATS,
     FOREIGN_BLUR,
@@ -121,9 +123,14 @@ class Draws:
             )
             distances[:, 0] = self.own.distance(latents.values)
             wrap = self._leaning(self.tuning.label_lean)
+            if brief.retimes:
+                wrap = lambda _: Retiming(brief, rows)  # noqa: E731
             labels = self.decoder.labels(
                 self.extraction, latents, cues, wishes, temperature=temperature, wrap=wrap
             )
+        if brief.retimes:
+            symbols = with_pitches(labels[:, brief.copies], brief.source.pitches)
+            return tidy(symbols), distances.tolist()
         if amounts.rest is None:
             latents = turn(self.rest.mean, np.zeros((rows, len(brief.chosen))), np.zeros(1))
             temperature = 0
@@ -133,6 +140,7 @@ class Draws:
         if brief.moves:
             latents = latents._replace(blur=np.maximum(latents.blur, FOREIGN_BLUR))
         wrap = self._leaning(self.tuning.melody_lean)
+        wishes = [brief.wishes.toward_chords(brief.cues[:, CHORD], self.tuning.discords)]
         symbols = self.decoder.melodies(
             self.residual, latents, labels, cues, wishes, temperature=temperature, wrap=wrap
         )

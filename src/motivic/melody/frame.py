@@ -20,14 +20,14 @@ from motivic.music.tune import tidy
 _MOST_PLACES = 1000
 
 
-def check_meters(a: Tune, b: Tune) -> None:
+def check_meters(a: Tune, b: Tune, verb: str = "blend") -> None:
     """Refuse two tunes whose usual bars don't have the same beats."""
     first, second = (
         Counter(bar.meter for bar in tune.bars).most_common(1)[0][0] for tune in (a, b)
     )
     if first.beats != second.beats:
         raise RequestError(
-            f"can't blend {first} with {second}: the tunes need the same beats in a bar"
+            f"can't {verb} {first} with {second}: the tunes need the same beats in a bar"
         )
 
 

@@ -1,7 +1,5 @@
 """A tune decoded from its two latent means, which shows what the models can hold."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from motivic.concepts import Concept
@@ -31,7 +29,7 @@ def reconstruct(tune: Tune, *, concept: str | Concept = "rhythm", model: Folder 
     """
     if not (notes := reconstructed_notes(tune, concept, model)):
         raise RequestError("the tune is too unlike a melody for the models to hold any of it")
-    return replace(tune, notes=notes, change=None)
+    return tune.with_notes(notes)
 
 
 def reconstructed_notes(tune: Tune, concept: str | Concept, model: Folder) -> tuple[Note, ...]:

@@ -10,6 +10,7 @@ from motivic.concepts import Concept, Grid
 from motivic.concepts.cues import beat_cues, mark_ending
 from motivic.concepts.symbols import PITCH, REST, SLOTS
 from motivic.errors import RequestError
+from motivic.formats.notebook import Tunes
 from motivic.melody import model as models
 from motivic.melody import wishes as ranks
 from motivic.melody.decode import Decoder, row_batches, tidy
@@ -82,4 +83,4 @@ def sample(
         latents = Latents.prior(residual, random, rows, grid.beats)
         symbols = decoder.melodies(residual, latents, labels, *given, temperature=TEMPERATURE)
         melodies += grid.notes(tidy(symbols), DEFAULT_VELOCITY)
-    return [Tune(notes, meters=((start, meter),), keys=((start, key),)) for notes in melodies]
+    return Tunes(Tune(notes, meters=((start, meter),), keys=((start, key),)) for notes in melodies)

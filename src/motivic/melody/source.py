@@ -1,16 +1,18 @@
 """A user's tune, made ready for the networks."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
+from motivic import arguments
 from motivic.concepts import Concept, Grid
 from motivic.concepts.cues import SCALE, beat_cues
 from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Floats, Ints
-from motivic.errors import RequestError
+from motivic.harmony import hearing
 from motivic.melody.network import Network, Posterior
 from motivic.melody.view import View
-from motivic.music import Note, Tune, value_at
+from motivic.music import Chord, Note, Tune, value_at
 
 #: Free eighths in a tune that make sixteenths needless.
 _ROOM = 8
@@ -20,11 +22,7 @@ class Source:
     """A tune's grid, and what follows from it slot by slot and beat by beat."""
 
     def __init__(self, tune: Tune) -> None:
-        if not isinstance(tune, Tune):
-            raise RequestError(f"expected a tune from motivic.read, not a {type(tune).__name__}")
-        if not tune.notes:
-            raise RequestError("the tune has no notes")
-        self.tune = tune
+        self.tune = arguments.melody(tune)
         self.grid = Grid.of(tune.bars, tune.notes)
         self.symbols = self.grid.symbols
         self.onsets = np.flatnonzero(self.symbols >= PITCH)
@@ -60,9 +58,17 @@ class Source:
         return (grid.triplets & no_triplets) | (grid.sixteenths & (no_sixteenths and roomy))
 
     @cached_property
+    def chords(self) -> Sequence[Chord]:
+        """The chord symbols, or else the chords that the other tracks sound."""
+        tune = self.tune
+        if any(chord.root for chord in tune.chords) or not hearing.pitched(tune.accompaniment):
+            return tune.chords
+        return hearing.sounding(tune)[0]
+
+    @cached_property
     def cues(self) -> Floats:
         """(beats, CUES) Meter, key and chords."""
-        return beat_cues(self.grid, self.tune.keys, self.tune.chords)
+        return beat_cues(self.grid, self.tune.keys, self.chords)
 
     @cached_property
     def palette(self) -> Bools:

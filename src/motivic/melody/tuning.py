@@ -33,6 +33,8 @@ class Tuning(NamedTuple):
     restlessness: float = 0.0
     #: Nats for leaps in variations, where changing a note often turns a step into one.
     varied_leaps: float = 0.0
+    #: Nats against a note on the beat that is not in its chord, where variations have too many.
+    discords: float = 0.0
     #: Nats toward the inputs' own labels and notes in a blend, where it would wander between them.
     concept_pull: float = 0.0
     rest_pull: float = 0.0
@@ -64,6 +66,7 @@ TUNINGS = {
         repeats=0.3,
         leaps=-0.35,
         varied_leaps=-0.4,
+        discords=0.6,
         concept_pull=3.0,
         rest_pull=2.0,
         melody_lean=(PitchSet, 6.0),

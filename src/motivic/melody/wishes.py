@@ -8,7 +8,7 @@ from copy import copy
 
 import numpy as np
 
-from motivic.concepts.symbols import HOLD, PITCH, REST, Bools, Floats, Ints
+from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Floats, Ints
 from motivic.melody.repeats import Repeats
 from motivic.melody.source import Source
 from motivic.melody.view import View
@@ -16,6 +16,7 @@ from motivic.melody.view import View
 MUST = 0.0
 KEY = 1e-95
 RANGE = 1e-80
+JOINS = 1e-72
 CHORDS = 1e-65
 ENDING = 1e-50
 REPEATS = 1e-20
@@ -66,6 +67,14 @@ class Wishes:
     def discourage(self, symbols: Ints, nats: float) -> None:
         """Lean a little away from one symbol at each of the first slots."""
         self.weights[: len(symbols)][self.symbols == symbols[:, None]] *= np.exp(-nats)
+
+    def toward_chords(self, tones: Floats, nats: float) -> "Wishes":
+        """A copy that leans toward each beat's chord tones, at its start."""
+        if not (nats and tones.any()):
+            return self
+        twin, discords = self.copy(), tones[:, self.pitches % 12] < tones.max(1, keepdims=True)
+        twin.weights[::SLOTS, PITCH:] *= np.exp(-nats * discords)
+        return twin
 
     def in_key(self, palette: Bools) -> None:
         """Ask for pitch classes, given for each slot or once for all."""

@@ -2,6 +2,7 @@
 
 from motivic.music.chord import Chord
 from motivic.music.key import Key, estimate_key
+from motivic.music.lyrics import Syllable
 from motivic.music.meter import Bar, Meter
 from motivic.music.note import Note
 from motivic.music.track import Event, Track
@@ -15,6 +16,7 @@ __all__ = [
     "Key",
     "Meter",
     "Note",
+    "Syllable",
     "Track",
     "Tune",
     "estimate_key",

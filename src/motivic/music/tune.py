@@ -1,7 +1,7 @@
 """A melody with everything needed to write it down again."""
 
 import os
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 from motivic.errors import RequestError
 from motivic.music.chord import Chord
 from motivic.music.key import Key
+from motivic.music.lyrics import Syllable, carried
 from motivic.music.meter import Bar, Meter
 from motivic.music.note import Note
 from motivic.music.track import Event, Track
@@ -68,6 +69,10 @@ class Tune:
     #: The melody's MIDI channel, and its volume, pan and the like, which MIDI output keeps.
     channel: int | None = None
     events: tuple[Event, ...] = ()
+    #: The words, in order. MusicXML and ABC keep them.
+    lyrics: tuple[Syllable, ...] = field(default=(), compare=False)
+    #: Where each section of a composed piece starts, and its name.
+    sections: tuple[tuple[Fraction, str], ...] = field(default=(), compare=False)
     #: Whether the first bar was written as a pickup, if the file says. See `has_pickup`.
     written_pickup: bool | None = field(default=None, compare=False)
     #: Whether a key was found from the notes, the file stating none.
@@ -116,6 +121,49 @@ class Tune:
         """The number of the first bar, as in a score: a pickup is bar 0."""
         return 0 if self.has_pickup else 1
 
+    def with_notes(self, notes: tuple[Note, ...], change: Change | None = None) -> "Tune":
+        """Another melody in the same bars. Syllables stay where their notes can be told."""
+        lyrics = carried(self.lyrics, self.notes, notes, self.bars) if self.lyrics else ()
+        return replace(self, notes=notes, lyrics=lyrics, change=change)
+
+    def excerpt(self, first: int, stop: int) -> "Tune":
+        """The melody and chords of `bars[first:stop]`, as a tune of its own.
+
+        A note that is tied into them is left out, and one that is tied out of them is cut.
+        """
+        if not (bars := self.bars[first:stop]):
+            raise RequestError(
+                f"the tune has {len(self.bars)} bars, so none from {first} to {stop}"
+            )
+        start, end = bars[0].start, bars[-1].end
+
+        def within(changes: Sequence[tuple[Fraction, T]]) -> tuple[tuple[Fraction, T], ...]:
+            later = ((time - start, value) for time, value in changes if start < time < end)
+            return ((ZERO, value_at(changes, start)), *later)
+
+        low, high = (bisect_left(self.notes, time, key=itemgetter(1)) for time in (start, end))
+        held = [chord for chord in self.chords if chord.start <= start][-1:]
+        chords = held + [chord for chord in self.chords if start < chord.start < end]
+        return replace(
+            self,
+            notes=tuple(
+                note._replace(start=note.start - start, duration=min(note.end, end) - note.start)
+                for note in self.notes[low:high]
+            ),
+            chords=tuple(replace(c, start=max(c.start - start, ZERO)) for c in chords),
+            meters=within(self.meters),
+            keys=within(self.keys),
+            tempos=within(self.tempos),
+            accompaniment=(),
+            events=(),
+            lyrics=tuple(
+                s._replace(start=s.start - start) for s in self.lyrics if start <= s.start < end
+            ),
+            sections=(),
+            written_pickup=self.has_pickup and not start,
+            change=None,
+        )
+
     def transposed(self, semitones: int) -> "Tune":
         """The same tune, with its chords, keys and accompaniment, higher or lower."""
 
@@ -145,6 +193,11 @@ class Tune:
         from motivic.formats import write
 
         write(self, path, force=force)
+
+    def _repr_html_(self) -> str:
+        from motivic.formats.notebook import tune_html
+
+        return tune_html(self)
 
     def __repr__(self) -> str:
         title = f"{self.title!r}, " if self.title else ""

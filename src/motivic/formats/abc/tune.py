@@ -44,6 +44,8 @@ class TuneReader:
         self._shorthands = {"S": "segno", "O": "coda"}
         self._skipped: list[int] = []
         self._symbols = 0
+        #: The name of the latest field and, for words, their last character.
+        self._last_field = ""
 
         for line in entry.header:
             if line.name in "ILMQU":
@@ -139,6 +141,9 @@ class TuneReader:
                 self._current().decorate(self._shorthands[token[0]])
         if self._voice:
             self._voice.end_line()
+            if not line.text.endswith("\\"):
+                self._voice.underlay.end_line()
+        self._last_field = ""
         return True
 
     def _current(self) -> VoiceReader:
@@ -206,6 +211,11 @@ class TuneReader:
                 self._directive(value, settings)
             case "w" if voice:
                 voice.has_lyrics = True
+                voice.underlay.lay(value, goes_on=self._last_field.endswith("\\"))
+            case "+" if voice and self._last_field.startswith("w"):
+                voice.underlay.lay(value, goes_on=True)
+                name = "w"
+        self._last_field = name + value[-1:] * (name == "w")
 
     def _start_part(self, label: str) -> None:
         if self._voice and self._part_order:

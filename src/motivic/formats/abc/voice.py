@@ -8,6 +8,7 @@ from math import prod
 from motivic.errors import ReadError, RequestError
 from motivic.formats.abc.fields import ACCIDENTALS, WrittenKey
 from motivic.formats.abc.tokens import Token, multiplier, number, tokenize
+from motivic.formats.abc.words import Underlay
 from motivic.formats.notation.dynamics import VELOCITIES
 from motivic.formats.notation.measures import (
     Measure,
@@ -65,6 +66,7 @@ class VoiceReader:
         self.settings = settings
         self.measures: list[Measure] = []
         self.has_lyrics = False
+        self.underlay = Underlay()
         self._measure = Measure()
         self._time = ZERO
         self._layer = 0
@@ -266,6 +268,8 @@ class VoiceReader:
             self._measure.notes.append(note)
             sounded.append((note, place, alter))
         self._last = sounded
+        if not self._layer:
+            self.underlay.add(sounded[0][0], len(self.measures))
         self._advance(sounded[0][0].duration)
 
     def _spell(self, token: Token) -> tuple[tuple[str, int], int]:

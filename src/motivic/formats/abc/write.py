@@ -2,15 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from motivic.formats.abc import words
 from motivic.formats.abc.book import UTF8_DIRECTIVE
 from motivic.formats.abc.fields import ACCIDENTALS
 from motivic.formats.notation.layout import Item, WrittenBar, lay_out, uses_bass_clef
 from motivic.formats.notation.rhythm import note_value
 from motivic.formats.notation.text import one_line
-from motivic.music import Key, Meter, Tune
+from motivic.music import Key, Meter, Syllable, Tune
 
 _UNIT = Fraction(1, 2)
 _BARS_A_LINE = 4
@@ -42,6 +43,7 @@ def render(tune: Tune) -> bytes:
 
     tempo, row = tune.tempo, []
     waiting = tempo
+    sung: list[Sequence[Syllable]] = []
     for bar in bars:
         marks: dict[Fraction, str] = {}
         for item in bar.items:
@@ -49,10 +51,12 @@ def render(tune: Tune) -> bytes:
             if waiting != tempo:
                 marks[item.start] = f"[Q:{_tempo(tempo := waiting, bar.meter)}]"
             waiting = item.tempos[-1][1] if item.tempos else waiting
+        sung += [item.lyrics for item in bar.items if item.note]
         row.append(" ".join(_groups(bar, marks, is_first=bar is bars[0])))
         if bar is bars[-1] or (bar.number and bar.number % _BARS_A_LINE == 0):
             lines.append(" | ".join(row) + (" |]" if bar is bars[-1] else " |"))
-            row = []
+            lines += words.lines(sung)
+            row, sung = [], []
     return "".join(line + "\n" for line in lines).encode()
 
 
@@ -67,6 +71,8 @@ def _groups(bar: WrittenBar, marks: dict[Fraction, str], *, is_first: bool) -> I
             if item.key and not (is_first and item is bar.items[0]):
                 text += f"[K:{_key(item.key)}]"
             text += marks.get(item.start, "")
+            if item.section:
+                text += "[P:" + re.sub(r"[][%\\]", "", one_line(item.section)) + "]"
             if (tuplet := item.piece.tuplet) and item.piece.start == tuplet.start:
                 numbers = f"({tuplet.actual}:{tuplet.normal}:{counts[tuplet]}"
                 text += "(3" if numbers == "(3:2:3" else numbers

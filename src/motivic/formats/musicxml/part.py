@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from operator import itemgetter
 from xml.etree.ElementTree import Element
@@ -14,10 +14,12 @@ from motivic.formats.musicxml.values import FORTE, TYPES, dotted
 from motivic.formats.musicxml.voices import Stem
 from motivic.formats.notation.dynamics import VELOCITIES
 from motivic.formats.notation.measures import (
+    MAX_VERSES,
     Measure,
     PlacedSign,
     Sign,
     Signature,
+    Sung,
     WrittenNote,
     check_division,
     check_limit,
@@ -27,7 +29,7 @@ from motivic.formats.notation.measures import (
     sounding_signature,
     written_meter,
 )
-from motivic.formats.notation.text import quoted
+from motivic.formats.notation.text import one_line, quoted
 from motivic.music import Meter
 from motivic.music.key import MODES
 from motivic.music.note import DEFAULT_VELOCITY, STEPS
@@ -171,7 +173,8 @@ class PartReader:
             stems.append(stem)
         stem.notes.append(sounded)
         self._measure.notes.append(sounded)
-        stem.has_lyrics |= note.find("lyric") is not None
+        if lyrics := note.findall("lyric"):
+            stem.has_lyrics, sounded.lyrics = True, tuple(_sung(lyrics))
 
     def _apply_dynamics(self) -> None:
         """Give the measure's notes the dynamics in force, which may be written in another voice."""
@@ -264,6 +267,17 @@ def _pitch(pitch: Element) -> int:
         raise ReadError(f"a <pitch> has {quoted(step)} for its <step>")
     alter = float(number(pitch, "alter", 0))
     return 12 * (int(number(pitch, "octave")) + 1) + STEPS[step] + round(alter * 0.999)
+
+
+def _sung(lyrics: list[Element]) -> Iterator[Sung]:
+    """A note's syllables. Two that are elided are one, with a space between."""
+    for position, lyric in enumerate(lyrics, 1):
+        numbered = re.search(r"[0-9]{1,4}$", lyric.get("number", ""))
+        verse = max(int(numbered[0]), 1) if numbered else position
+        text = one_line(" ".join(each.text or "" for each in lyric.findall("text")))
+        kinds = [(each.text or "").strip() for each in lyric.findall("syllabic")]
+        if text and verse <= MAX_VERSES:
+            yield Sung(text, kinds[-1:] in (["begin"], ["middle"]), verse)
 
 
 def _velocity(element: Element) -> int | None:

@@ -11,7 +11,7 @@ from motivic.formats.notation.dynamics import VELOCITIES
 from motivic.formats.notation.layout import Item, WrittenBar, lay_out, uses_bass_clef
 from motivic.formats.notation.rhythm import note_value
 from motivic.formats.notation.text import one_line
-from motivic.music import Chord, Meter, Tune
+from motivic.music import Chord, Meter, Syllable, Tune
 from motivic.music.chord import Tone, nearest_quality
 from motivic.music.note import DEFAULT_VELOCITY, Spelling
 
@@ -75,12 +75,15 @@ class _PartWriter:
         self._velocity = DEFAULT_VELOCITY
         self._tempo_marks = tempo_marks
         self._marked_tempo, self._marked_bar = 0.0, -1
+        #: For each verse, whether a word has begun.
+        self._in_word: dict[int, bool] = {}
 
     def measure(self, bar: WrittenBar) -> str:
         children = []
         for beam in bar.beams:
             for index, item in enumerate(beam):
                 children.append(self._attributes(bar, item))
+                children.append(_rehearsal(item.section))
                 children += [self._tempo(bar, item, *change) for change in item.tempos]
                 children += [_harmony(c, self._offset(item, c.start)) for c in item.chords]
                 children.append(self._dynamic(item.dynamic))
@@ -166,9 +169,24 @@ class _PartWriter:
             if piece.start + piece.duration == tuplet.end:
                 notations.append(_element("tuplet", type="stop"))
         children += [beams, _element("notations", *notations) if notations else ""]
+        children += map(self._lyric, item.lyrics)
         if note and note.velocity != self._velocity:
             return _element("note", *children, dynamics=_percent(note.velocity))
         return _element("note", *children)
+
+    def _lyric(self, syllable: Syllable) -> str:
+        kinds = [["single", "begin"], ["end", "middle"]][self._in_word.get(syllable.verse, False)]
+        self._in_word[syllable.verse] = syllable.hyphen
+        text = _element("text", escape(one_line(syllable.text)))
+        syllabic = _element("syllabic", kinds[syllable.hyphen])
+        return _element("lyric", syllabic, text, number=int(syllable.verse))
+
+
+def _rehearsal(name: str) -> str:
+    if not name:
+        return ""
+    mark = _element("direction-type", _element("rehearsal", escape(one_line(name))))
+    return _element("direction", mark, placement="above")
 
 
 def _percent(velocity: int) -> str:

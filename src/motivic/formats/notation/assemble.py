@@ -11,7 +11,7 @@ from motivic.errors import ReadError
 from motivic.formats.notation.measures import MAX_NOTES, Measure, Voice, check_limit, meter_of
 from motivic.formats.notation.repeats import check_played
 from motivic.formats.score import Part, Score
-from motivic.music import Chord, Meter, Note, Track
+from motivic.music import Chord, Meter, Note, Syllable, Track
 from motivic.music.tune import ZERO, tidy
 
 T = TypeVar("T")
@@ -25,7 +25,13 @@ def assemble(measures: Sequence[Measure], order: Sequence[int], voices: Sequence
     """Play the measures in the given order. The score has a part for each voice with notes."""
     order = [index for index in order if measures[index].length]
     played = [measures[index] for index in order]
-    events = sum(len(m.notes) + len(m.chords) + len(m.tempos) + len(m.signatures) for m in played)
+    events = sum(
+        sum(1 + len(note.lyrics) // 4 for note in m.notes)
+        + len(m.chords)
+        + len(m.tempos)
+        + len(m.signatures)
+        for m in played
+    )
     check_limit(events, MAX_NOTES, "notes with its repeats played out")
     sounding = {note.voice for measure in played for note in measure.notes}
     if all(voices[index].is_drum for index in sounding) and not any(m.chords for m in played):
@@ -41,9 +47,15 @@ def assemble(measures: Sequence[Measure], order: Sequence[int], voices: Sequence
         bars = "1 bar does not fit" if irregular == 1 else f"{irregular} bars do not fit"
         remarks.append(f"{bars} the meter, which changes there to keep the barlines in place")
 
+    lines = zip(
+        voices,
+        _notes(played, starts, len(voices)),
+        _lyrics(played, starts, len(voices)),
+        strict=True,
+    )
     parts = [
-        Part(Track(notes, voice.name, voice.program, voice.is_drum), voice.has_lyrics)
-        for voice, notes in zip(voices, _notes(played, starts, len(voices)), strict=True)
+        Part(Track(notes, voice.name, voice.program, voice.is_drum), voice.has_lyrics, lyrics=words)
+        for voice, notes, words in lines
         if notes
     ]
     return Score(
@@ -128,6 +140,31 @@ def _chords(played: Sequence[Measure], starts: Sequence[Fraction]) -> list[Chord
             time = max(start + chord.start, ZERO)
             chords.setdefault(time, replace(chord, start=time))
     return sorted(chords.values(), key=attrgetter("start"))
+
+
+def _lyrics(
+    played: Sequence[Measure], starts: Sequence[Fraction], voices: int
+) -> list[tuple[Syllable, ...]]:
+    """Each voice's syllables. A measure that is played twice has its second verse the second time.
+
+    With more verses than turns, the turns take them in rotation, as lines of their own.
+    """
+    turns, taken = Counter(map(id, played)), Counter[int]()
+    found: list[dict[tuple[Fraction, int], Syllable]] = [{} for _ in range(voices)]
+    for measure, start in zip(played, starts, strict=True):
+        if not (sung := [(note, each) for note in measure.notes for each in note.lyrics]):
+            continue
+        verses = [each.verse for _, each in sung]
+        # In a piece with repeats, a second ending's words stand in the second verse's line.
+        first = min(verses) if len(turns) < len(played) else 1
+        period = min(turns[id(measure)], max(verses) - first + 1)
+        turn, taken[id(measure)] = taken[id(measure)] % period, taken[id(measure)] + 1
+        for note, (text, hyphen, verse) in sung:
+            line, own_turn = divmod(verse - first, period)
+            if own_turn == turn:
+                syllable = Syllable(start + note.offset, text, hyphen, line + 1)
+                found[note.voice].setdefault((syllable.start, line), syllable)
+    return [tuple(words[place] for place in sorted(words)) for words in found]
 
 
 def _notes(

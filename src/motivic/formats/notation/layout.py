@@ -11,7 +11,7 @@ from typing import TypeVar
 from motivic.formats.notation.dynamics import dynamic_marks
 from motivic.formats.notation.rhythm import Piece, beat_lines, split_bar
 from motivic.formats.notation.spelling import Accidentals, spell_notes
-from motivic.music import Bar, Chord, Key, Meter, Note, Tune, value_at
+from motivic.music import Bar, Chord, Key, Meter, Note, Syllable, Tune, value_at
 from motivic.music.note import Spelling
 from motivic.music.tune import ZERO
 
@@ -35,6 +35,9 @@ class Item:
     #: The chords and tempos that start while it lasts.
     chords: list[Chord] = field(default_factory=list)
     tempos: list[tuple[Fraction, float]] = field(default_factory=list)
+    lyrics: Sequence[Syllable] = ()
+    #: The name of a section that starts here.
+    section: str = ""
 
     @property
     def end(self) -> Fraction:
@@ -87,8 +90,9 @@ def lay_out(tune: Tune, *, breaks: Iterable[Fraction] = ()) -> list[WrittenBar]:
     """The tune's bars. A new item starts at each time in `breaks`, by a tie if need be."""
     notes, names, dynamics = tune.notes, spell_notes(tune), dynamic_marks(tune)
     starts = [note.start for note in notes]
-    keys = dict(tune.keys)
-    cuts = sorted({*starts, *(note.end for note in notes), *keys, *breaks})
+    keys, sections = dict(tune.keys), dict(tune.sections)
+    lyrics = {start: [*sung] for start, sung in groupby(tune.lyrics, itemgetter(0))}
+    cuts = sorted({*starts, *(note.end for note in notes), *keys, *sections, *breaks})
     chords = [(chord.start, chord) for chord in tune.chords]
 
     def sounding(time: Fraction) -> int | None:
@@ -104,12 +108,15 @@ def lay_out(tune: Tune, *, breaks: Iterable[Fraction] = ()) -> list[WrittenBar]:
         accidentals, items = Accidentals(), []
         for piece in split_bar(bar.meter, offsets, rests):
             item = Item(piece, start := bar.start + piece.start, key=keys.get(start))
+            item.section = sections.get(start, "") if sections else ""
             if item.key:
                 key = item.key
                 accidentals.change_key()
             if (index := sounding(start)) is not None:
                 item.note, item.name = notes[index], names[index]
                 item.dynamic = dynamics.get(start, "")
+                if lyrics and not item.ends_tie:
+                    item.lyrics = lyrics.get(start, ())
                 octave = item.name.octave(item.note.pitch)
                 item.shows_accidental = accidentals.needed(
                     item.name, octave, key, tied=item.ends_tie
@@ -145,7 +152,14 @@ def _trim_pickup(items: list[Item]) -> None:
         new_tempo = any(
             ZERO < time <= following.start for time, _ in rest.tempos + following.tempos
         )
-        if rest.note or rest.chords or rest.piece.tuplet or following.key or new_tempo:
+        if (
+            rest.note
+            or rest.chords
+            or rest.section
+            or rest.piece.tuplet
+            or following.key
+            or new_tempo
+        ):
             break
         following.key, following.tempos = rest.key, rest.tempos + following.tempos
         del items[0]

@@ -12,6 +12,8 @@ from motivic.music.tune import ZERO
 
 MAX_NOTES = 500_000
 MAX_PARTS = 500
+#: Further verses are left out.
+MAX_VERSES = 32
 #: No time is cut finer than this many parts of a quarter note.
 MAX_DIVISION = 10**18
 
@@ -46,6 +48,14 @@ class Voice:
     is_drum: bool = False
 
 
+class Sung(NamedTuple):
+    """A `Syllable` before its note has a time."""
+
+    text: str
+    hyphen: bool
+    verse: int
+
+
 @dataclass(slots=True)
 class WrittenNote:
     """One notehead, at sounding pitch, timed from the start of its measure."""
@@ -59,6 +69,7 @@ class WrittenNote:
     starts_tie: bool = False
     #: Lets a tie arrive from another voice.
     ends_tie: bool = False
+    lyrics: tuple[Sung, ...] = ()
 
 
 class Sign(Enum):
