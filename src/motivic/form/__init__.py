@@ -1,0 +1,1 @@
+"""Whole pieces from a motif and a form."""

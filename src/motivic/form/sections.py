@@ -1,0 +1,121 @@
+"""Makes each section of a form from its source, so that it joins those beside it."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from motivic.arguments import FREE
+from motivic.errors import MotivicWarning, RequestError
+from motivic.form.grammar import Section
+from motivic.melody.brief import Options
+from motivic.melody.draws import Amounts
+from motivic.melody.vary import PITCHES, movement, variations
+from motivic.models.folder import Folder
+from motivic.music import Tune
+
+#: What one prime keeps, what two do, and so on in rotation.
+_KEPT = ("rhythm", "contour", PITCHES)
+_VARIED, _CONTRASTED = 0.4, 0.9
+_CANDIDATES = 12
+#: The intervals at a join, in semitones: those that are aimed for, and those that will do.
+_EASY, SINGABLE = range(-5, 6), (*range(-5, 6), -7, 7)
+
+
+class Maker:
+    def __init__(
+        self,
+        form: Sequence[Section],
+        motifs: dict[str, Tune],
+        random: np.random.Generator,
+        model: Folder,
+    ) -> None:
+        self.form, self.random, self.model = form, random, model
+        self.made = dict(motifs)
+        #: For each section, the motif from which it descends.
+        self.roots = dict(motifs)
+        self._joins = {(a.name, b.name) for a, b in pairwise(form)}
+
+    def tune(self, section: Section) -> Tune:
+        if section.name not in self.made:
+            is_new = section.name == section.letter
+            origin = section.source or (next(iter(self.made)) if is_new else section.letter)
+            self.roots[section.name] = self.roots[origin]
+            self.made[section.name] = self._make(section, self.made[origin], is_new)
+        return self.made[section.name]
+
+    def _make(self, section: Section, source: Tune, is_new: bool) -> Tune:
+        amount = (_CONTRASTED if is_new else _VARIED) if section.amount is None else section.amount
+        keep = section.keep or (None if is_new else _KEPT[(len(section.name) - 2) % len(_KEPT)])
+        named, amounts = movement(keep, None, None, amount, None)
+        if keep is None:
+            amounts = Amounts(amount, min(amount + 0.1, 1))
+        if is_new and keep not in ("skeleton", PITCHES):  # New notes get new chords and words.
+            source = replace(source, chords=(), accompaniment=(), lyrics=())
+        before = [
+            self.made[a].notes[-1].pitch
+            for a, b in self._joins
+            if b == section.name and a in self.made
+        ]
+        after = [
+            self.made[b].notes[0].pitch
+            for a, b in self._joins
+            if a == section.name and b in self.made
+        ]
+        last = _near(after)
+        if is_new and section != self.form[-1]:  # It stays open, to lead on.
+            last = {p for p in last if p % 12 != source.key.tonic.pitch_class}
+        options = Options(end=FREE if is_new else None, edges=(_near(before), last))
+        with warnings.catch_warnings(action="ignore", category=MotivicWarning):
+            found = variations(
+                source, named, amounts, options, _CANDIDATES, self.random, self.model
+            )
+        taken = [tune.notes for tune in self.made.values()]
+        if not (fresh := [tune for tune in found if tune.notes not in taken]):
+            raise RequestError(f"found no {section.name}: its source is too short to vary so")
+
+        def faults(tune: Tune) -> float:
+            first, final = tune.notes[0].pitch, tune.notes[-1].pitch
+            leaps = [*(first - p for p in before), *(p - final for p in after)]
+            leaps += [first - final] * ((section.name,) * 2 in self._joins)
+            assert tune.change
+            missed = abs(tune.change.share - amount)
+            if is_new:
+                missed += max(_shared(tune, other) for other in self.made.values()) * amount
+            return (
+                10 * sum(leap not in SINGABLE for leap in leaps) + missed + _oddness(tune, source)
+            )
+
+        return min(fresh, key=faults)
+
+
+def _near(pitches: Iterable[int]) -> set[int]:
+    """The pitches that lie an easy interval from all of some, or else a singable one."""
+    for steps in (_EASY, SINGABLE):
+        near = set(range(128)).intersection(*({p + step for step in steps} for p in pitches))
+        if len(near) > 2:
+            break
+    return near
+
+
+def _shared(one: Tune, other: Tune) -> float:
+    """The share of the notes that start, last and move alike in two tunes."""
+    ours, theirs = (
+        {(b.start, b.duration, np.sign(b.pitch - a.pitch)) for a, b in pairwise(tune.notes)}
+        for tune in (one, other)
+    )
+    return len(ours & theirs) / max(len(ours), len(theirs), 1)
+
+
+def _oddness(tune: Tune, source: Tune) -> float:
+    """How far a section goes past its source in wide leaps, repeated notes, haste or idleness."""
+    own, usual = (
+        np.abs(np.diff([n.pitch for n in t.notes], prepend=t.notes[0].pitch))
+        for t in (tune, source)
+    )
+    wide = np.mean((own > 7) | (own == 6)) - np.mean((usual > 7) | (usual == 6))
+    still = np.mean(own == 0) - np.mean(usual == 0) - 0.1
+    pace = abs(np.log(len(own) / len(usual))) - 0.3
+    return float(3 * max(wide, 0) + 2 * max(still, 0) + max(pace, 0))
