@@ -6,7 +6,10 @@ import pytest
 ROOT = Path(__file__).parent.parent
 EXAMPLES = [
     pytest.param(code, id=f"{page}-{index}")
-    for page in ("README.md", "docs/guide.md", "docs/chords.md")
+    for page in (
+        "README.md",
+        *(f"docs/{name}.md" for name in ("guide", "chords", "songs", "similarity")),
+    )
     for index, code in enumerate(
         re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"), re.DOTALL)
     )

@@ -8,13 +8,18 @@ from motivic.music import Chord, Key, Meter, Note, Tune
 
 if TYPE_CHECKING:
     from motivic import chords
+    from motivic.chords.harmonizing import harmonize
     from motivic.concepts import Concept
     from motivic.evaluation.melody import evaluate_melody
+    from motivic.form.composing import compose
     from motivic.formats import read
     from motivic.melody.blend import blend, blend_at
     from motivic.melody.reconstruct import reconstruct
     from motivic.melody.sample import sample
     from motivic.melody.vary import vary
+    from motivic.similarity.distance import distance
+    from motivic.similarity.motifs import motifs
+    from motivic.similarity.search import Index, search
     from motivic.training.chord2vec.table import evaluate_chords
     from motivic.training.chords.train import train_chords
     from motivic.training.melody import train_melody
@@ -22,6 +27,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Chord",
     "Concept",
+    "Index",
     "Key",
     "Meter",
     "MotivicError",
@@ -31,11 +37,16 @@ __all__ = [
     "blend",
     "blend_at",
     "chords",
+    "compose",
+    "distance",
     "evaluate_chords",
     "evaluate_melody",
+    "harmonize",
+    "motifs",
     "read",
     "reconstruct",
     "sample",
+    "search",
     "train_chords",
     "train_melody",
     "vary",
@@ -49,6 +60,12 @@ _HOMES = {
     "blend": "motivic.melody.blend",
     "blend_at": "motivic.melody.blend",
     "sample": "motivic.melody.sample",
+    "harmonize": "motivic.chords.harmonizing",
+    "compose": "motivic.form.composing",
+    "distance": "motivic.similarity.distance",
+    "motifs": "motivic.similarity.motifs",
+    "search": "motivic.similarity.search",
+    "Index": "motivic.similarity.search",
     "reconstruct": "motivic.melody.reconstruct",
     "train_melody": "motivic.training.melody",
     "train_chords": "motivic.training.chords.train",

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from motivic.cli import chords, inspect, melody, models
+from motivic.cli import chords, inspect, melody, models, songs
 from motivic.errors import MotivicError, MotivicWarning
 
 app = typer.Typer(
@@ -16,7 +16,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (melody.vary, melody.blend, melody.sample, inspect.inspect):
+for command in (
+    melody.vary,
+    melody.blend,
+    melody.sample,
+    songs.compose,
+    songs.harmonize,
+    songs.motifs,
+    songs.search,
+    inspect.inspect,
+):
     app.command()(command)
 app.add_typer(chords.app)
 app.add_typer(models.train)

@@ -1,7 +1,6 @@
 """The `motivic chords` commands."""
 
 import re
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,9 +9,8 @@ from typer import Argument, Option, Typer
 
 import motivic
 from motivic.cli import options as shared
-from motivic.cli.output import new_path, new_seed, report
+from motivic.cli.output import new_path, new_seed, report, tell_skipped
 from motivic.errors import RequestError
-from motivic.formats.files import shown
 
 if TYPE_CHECKING:
     from motivic.chords import Progression, Suggestion
@@ -114,8 +112,7 @@ def search(
     ]
     listed = [match._asdict() | {"path": str(match.path)} for match in matches]
     report({"matches": listed, "skipped": skipped}, lines, as_json=json)
-    for name, why in () if json else skipped.items():
-        print(f"skipped {shown(name)}: {shown(why)}", file=sys.stderr)
+    tell_skipped({} if json else skipped)
 
 
 @app.command("map")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Iterable, Mapping
 from itertools import chain, count
 from pathlib import Path
@@ -53,6 +54,11 @@ def save_all(
     except OSError as error:
         raise WriteError(f"can't make the folder {shown(out or '')}: {error.strerror}") from None
     return paths
+
+
+def tell_skipped(skipped: Mapping[str, str]) -> None:
+    for name, why in skipped.items():
+        print(f"skipped {shown(name)}: {shown(why)}", file=sys.stderr)
 
 
 def report(facts: Mapping[str, object], lines: Iterable[str], *, as_json: bool) -> None:

@@ -1,17 +1,16 @@
 """The melodies of a folder, as the arrays that training keeps of them."""
 
-import warnings
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
 from motivic import formats
 from motivic.corpus.piece import Piece
-from motivic.errors import MotivicWarning, ReadError
+from motivic.errors import ReadError
 from motivic.formats.files import PathLike, load
 from motivic.library.cache import Digest
 from motivic.library.files import pieces_in
-from motivic.library.reading import Reader, read_all, top_of
+from motivic.library.reading import Reader, parse_surely, read_all, top_of
 from motivic.music import Tune
 
 #: The public-domain books in music21's corpus.
@@ -53,11 +52,7 @@ def _tune_books() -> tuple[Path, list[Path]]:
 
 def _digest(data: bytes) -> Digest:
     """A tune whose beats are in doubt is unfit, since it would teach wrong rhythms."""
-    try:
-        with warnings.catch_warnings(action="error", category=MotivicWarning):
-            tune = formats.parse(data)
-    except MotivicWarning as warning:
-        raise ReadError(str(warning)) from None
+    tune = parse_surely(data)
     piece = Piece.of(tune)
     if len(tune.notes) < FEWEST_NOTES or len(piece.bar) < FEWEST_BEATS:
         raise ReadError(f"too short: it needs {FEWEST_NOTES} notes and {FEWEST_BEATS} beats")

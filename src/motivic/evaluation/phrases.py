@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 
 import numpy as np
 
-from motivic.music import Tune, value_at
+from motivic.music import Tune
 
 #: So that a long song doesn't outweigh the rest.
 _PER_TUNE = 12
@@ -15,30 +14,11 @@ _PER_TUNE = 12
 
 def phrases(tune: Tune, bars: int = 4) -> Iterator[Tune]:
     """Each stretch of `bars` bars, after any pickup, in one meter and with a note in every bar."""
-    zero = Fraction(0)
     for first in range(tune.has_pickup, len(tune.bars) - bars + 1, bars):
-        stretch = tune.bars[first : first + bars]
-        start, end, meter = stretch[0].start, stretch[-1].end, stretch[0].meter
-        notes = tuple(
-            note._replace(start=note.start - start, duration=min(note.end, end) - note.start)
-            for note in tune.notes
-            if start <= note.start < end
-        )
-        filled = len({note.start // meter.length for note in notes}) == bars
-        if not filled or any(bar.meter != meter for bar in stretch):
-            continue
-        held = [chord for chord in tune.chords if chord.start <= start][-1:]
-        chords = held + [chord for chord in tune.chords if start < chord.start < end]
-        yield replace(
-            tune,
-            notes=notes,
-            chords=tuple(replace(chord, start=max(chord.start - start, zero)) for chord in chords),
-            meters=((zero, meter),),
-            keys=((zero, value_at(tune.keys, start)),),
-            tempos=((zero, value_at(tune.tempos, start)),),
-            accompaniment=(),
-            written_pickup=False,
-        )
+        phrase, meter = tune.excerpt(first, first + bars), tune.bars[first].meter
+        filled = len({note.start // meter.length for note in phrase.notes}) == bars
+        if filled and len(phrase.meters) == 1:
+            yield replace(phrase, keys=phrase.keys[:1], tempos=phrase.tempos[:1])
 
 
 def choose_phrases(

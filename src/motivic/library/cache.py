@@ -31,10 +31,24 @@ def home() -> Path:
 def folder(kind: str) -> Path:
     """A private folder, whose name changes with the code that reads files."""
     code, package = hashlib.sha256(), Path(motivic.__file__).parent
-    for layer in ("music", "formats", "concepts", "library", "chords", "corpus"):
+    for layer in (
+        "music",
+        "formats",
+        "concepts",
+        "harmony",
+        "library",
+        "chords",
+        "similarity",
+        "corpus",
+    ):
         for path in sorted((package / layer).rglob("*.py")):
             code.update(path.read_bytes())
-    path = home() / f"{kind}-{code.hexdigest()[:12]}"
+    return private(f"{kind}-{code.hexdigest()[:12]}")
+
+
+def private(name: str) -> Path:
+    """A folder of the cache that only this user can open."""
+    path = home() / name
     with suppress(OSError):
         path.mkdir(0o700, parents=True, exist_ok=True)
     return path

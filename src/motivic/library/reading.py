@@ -1,19 +1,23 @@
 """Reads many files on all cores, and keeps only a digest of each piece."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from tqdm import tqdm
 
-from motivic.errors import MotivicError, ReadError
+from motivic import formats
+from motivic.errors import MotivicError, MotivicWarning, ReadError
 from motivic.formats.files import PathLike, expanded, load, shown
 from motivic.formats.sniff import is_unmarked
 from motivic.library import cache
 from motivic.library.cache import Contents, Digest
 from motivic.library.files import files_under, pieces_in
+from motivic.music import Tune
 
 #: Fewer files than this are read sooner than other processes can start.
 _FEW = 8
@@ -49,19 +53,10 @@ def read_all(
 ) -> tuple[list[Found], dict[str, str]]:
     """The pieces under `tops`, named from `root`, and why each of the others was left out."""
     paths = [path for top in tops for path in files_under(top)]
-    kept = cache.folder(reader.kind)
-    contents = {path: _read(path, reader, kept, parse=False) for path in paths}
-    waiting = [path for path, held in contents.items() if held is None]
-    parsed = _parse_all(waiting, reader, kept)
-    progress = tqdm(
-        parsed, "reading", len(waiting), unit="file", leave=False, disable=quiet or None
-    )
-    contents |= {path: held for held, path in zip(progress, waiting, strict=True)}
-
+    contents = dict(read_each(paths, reader, quiet=quiet))
     found, skipped = [], {}
-    for path, held in contents.items():
-        assert held is not None
-        file = path.relative_to(root).as_posix()
+    for path in paths:
+        held, file = contents[path], path.relative_to(root).as_posix()
         for number, piece in enumerate(held, 1):
             if isinstance(piece, str):
                 skipped[f"{file}#{number}" if len(held) > 1 else file] = piece
@@ -71,6 +66,42 @@ def read_all(
         why = next((f"; {shown(name)}: {why}" for name, why in skipped.items()), "")
         raise ReadError(f"{shown(tops[0])}: no tune could be read, of {len(paths)} files{why}")
     return found, skipped
+
+
+def read_each(
+    paths: Sequence[Path], reader: Reader, *, quiet: bool
+) -> Iterator[tuple[Path, Contents]]:
+    """What each file holds, as it is found: first those that are quick."""
+    if not paths:
+        return
+    kept, waiting = cache.folder(reader.kind), []
+    for path in paths:
+        if (held := _read(path, reader, kept, parse=False)) is None:
+            waiting.append(path)
+        else:
+            yield path, held
+    parsed = _parse_all(waiting, reader, kept)
+    progress = tqdm(
+        parsed, "reading", len(waiting), unit="file", leave=False, disable=quiet or None
+    )
+    for held, path in zip(progress, waiting, strict=True):
+        yield path, held or []
+
+
+def parse_surely(data: bytes) -> Tune:
+    """A file's melody, or an error if its beats are in doubt."""
+    try:
+        with warnings.catch_warnings(action="error", category=MotivicWarning):
+            return formats.parse(data)
+    except MotivicWarning as warning:
+        raise ReadError(str(warning)) from None
+
+
+def warn_of(skipped: Mapping[str, str]) -> None:
+    """Tell the caller of a public function how many files it left out."""
+    for name, why in islice(skipped.items(), 1):
+        message = f"files left out: {len(skipped)}, such as {shown(name)}: {why}"
+        warnings.warn(message, MotivicWarning, stacklevel=3)
 
 
 def _parse_all(paths: list[Path], reader: Reader, kept: Path) -> Iterable[Contents | None]:

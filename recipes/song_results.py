@@ -1,0 +1,160 @@
+"""Measures harmony, similarity and composing: the figures of docs/song-results.md.
+
+    python recipes/song_results.py DATA runs/corpus --split test
+
+DATA holds `pop909-structure`, for its phrase labels. Settings are chosen on validation alone.
+"""
+
+import argparse
+import json
+import re
+import warnings
+from dataclasses import replace
+from itertools import chain, pairwise
+from pathlib import Path
+from statistics import fmean, median
+
+import numpy as np
+from corpora import load_split
+from harmonizer import lead_sheets
+
+import motivic
+from motivic.chords.accompaniment import accompanied
+from motivic.concepts import CONCEPTS
+from motivic.evaluation.harmony import Hmm, agreement, chord_tone_share
+from motivic.evaluation.likeness import note_f1
+from motivic.evaluation.naturalness import IntervalTrigrams, nudged
+from motivic.evaluation.phrases import choose_phrases
+from motivic.evaluation.repeats import Phrase, compare
+from motivic.evaluation.results import Table, as_text
+from motivic.form.sections import SINGABLE
+from motivic.melody.model import Model
+from motivic.music import Tune
+
+WAYS = [*(("keep", name) for name in (*CONCEPTS, "pitches")), *(("change", n) for n in CONCEPTS)]
+
+
+def fitting(tunes: list[Tune], trigrams: IntervalTrigrams) -> Table:
+    """Variations of whole lead sheets, with their chords as symbols, only sounding, and gone."""
+    real = trigrams.measure(tunes).cost
+    table = {"the melodies": {"symbols": chord_tone_share(tunes)}}
+    for verb, name in WAYS:
+        row = table[f"{verb} {name}"] = {}
+        for how, given in {
+            "symbols": tunes,
+            "tracks": [replace(accompanied(tune), chords=()) for tune in tunes],
+            "no chords": [replace(tune, chords=()) for tune in tunes],
+        }.items():
+            varied = [
+                replace(each, chords=tune.chords)
+                for tune, source in zip(tunes, given, strict=True)
+                for each in motivic.vary(source, n=2, seed=0, **{verb: name})
+            ]
+            row[how] = chord_tone_share(varied)
+            if how != "no chords":
+                row[f"cost, {how}"] = trigrams.measure(varied).cost / real
+    return table
+
+
+def harmonizing(corpus: Path, split: str) -> dict[str, Table]:
+    train, validation, held = (lead_sheets(corpus, name) for name in ("train", "validation", split))
+    both = Hmm(chain(*train.values()))
+    tables = {}
+    for style, tunes in held.items():
+        bare = [replace(tune, chords=()) for tune in tunes]
+        found = [motivic.harmonize(tune, seed=0) for tune in bare]
+        hmms = {"HMM, both styles": both, "HMM, this style": Hmm(train[style])}
+        rows = {n: [*map(h.tuned(validation[style]).harmonize, bare)] for n, h in hmms.items()}
+        rows |= {f"answer {n + 1}": [each[n] for each in found] for n in range(4)}
+        tables[f"harmonize, {len(tunes)} {style}"] = {
+            name: {"agreement": agreement(own, tunes), "chord tones": chord_tone_share(own)}
+            for name, own in {"as written": tunes, **rows}.items()
+        }
+    return tables
+
+
+def labelled_phrases(data: Path, corpus: Path, split: str) -> list[Phrase]:
+    """The sung phrases of POP909, by its authors' first labels. An X is like no other."""
+    places = json.loads((corpus / "splits.json").read_text())
+    names = [name for name, own in places.items() if own == split and name.startswith("pop909")]
+    found = []
+    for song, (name, tune) in enumerate(
+        zip(names, load_split(corpus, split)["pop909-structure"], strict=True)
+    ):
+        labels = data / "pop909-structure" / "POP909" / name.split("/")[1] / "human_label1.txt"
+        first = 0
+        for label, bars in re.findall(r"([A-Za-z])([0-9]+)", labels.read_text()):
+            if label.isupper() and label != "X" and first < len(tune.bars):
+                found.append(Phrase(song, label, tune.excerpt(first, first + int(bars))))
+            first += int(bars)
+    return [phrase for phrase in found if phrase.tune.notes]
+
+
+def distances(phrases: list[Tune], random: np.random.Generator) -> Table:
+    """Median distances from four bars, as one note and then more are altered."""
+
+    def altered(tune: Tune, count: int) -> Tune:
+        """Notes moved by up to a third, and halved."""
+        others, chosen = nudged(tune, 1, random).notes, random.permutation(len(tune.notes))[:count]
+        notes = (
+            other._replace(duration=other.duration / 2) if index in chosen else note
+            for index, (note, other) in enumerate(zip(tune.notes, others, strict=True))
+        )
+        return replace(tune, notes=tuple(notes))
+
+    partners = {f"{n} altered": [altered(tune, n) for tune in phrases] for n in (1, 2, 4)}
+    partners["unrelated"] = phrases[1:] + phrases[:1]
+    return {
+        f"{concept}, {space}": {
+            name: median(
+                motivic.distance(a, b, concept=concept, space=space)
+                for a, b in zip(phrases, others, strict=True)
+            )
+            for name, others in partners.items()
+        }
+        for concept in CONCEPTS
+        for space in ("concept", "residual")
+    }
+
+
+def composing(phrases: list[Tune], trigrams: IntervalTrigrams) -> Table:
+    pieces = [motivic.compose(tune, "A A' B A", seed=seed) for seed, tune in enumerate(phrases)]
+    parts = [[piece.excerpt(4 * n, 4 * n + 4) for n in range(4)] for piece in pieces]
+    leaps = [b.notes[0].pitch - a.notes[-1].pitch for each in parts for a, b in pairwise(each)]
+    row = {
+        "singable joins": fmean(leap in SINGABLE for leap in leaps),
+        "end on the tonic": fmean(
+            p.notes[-1].pitch % 12 == p.key.tonic.pitch_class for p in pieces
+        ),
+        "notes of A in A'": fmean(note_f1(each[0], each[1]) for each in parts),
+        "in B": fmean(note_f1(each[0], each[2]) for each in parts),
+        "in the last A": fmean(note_f1(each[0], each[3]) for each in parts),
+        "cost": trigrams.measure(pieces).cost / trigrams.measure(phrases).cost,
+    }
+    return {f"{len(pieces)} pieces": row}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--split", choices=["validation", "test"], default="validation")
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", motivic.MotivicWarning)
+    corpus, split, random = options.corpus, options.split, np.random.default_rng(0)
+
+    training = chain(*load_split(corpus, "train").values())
+    trigrams = IntervalTrigrams([note.pitch for note in tune.notes] for tune in training)
+    tables = {
+        f"chord tones, {s}": fitting(t, trigrams) for s, t in lead_sheets(corpus, split).items()
+    }
+    tables |= harmonizing(corpus, split)
+    tables["repeats"] = compare(labelled_phrases(options.data, corpus, split), Model.open())
+    phrases = choose_phrases(chain(*load_split(corpus, split).values()), 4, 300, random)
+    tables["distance"] = distances(phrases, random)
+    tables["compose"] = composing(phrases, trigrams)
+    print(*as_text(tables), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

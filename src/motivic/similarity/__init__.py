@@ -1,0 +1,1 @@
+"""How alike passages are: distances, search in a folder, and the motifs of a piece."""

@@ -1,0 +1,92 @@
+"""A vector for each bar of a melody, in a concept's latent space.
+
+Each bar is encoded alone, so equal bars have equal vectors wherever they stand. A concept that
+names pitches is encoded from the bar's median pitch, so that it is the same in every key.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from motivic.concepts import Grid
+from motivic.concepts.cues import CUES, METER, beat_cues
+from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Floats, Ints, sounding_pitches
+from motivic.melody.model import Pair
+from motivic.melody.view import View
+from motivic.music import Key, Tune
+
+#: The beats of a bar that count.
+BEATS = 6
+_CENTRE = 72
+_VIEW = View(_CENTRE)
+#: How far a plain beat is from none, and twice as far as from a dotted one.
+_METER = 5.0
+_BATCH = 2048
+
+
+class Barred(NamedTuple):
+    """All that the vectors are made from."""
+
+    symbols: Ints  # beats x 6
+    meter: Floats  # beats x the meter's cues
+    #: The first beat of each bar.
+    firsts: Ints
+    #: The number of the first bar, as in a score, and the key signature.
+    facts: Ints
+
+    @classmethod
+    def of(cls, tune: Tune) -> "Barred":
+        grid = Grid.of(tune.bars, tune.notes)
+        firsts = np.flatnonzero(np.diff(grid.bar, prepend=-1))
+        facts = np.array([tune.first_bar, tune.key.fifths])
+        return cls(grid.symbols.reshape(-1, SLOTS), beat_cues(grid)[:, METER], firsts, facts)
+
+    @property
+    def lengths(self) -> Ints:
+        return np.minimum(np.diff(self.firsts, append=len(self.symbols)), BEATS)
+
+    def by_bar(self, values: Ints, fill: int = HOLD) -> Ints:
+        """(bars, BEATS x 6) Values for each slot, with a short bar filled out."""
+        beats = values.reshape(-1, SLOTS).take(self.firsts[:, None] + range(BEATS), 0, mode="clip")
+        inside = np.arange(BEATS) < self.lengths[:, None]
+        return np.where(inside[..., None], beats, fill).reshape(len(beats), -1)
+
+
+class BarVectors(NamedTuple):
+    #: For each of `BEATS` beats: a number for its kind, and its latent mean.
+    latents: Floats
+    #: For a concept that names pitches, each bar's step from the last, in semitones. Else zeros.
+    steps: Floats
+
+
+def bar_vectors(barred: Barred, pair: Pair) -> BarVectors:
+    concept, network = pair.concept.for_key(Key(int(barred.facts[1]))), pair.extraction
+    symbols = barred.symbols.ravel().astype(np.int64)
+    # A bar that opens in silence is the same whether or not the rest began before it.
+    opening = SLOTS * barred.firsts
+    latest = symbols[symbols > HOLD][np.cumsum(symbols > HOLD) - 1]
+    symbols[opening] = np.where(latest[opening] == REST, REST, symbols[opening])
+    labels, steps = barred.by_bar(concept.extract(symbols)), np.zeros(len(opening))
+    if concept.known.names_pitches:
+        held = sounding_pitches(symbols)
+        held = np.where(held >= PITCH, held, symbols[symbols >= PITCH][0])
+        ordered = np.sort(barred.by_bar(held, 999), 1)
+        medians = ordered[np.arange(len(opening)), SLOTS * barred.lengths // 2]
+        labels[:, 0] = held[opening]
+        moved = (labels - medians[:, None] + PITCH + _CENTRE).clip(PITCH, PITCH + 127)
+        labels, steps = (
+            np.where(labels >= PITCH, moved, labels),
+            np.diff(medians, prepend=medians[0]),
+        )
+    tokens = _VIEW.label_tokens(concept)[labels]
+
+    latents = np.zeros((len(opening), BEATS, 1 + network.latent), np.float32)
+    for length in np.unique(barred.lengths).tolist():
+        bars = np.flatnonzero(barred.lengths == length)
+        for batch in np.array_split(bars, len(bars) // _BATCH + 1):
+            cues = np.zeros((len(batch), length, CUES), np.float32)
+            cues[..., METER] = barred.meter[barred.firsts[batch, None] + range(length)]
+            own = tokens[batch, : SLOTS * length]
+            latents[batch, :length, 1:] = network.encode(own, 0 * own, cues).mean
+            latents[batch, :length, 0] = _METER * (1 - cues[..., 0] / 2)
+    return BarVectors(latents.reshape(len(opening), -1), steps.astype(np.float32))

@@ -1,0 +1,66 @@
+"""How alike two passages are, from 0 to 1: the measure behind `motifs`.
+
+It joins the nearness of their bars in the three concepts' latent spaces with the edit distance of
+their pitches, which alone finds the same notes in other places. The weights were chosen on the
+validation songs.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from motivic.concepts.symbols import Floats, Ints
+from motivic.melody.model import Model
+from motivic.similarity.bars import Barred, bar_vectors
+
+_CONCEPTS = {"rhythm": 0.3, "contour": 0.4, "skeleton": 0.3}
+#: The squared distance a beat at which two bars are half alike.
+_HALF = 6.0
+#: The weight of the pitches beside the latents, and the most that a difference in length costs.
+_PITCHES, _LENGTH = 0.5, 0.15
+
+
+def bar_likeness(tunes: Sequence[Barred], model: Model) -> Floats:
+    """The nearness of every two bars of some tunes, which are taken end to end."""
+    beats = np.concatenate([tune.lengths for tune in tunes]).astype(np.float32)
+    scale = -1 / (_HALF * np.maximum(beats[:, None], beats))
+    likeness = np.zeros_like(scale)
+    for name, weight in _CONCEPTS.items():
+        latents = np.vstack([bar_vectors(tune, model.pair(name)).latents for tune in tunes])
+        own = np.square(latents).sum(1)
+        likeness += weight * np.exp2((own[:, None] + own - 2 * latents @ latents.T).clip(0) * scale)
+    return likeness
+
+
+def along(likeness: Floats, length: int) -> Floats:
+    """The mean likeness, bar by bar, of the passages of a length that start at each two bars."""
+    rows, columns = (size - length + 1 for size in likeness.shape)
+    steps = (likeness[bar : bar + rows, bar : bar + columns] for bar in range(length))
+    return sum(steps, np.zeros((rows, columns), np.float32)) / length
+
+
+def passage_likeness(nearness: Floats, edits: Floats, lengths: Floats | float = 1) -> Floats:
+    """From that of the bars, the pitches' `Sequences.edits`, and the ratio of the lengths."""
+    return (1 - _PITCHES) * nearness + _PITCHES * (1 - edits) - _LENGTH * (1 - lengths)
+
+
+class Sequences:
+    """Sequences of small numbers, to measure one against all."""
+
+    def __init__(self, sequences: Sequence[Sequence[int]]) -> None:
+        self.lengths = np.array([*map(len, sequences)])
+        self._columns = np.full((self.lengths.max(), len(sequences)), -1, np.int16)
+        for index, sequence in enumerate(sequences):
+            self._columns[: len(sequence), index] = sequence
+
+    def edits(self, one: int, others: Ints) -> Floats:
+        """The edit distances from one sequence to some others, as shares of the longer."""
+        lengths = self.lengths[others]
+        columns = self._columns[: lengths.max(initial=0), others]
+        places = np.arange(len(columns) + 1, dtype=np.int16)[:, None]
+        costs = np.tile(places, len(others))
+        for item in self._columns[: self.lengths[one], one]:
+            costs[1:] = np.minimum(costs[:-1] + (columns != item), costs[1:] + 1)
+            costs[0] += 1
+            costs = np.minimum.accumulate(costs - places) + places
+        return costs[lengths, range(len(others))] / np.maximum(lengths, max(self.lengths[one], 1))

@@ -1,0 +1,207 @@
+"""Finds the phrases that a piece repeats and varies."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from operator import itemgetter
+from string import ascii_uppercase
+from typing import Any
+
+import numpy as np
+
+from motivic import arguments
+from motivic.concepts.symbols import Bools, Floats, Ints
+from motivic.errors import RequestError
+from motivic.formats.files import PathLike, save_svg
+from motivic.melody.model import Model
+from motivic.models.folder import Folder
+from motivic.music import Note, Tune
+from motivic.similarity.bars import Barred
+from motivic.similarity.likeness import Sequences, along, bar_likeness, passage_likeness
+from motivic.similarity.occurrence import Occurrence, rhythm_of
+from motivic.similarity.picture import picture
+
+MOST_BARS = 2000
+#: A varied repeat lies this share of the way from the piece's usual likeness to an exact repeat.
+#: Plain tunes are alike throughout, but the usual is taken to lie within these bounds.
+_VARIED, _USUAL = 0.4, (0.2, 0.45)
+#: On that scale, the nearness that counts toward choosing a motif, and the least for one rhythm.
+_NEAR, _SAME_RHYTHM = 0.3, 0.5
+#: The gain for starting where a phrase would.
+_ALIGNED = 1.3
+_FEWEST_NOTES = 4
+
+
+@dataclass(frozen=True)
+class Motif:
+    #: A letter, in the order in which the motifs first come.
+    name: str
+    #: In order. The others are described by how they differ from the first.
+    occurrences: list[Occurrence]
+
+
+@dataclass(frozen=True)
+class Motifs(Sequence[Motif]):
+    """A piece's motifs, as a sequence that can draw itself."""
+
+    tune: Tune
+    found: list[Motif]
+    #: (bars, bars) How alike every two bars are, from 0 to 1.
+    similarity: Floats = field(repr=False, compare=False)
+
+    def __len__(self) -> int:
+        return len(self.found)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.found[index]
+
+    def __str__(self) -> str:
+        lines = []
+        for motif in self.found:
+            for index, each in enumerate(motif.occurrences):
+                where = (
+                    "bars {}-{}".format(*each.bars)
+                    if each.bars[0] < each.bars[1]
+                    else f"bar {each.bars[0]}"
+                )
+                lines.append(f"{' ' if index else motif.name}  {where}" + f": {each}" * bool(index))
+        return "\n".join(lines) or "no phrase comes twice"
+
+    def svg(self) -> str:
+        """A piano roll with the motifs marked, beside a plot of the similarity."""
+        return picture(self.tune, {m.name: m.occurrences for m in self.found}, self.similarity)
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+    def write(self, path: PathLike, *, force: bool = False) -> None:
+        save_svg(self.svg(), path, force=force)
+
+
+def motifs(tune: Tune, *, bars: int | None = None, model: Folder = None) -> Motifs:
+    """A piece's repeated and varied phrases, with what each occurrence keeps and changes.
+
+    Phrases start on barlines and don't overlap. Those that explain most are taken first, among
+    the ones of 8, 4 and 2 bars, or of as many as `bars` gives.
+
+    >>> import motivic
+    >>> piece = motivic.compose(motivic.sample(n=1, seed=1)[0], "A B A", seed=1)
+    >>> print(motivic.motifs(piece, bars=4))
+    A  bars 1-4
+       bars 9-12: the same
+    """
+    if (count := len(arguments.melody(tune).bars)) > MOST_BARS:
+        raise RequestError(f"the tune has {count:,} bars: the limit for motifs is {MOST_BARS:,}")
+    lengths = (
+        [8, 4, 2, *[1] * (count < 12)] if bars is None else [arguments.whole("bars", bars, 1, 64)]
+    )
+    similarity = bar_likeness([Barred.of(tune)], Model.open(model))
+    finders = [_Finder(tune, similarity, length) for length in lengths if 2 * length <= count]
+    free = np.ones(count, bool)
+    found: list[list[Occurrence]] = []
+    while finders and len(found) < len(ascii_uppercase):
+        gain, first, finder = max(((*each.best(free), each) for each in finders), key=itemgetter(0))
+        if gain <= 0:
+            break
+        if len(occurrences := [*finder.take(first, free)]) > 1:
+            found.append(occurrences)
+    found.sort(key=lambda occurrences: occurrences[0].bars)
+    return Motifs(tune, [*map(Motif, ascii_uppercase, found)], similarity)
+
+
+class _Finder:
+    """The passages of one length, each known by its first bar."""
+
+    def __init__(self, tune: Tune, similarity: Floats, length: int) -> None:
+        self.tune, self.length = tune, length
+        self.nearness = along(similarity, length)
+        if (half := length // 2) >= 4:  # One half that comes again doesn't make a long phrase.
+            halves, count = along(similarity, half), len(self.nearness)
+            self.nearness = np.minimum(halves[:count, :count], halves[-count:, -count:])
+        starts = [note.start for note in tune.notes]
+        # In a tune with a pickup, every phrase is taken to have one.
+        lead = tune.bars[1].start - starts[0] if tune.has_pickup else 0
+        edges = np.array([*(bisect_left(starts, b.start - lead) for b in tune.bars), len(starts)])
+        self.spans = [*zip(edges[:-length].tolist(), edges[length:].tolist(), strict=True)]
+        pitches = [note.pitch for note in tune.notes]
+        self.pitches = Sequences([pitches[first:stop] for first, stop in self.spans])
+        self.sung = np.diff(edges) > 0
+        self.usable = self.sung[: len(self.spans)] & (self.pitches.lengths >= _FEWEST_NOTES)
+        self.usable &= self._count(self.sung) >= 0.7 * length
+        self.usable[0] &= not tune.has_pickup
+        kinds: dict[object, int] = {}
+        self.rhythms = np.array(
+            [
+                kinds.setdefault(self._telling_rhythm(i) or i, len(kinds))
+                for i in range(len(self.spans))
+            ]
+        )
+
+        # Only later passages count, and of those that overlap only the nearest. Each costs about
+        # a bar, so that a phrase is not told as two halves.
+        usual = np.float32(np.clip(np.median(self.nearness[::3, ::3]), *_USUAL))
+        gains = (self.nearness - usual) / (1 - usual)
+        gains = np.maximum(
+            gains, np.float32(_SAME_RHYTHM) * (self.rhythms[:, None] == self.rhythms)
+        )
+        peaks = np.triu(gains > _NEAR, length)
+        for step in range(1, length):
+            peaks[:, step:] &= gains[:, step:] >= gains[:, :-step]
+            peaks[:, :-step] &= gains[:, :-step] >= gains[:, step:]
+        self.gains = gains * peaks * np.float32(max(length - 1.2, 0.3))
+
+    def best(self, free: Bools) -> tuple[float, int]:
+        """The passage that explains most of the free bars, after how much."""
+        open_ = self._open(free)
+        after_break = np.append(True, ~(free & self.sung))[: len(open_)]
+        in_step = (np.arange(len(open_)) - self.tune.has_pickup) % self.length == 0
+        gains = (
+            self.gains
+            @ open_.astype(np.float32)
+            * open_
+            * np.where(after_break | in_step, _ALIGNED, 1)
+        )
+        return float(gains.max()), int(gains.argmax())
+
+    def take(self, first: int, free: Bools) -> Iterator[Occurrence]:
+        """The occurrences of a passage. If it has any but itself, their bars are no longer free."""
+        others = np.flatnonzero(self._open(free))
+        self.gains[first] = 0
+        likeness = self._likeness(first, others)
+        usual = np.clip(np.quantile(likeness, 0.4), *_USUAL)
+        fits = (likeness >= usual + _VARIED * (1 - usual)) | (
+            self.rhythms[others] == self.rhythms[first]
+        )
+        taken = [first]
+        for other in others[fits][np.argsort(-likeness[fits], kind="stable")].tolist():
+            if all(abs(other - each) >= self.length for each in taken):
+                taken.append(other)
+        if len(taken) == 1:
+            return
+        taken.sort()
+        for other, alike in zip(
+            taken, self._likeness(taken[0], np.array(taken)).tolist(), strict=True
+        ):
+            free[other : other + self.length] = False
+            number = other + self.tune.first_bar
+            yield Occurrence.of(
+                (number, number + self.length - 1), alike, self._notes(taken[0]), self._notes(other)
+            )
+
+    def _likeness(self, first: int, others: Ints) -> Floats:
+        return passage_likeness(self.nearness[first, others], self.pitches.edits(first, others))
+
+    def _open(self, free: Bools) -> Bools:
+        return self.usable & (self._count(free) == self.length)
+
+    def _count(self, bars: Bools) -> Ints:
+        return np.convolve(bars.astype(np.int64), np.ones(self.length, np.int64), "valid")
+
+    def _notes(self, first: int) -> list[Note]:
+        origin, notes = self.tune.bars[first].start, self.tune.notes[slice(*self.spans[first])]
+        return [note._replace(start=note.start - origin) for note in notes]
+
+    def _telling_rhythm(self, first: int) -> frozenset[object]:
+        """A passage's rhythm, if it has the three note lengths that make sharing it a sign."""
+        notes = self._notes(first) if self.usable[first] and self.length > 1 else []
+        return rhythm_of(notes) if len({note.duration for note in notes}) > 2 else frozenset()

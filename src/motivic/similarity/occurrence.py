@@ -1,0 +1,81 @@
+"""What a phrase keeps, and what it changes, when it comes again."""
+
+from collections import Counter
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from motivic.music import Note
+from motivic.similarity.likeness import Sequences
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    #: The first bar and the last, numbered as in a score.
+    bars: tuple[int, int]
+    #: To the motif's first occurrence, from 0 to 1.
+    likeness: float
+    #: The semitones by which it is transposed.
+    shift: int
+    #: The share that it has in common with the first in rhythm, contour, skeleton and pitches.
+    alike: dict[str, float]
+
+    @classmethod
+    def of(
+        cls, bars: tuple[int, int], likeness: float, first: Sequence[Note], notes: Sequence[Note]
+    ) -> "Occurrence":
+        """Both phrases' notes are timed from their first barlines."""
+        earlier = {note.start: note.pitch for note in first}
+        shifts = Counter(
+            note.pitch - earlier[note.start] for note in notes if note.start in earlier
+        )
+        shift = next((s for s, count in shifts.most_common(1) if count > 0.6 * len(notes)), 0)
+        moved = [note._replace(pitch=note.pitch - shift) for note in notes]
+        alike = {name: _share(view(first), view(moved)) for name, view in _VIEWS.items()}
+        pitches = Sequences([[note.pitch + 128 for note in each] for each in (first, moved)])
+        alike["pitches"] = round(1 - float(pitches.edits(0, np.array([1]))[0]), 3)
+        return cls(bars, round(likeness, 3), shift, alike)
+
+    @property
+    def keeps(self) -> list[str]:
+        """What is exactly the same, apart from a transposition."""
+        return [name for name, share in self.alike.items() if share == 1]
+
+    @property
+    def changes(self) -> list[str]:
+        return [name for name, share in self.alike.items() if share < 1]
+
+    def __str__(self) -> str:
+        said = [f"{'up' if self.shift > 0 else 'down'} {abs(self.shift)}"] * bool(self.shift)
+        if not self.changes:
+            said.insert(0, "the same")
+        else:
+            changes = (f"{name} ({min(self.alike[name], 0.99):.0%} alike)" for name in self.changes)
+            said += [f"keeps {', '.join(self.keeps)}"] * bool(self.keeps)
+            said.append(f"changes {', '.join(changes)}")
+        return "; ".join(said)
+
+
+def rhythm_of(notes: Sequence[Note]) -> frozenset[object]:
+    """Starts and lengths. How long the last note rings belongs to what follows."""
+    return frozenset([*(note[1:3] for note in notes[:-1]), *(note.start for note in notes[-1:])])
+
+
+def _contour(notes: Sequence[Note]) -> Set[object]:
+    steps = {
+        (b.start, (b.pitch > a.pitch) - (b.pitch < a.pitch), a[1:3]) for a, b in pairwise(notes)
+    }
+    return {*steps, notes[0].start}
+
+
+def _skeleton(notes: Sequence[Note]) -> Set[object]:
+    return {notes[0][:2], *(b[:2] for a, b in pairwise(notes) if a.pitch != b.pitch)}
+
+
+_VIEWS = {"rhythm": rhythm_of, "contour": _contour, "skeleton": _skeleton}
+
+
+def _share(one: Set[object], other: Set[object]) -> float:
+    return round(2 * len(one & other) / (len(one) + len(other)), 3)

@@ -1,0 +1,224 @@
+"""Finds the passages of a folder's tunes whose rhythm, contour or skeleton is like a query's."""
+
+import hashlib
+import os
+from bisect import bisect_right
+from itertools import accumulate
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from motivic import arguments, formats
+from motivic.concepts import Concept
+from motivic.concepts.symbols import Floats
+from motivic.errors import ModelError, ReadError, RequestError
+from motivic.formats.files import PathLike, expanded, shown, stamp
+from motivic.library import cache
+from motivic.library.cache import Contents, Digest
+from motivic.library.files import files_under
+from motivic.library.reading import Reader, parse_surely, read_each, top_of, warn_of
+from motivic.melody.model import Model
+from motivic.models.folder import Folder
+from motivic.music import Tune
+from motivic.similarity import store
+from motivic.similarity.bars import BEATS, Barred, bar_vectors
+from motivic.similarity.store import Entry
+
+MOST_BARS = 64
+MOST_RESULTS = 100_000
+#: The distance of a semitone's difference in a bar's step, and the widest step that counts.
+_STEP, _WIDEST = 0.7, 7
+#: The squared length of the row that stands between two pieces, so that no passage spans it.
+_WALL = 1e12
+
+
+class Passage(NamedTuple):
+    path: Path
+    #: The tune's place in an ABC book of several, from 1. Otherwise None.
+    part: int | None
+    title: str
+    #: The first bar and the last, numbered as in a score.
+    bars: tuple[int, int]
+    #: In the concept's latent space, for each beat. 0 is the same.
+    distance: float
+
+
+class Index:
+    """A folder's bars as vectors, for one concept. Making it reads only files that have changed.
+
+    `path` is the file that it is kept in. By default that is in the user's cache folder.
+    """
+
+    def __init__(
+        self,
+        folder: PathLike,
+        *,
+        concept: str | Concept = "rhythm",
+        path: PathLike | None = None,
+        model: Folder = None,
+        quiet: bool = True,
+    ) -> None:
+        opened = Model.open(model)
+        self._pair = opened.pair(concept)
+        self._space = f"{self._pair.concept.name} {opened.identity}"
+        self.root, (self._top,) = top_of(folder)
+        if path is None:
+            name = hashlib.sha256(os.fsencode(self._top.resolve())).hexdigest()[:16]
+            path = cache.private("indexes") / f"{name}.sqlite"
+        self.path, self._quiet = expanded(path), quiet
+        #: Why each file or tune that is left out is.
+        self.skipped: dict[str, str] = {}
+        #: The files that the last update read.
+        self.updated: list[str] = []
+        self.update()
+
+    def update(self) -> None:
+        """Read the files that are new or changed, and forget those that are gone."""
+        own = os.fspath(self.path.absolute())
+        paths = (p for p in files_under(self._top) if not os.fspath(p.absolute()).startswith(own))
+        now = {os.fsencode(path.relative_to(self.root).as_posix()): path for path in paths}
+        stamps = {file: repr(stamp(path)) for file, path in now.items()}
+        with store.opened(self.path, self._space) as kept:
+            known = kept.stamps()
+            kept.drop(known.keys() - now.keys())
+            # What could not be read may be a matter of permissions, or of an earlier release.
+            failed = {file for file, entry in kept.entries() if entry.problem and not entry.number}
+            changed = [file for file in now if known.get(file) != stamps[file]]
+            due = {now[file]: file for file in (*changed, *failed)}
+            for path, contents in read_each([*due], Reader("bars", _digest), quiet=self._quiet):
+                kept.put(due[path], stamps[due[path]], self._entries(contents))
+            self.updated = [*map(os.fsdecode, changed)]
+            self._load([(os.fsdecode(file), entry) for file, entry in kept.entries()])
+
+    def search(
+        self, query: Tune, n: int = 10, *, leave_out: PathLike | None = None
+    ) -> list[Passage]:
+        """The nearest passages with as many bars as the query, apart from its pickup.
+
+        No two overlap. `leave_out` is a file not to list, such as the query's own.
+        """
+        n = arguments.whole("n", n, 1, MOST_RESULTS)
+        return self.nearest(*self.encode(query), n, leave_out)
+
+    def encode(self, query: Tune) -> tuple[Floats, int]:
+        """A column for each bar, whose product with a bar's row is their squared distance."""
+        if (count := len(arguments.melody(query).bars) - query.has_pickup) > MOST_BARS:
+            raise RequestError(
+                f"the query has {count} bars, and the limit is {MOST_BARS}: choose some with --bars"
+            )
+        barred = Barred.of(query)
+        asked = self._vectors(barred)[query.has_pickup :].astype(np.float32)
+        asked[0, -1] = 0  # No step leads into the first bar.
+        ones = np.ones(count, np.float32)
+        columns = [-2 * asked, ones, np.arange(count) > 0, np.square(asked).sum(1)]
+        return np.column_stack(columns), int(barred.lengths[query.has_pickup :].sum())
+
+    def nearest(
+        self, columns: Floats, beats: int, n: int, leave_out: PathLike | None = None
+    ) -> list[Passage]:
+        count, squares = len(columns), columns @ self.vectors
+        totals = squares[0, : max(squares.shape[1] - count + 1, 0)]
+        for bar in range(1, count):
+            totals += squares[bar, bar : bar + len(totals)]
+        for index in self._pieces_of(leave_out):
+            totals[self._firsts[index] : self._firsts[index + 1]] = _WALL
+        # Each passage that is taken rules out fewer than twice its bars' worth of others.
+        if not (wanted := min(2 * n * count, len(totals))):
+            return []
+        rows = np.flatnonzero(totals <= np.partition(totals, wanted - 1)[wanted - 1])
+        found: list[Passage] = []
+        taken: set[int] = set()
+        for row in rows[np.argsort(totals[rows], kind="stable")].tolist():
+            if len(found) == n or totals[row] > _WALL / 2:
+                break
+            if row not in taken:
+                taken.update(range(row - count + 1, row + count))
+                found.append(self._passage(row, count, max(float(totals[row]), 0) / beats))
+        return found
+
+    def _passage(self, row: int, count: int, square: float) -> Passage:
+        index = bisect_right(self._firsts, row) - 1
+        file, entry = self._pieces[index]
+        first = row - self._firsts[index] + entry.first_bar
+        bars = (first, first + count - 1)
+        return Passage(
+            self.root / file, entry.number or None, entry.title, bars, round(square**0.5, 2)
+        )
+
+    def _pieces_of(self, path: PathLike | None) -> list[int]:
+        if path is None:
+            return []
+        own = os.path.relpath(expanded(path).resolve(), self.root.resolve())
+        return [
+            i
+            for i, (file, entry) in enumerate(self._pieces)
+            if Path(file) == Path(own) and not entry.number
+        ]
+
+    def _vectors(self, barred: Barred) -> Floats:
+        latents, steps = bar_vectors(barred, self._pair)
+        return np.column_stack([latents, _STEP * steps.clip(-_WIDEST, _WIDEST)]).astype("<f2")
+
+    def _entries(self, contents: Contents) -> list[Entry]:
+        entries = []
+        for number, piece in enumerate(contents, int(len(contents) > 1)):
+            if isinstance(piece, str):
+                entries.append(Entry(number, problem=piece))
+            else:
+                vectors = self._vectors(barred := Barred(**piece[1]))
+                first = int(barred.facts[0])
+                entries.append(Entry(number, piece[0], "", first, len(vectors), vectors.tobytes()))
+        return entries
+
+    def _load(self, entries: list[tuple[str, Entry]]) -> None:
+        self.skipped = {
+            f"{file}#{e.number}" if e.number else file: e.problem
+            for file, e in entries
+            if e.problem
+        }
+        self._pieces = [(file, e._replace(vectors=b"")) for file, e in entries if not e.problem]
+        if not self._pieces:
+            why = next((f"; {shown(name)}: {why}" for name, why in self.skipped.items()), "")
+            raise ReadError(f"{shown(self._top)}: no tune could be read{why}")
+        self._firsts = [0, *accumulate(entry.bars + 1 for _, entry in self._pieces)]
+        size = BEATS * (1 + self._pair.extraction.latent) + 1
+        held = b"".join(e.vectors + bytes(2 * size) for _, e in entries if not e.problem)
+        if len(held) != 2 * size * self._firsts[-1]:
+            raise ModelError(f"the index {shown(self.path)} is damaged: delete it")
+        #: A column for each bar: its vector, the squares of its latents and of its step, and a 1.
+        self.vectors = np.ones((size + 3, self._firsts[-1]), np.float32)
+        self.vectors[:size] = np.frombuffer(held, "<f2").reshape(-1, size).T
+        self.vectors[size] = np.einsum("ij,ij->j", *[self.vectors[: size - 1]] * 2)
+        self.vectors[size + 1] = np.square(self.vectors[size - 1])
+        self.vectors[size, np.array(self._firsts[1:]) - 1] = _WALL
+
+
+def search(
+    query: Tune | PathLike,
+    folder: PathLike,
+    *,
+    concept: str | Concept = "rhythm",
+    n: int = 10,
+    index: PathLike | None = None,
+    model: Folder = None,
+) -> list[Passage]:
+    """The passages under a folder that are most like a tune or a file in one concept, best first.
+
+    `index` is the file to keep the index in. A warning counts the files that could not be read.
+    For many queries, make an `Index` once.
+    """
+    own = query if isinstance(query, str | os.PathLike) else None
+    tune = query if own is None else formats.read(own)
+    assert not isinstance(tune, str | os.PathLike)
+    made = Index(folder, concept=concept, path=index, model=model)
+    warn_of(made.skipped)
+    return made.search(tune, n, leave_out=own)
+
+
+def _digest(data: bytes) -> Digest:
+    """A tune whose beats are in doubt has no bars to name."""
+    tune = parse_surely(data)
+    barred = Barred.of(tune)
+    small = {"symbols": barred.symbols.astype(np.uint8), "meter": barred.meter.astype(np.uint8)}
+    return tune.title, barred._asdict() | small

@@ -1,0 +1,106 @@
+"""An index on the disk: each file's bar vectors, in SQLite. docs/similarity.md has the format.
+
+Each file is written in a transaction of its own, so a build that is stopped loses only the file
+that it was at.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from motivic.errors import ModelError
+from motivic.formats.files import make_folder, shown
+
+FORMAT = 1
+#: "Motv", which tells an index from any other database.
+_APPLICATION = 0x4D6F7476
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS pieces (
+    space TEXT, file BLOB, number INTEGER, stamp TEXT, title TEXT, problem TEXT,
+    first_bar INTEGER, bars INTEGER, vectors BLOB, PRIMARY KEY (space, file, number)
+);
+PRAGMA application_id = {_APPLICATION};
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class Entry(NamedTuple):
+    """One piece of a file, or why it was left out."""
+
+    #: Its place in an ABC book of several, from 1. Otherwise 0.
+    number: int
+    title: str = ""
+    problem: str = ""
+    first_bar: int = 1
+    bars: int = 0
+    #: A row for each bar, of little-endian 16-bit floats.
+    vectors: bytes = b""
+
+
+class Store:
+    """The part of an index that holds one `space`: a concept in one model."""
+
+    def __init__(self, connection: sqlite3.Connection, space: str) -> None:
+        self._connection, self._space = connection, space
+
+    def stamps(self) -> dict[bytes, str]:
+        query = "SELECT file, stamp FROM pieces WHERE space = ?"
+        return dict(self._connection.execute(query, (self._space,)))
+
+    def entries(self) -> Iterator[tuple[bytes, Entry]]:
+        query = f"SELECT file, {', '.join(Entry._fields)} FROM pieces WHERE space = ? ORDER BY 1, 2"
+        return (
+            (row[0], Entry(*row[1:])) for row in self._connection.execute(query, (self._space,))
+        )
+
+    def put(self, file: bytes, stamp: str, entries: Sequence[Entry]) -> None:
+        columns = f"space, file, stamp, {', '.join(Entry._fields)}"
+        rows = [(self._space, file, stamp, *entry) for entry in entries]
+        with self._connection:
+            self._delete([file])
+            self._connection.executemany(
+                f"INSERT INTO pieces ({columns}) VALUES (?{', ?' * 8})", rows
+            )
+
+    def drop(self, files: Iterable[bytes]) -> None:
+        with self._connection:
+            self._delete(files)
+
+    def _delete(self, files: Iterable[bytes]) -> None:
+        query = "DELETE FROM pieces WHERE space = ? AND file = ?"
+        self._connection.executemany(query, [(self._space, file) for file in files])
+
+
+@contextmanager
+def opened(path: Path, space: str) -> Iterator[Store]:
+    """The index at a path, which is made if there is none. Any other file there is left alone."""
+    make_folder(path.parent)
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as connection:
+            kind, version, tables = (
+                connection.execute(query).fetchone()[0]
+                for query in (
+                    "PRAGMA application_id",
+                    "PRAGMA user_version",
+                    "SELECT count(*) FROM sqlite_master",
+                )
+            )
+            if not (kind or tables):
+                connection.executescript(_SCHEMA)
+            elif kind != _APPLICATION:
+                raise ModelError(f"{shown(path)} is not a Motivic index")
+            elif version > FORMAT:
+                raise ModelError(f"the index {shown(path)} needs a newer release of Motivic")
+            # With a write-ahead log, a transaction needn't wait for the disk.
+            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            yield Store(connection, space)
+    except sqlite3.OperationalError as error:
+        raise ModelError(f"can't use the index {shown(path)}: {error}") from error
+    except sqlite3.DatabaseError as error:
+        raise ModelError(
+            f"{shown(path)} is damaged or is not an index: delete it, or name another"
+        ) from error

@@ -1,0 +1,144 @@
+import json
+import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import motivic
+from motivic import Index, MotivicError, MotivicWarning
+from motivic.similarity import store
+
+CONCEPTS = ["rhythm", "contour", "skeleton"]
+
+
+@pytest.fixture
+def folder(songs, tmp_path):
+    folder = shutil.copytree(songs, tmp_path / "songs")
+    music = "G4 B4|d8|G3 A B2 d2|e2 dB A3 z|G/A/B c2- c BAG|F A2 B d4|B4 A4|G8|"
+    (folder / "song 7.abc").write_text(f"X:1\nM:4/4\nL:1/8\nK:G\n{music}")
+    return folder
+
+
+def passage(folder):
+    return motivic.read(folder / "song 7.abc").excerpt(2, 6)
+
+
+@pytest.mark.parametrize("concept", CONCEPTS)
+def test_a_passage_is_found_by_what_a_variation_keeps_in_any_key(folder, concept):
+    (query,) = motivic.vary(passage(folder), keep=concept, amount=1, n=1, seed=0)
+    first, *others = motivic.search(query.transposed(5), folder, concept=concept)
+    assert (first.path, first.bars) == (folder / "song 7.abc", (3, 6))
+    assert 2 * first.distance < others[0].distance
+    assert [each.distance for each in others] == sorted(each.distance for each in others)
+    assert all(1 <= each.bars[0] == each.bars[1] - 3 <= 5 for each in others)
+
+
+def test_passages_never_overlap_and_a_long_query_finds_none(folder):
+    index = Index(folder)
+    found = index.search(passage(folder), n=1000)
+    bars = [(each.path, bar) for each in found for bar in range(each.bars[0], each.bars[1] + 1)]
+    assert len(bars) == len(set(bars)) >= 24 * 4
+    assert index.search(motivic.sample(n=1, bars=9)[0]) == []
+    with pytest.raises(MotivicError, match="limit is 64"):
+        index.search(motivic.sample(n=1, bars=65)[0])
+
+
+def test_only_changed_files_are_read_again(folder):
+    query = passage(folder)
+    assert len(Index(folder).updated) == 24
+    assert Index(folder).updated == []
+    (folder / "song 7.abc").rename(folder / "moved.abc")
+    shutil.copy(folder / "song 1.abc", folder / "song 4.abc")
+    index = Index(folder)
+    assert sorted(index.updated) == ["moved.abc", "song 4.abc"]
+    assert index.search(query)[0].path.name == "moved.abc"
+    assert "song 7.abc" not in {each.path.name for each in index.search(query, n=99)}
+    assert len(Index(folder, concept="contour").updated) == 24
+    assert Index(folder).updated == []
+
+
+def test_a_build_that_is_killed_goes_on_where_it_stopped(folder, tmp_path):
+    expected = Index(folder).search(passage(folder))
+    code = (
+        "import os, sys, motivic; from motivic.similarity.store import Store; put = Store.put\n"
+        "def dying(self, *given):\n"
+        "    if len(self.stamps()) == 9: self._delete(self.stamps()); os._exit(9)\n"
+        "    put(self, *given)\n"
+        "Store.put = dying; motivic.Index(sys.argv[1], path=sys.argv[2])"
+    )
+    assert subprocess.run([sys.executable, "-c", code, folder, tmp_path / "index"]).returncode == 9
+    index = Index(folder, path=tmp_path / "index")
+    assert (len(index.updated), index.search(passage(folder))) == (15, expected)
+
+
+def test_unreadable_files_are_listed_and_a_books_tunes_are_named(run, folder):
+    (folder / "cut.mid").write_bytes(b"MThd\0")
+    tunes = ["X:1\nK:C\nz4|", "X:2\nT:Second\nM:3/4\nL:1/4\nK:C\nG|C>DE|F/G/A2|G3|"]
+    (folder / "book.abc").write_text("\n\n".join(tunes))
+    Path("query.abc").write_text("X:1\nM:3/4\nL:1/4\nK:D\nA/B/c2|d3|")
+    for _ in range(2):
+        done = json.loads(run("search", "query.abc", "songs", "--index", "songs/index", "--json"))
+        assert list(done["skipped"]) == ["book.abc#1", "cut.mid"]
+        assert [done["passages"][0][name] for name in ("part", "title", "bars")] == [
+            2,
+            "Second",
+            [2, 3],
+        ]
+    with pytest.warns(MotivicWarning, match="files left out"):
+        motivic.search("query.abc", folder)
+
+
+def test_a_query_is_not_its_own_answer_unless_it_is_some_bars(run, folder):
+    assert "song 7.abc" not in run("search", "songs/song 7.abc", "songs", "-n", 99)
+    assert "song 7.abc  bars 3-4" in run("search", "songs/song 7.abc", "songs", "--bars", "3-4")
+    assert "one piece" in run("search", "songs/song 7.abc", "songs", "--bars", "1,3", status=1)
+
+
+def test_a_file_that_is_no_index_or_a_newer_one_is_left_alone(folder, tmp_path):
+    (tmp_path / "notes.txt").write_text("my notes " * 50)
+    with closing(sqlite3.connect(tmp_path / "other.db")) as connection:
+        connection.execute("CREATE TABLE mine (x)")
+    with closing(sqlite3.connect(Index(folder, path=tmp_path / "newer").path)) as connection:
+        connection.execute(f"PRAGMA user_version = {store.FORMAT + 1}")
+    for name, cause in {
+        "notes.txt": "not an index",
+        "other.db": "not a Motivic",
+        "newer": "newer release",
+    }.items():
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(MotivicError, match=cause):
+            Index(folder, path=tmp_path / name)
+        assert (tmp_path / name).read_bytes() == before
+
+
+@pytest.mark.parametrize("space", ["concept", "residual"])
+@pytest.mark.parametrize("concept", CONCEPTS)
+def test_distance_is_graded_and_symmetric(concept, space):
+    a, b = motivic.sample(n=2, seed=3)
+
+    def altered(count):
+        changed = (
+            n._replace(pitch=n.pitch + 3, duration=n.duration / 2) for n in a.notes[1:][::3][:count]
+        )
+        starts = {note.start: note for note in (*a.notes, *changed)}
+        return replace(a, notes=tuple(starts.values()))
+
+    def far(one, other):
+        return motivic.distance(one, other, concept=concept, space=space)
+
+    assert 0 == far(a, a) < far(a, altered(1)) < far(a, altered(3)) < far(a, b) == far(b, a)
+    assert 3 * far(a, altered(1)) < far(a, b)
+    assert 0 < far(a, a.excerpt(0, 3)) < far(a, b)
+
+
+@pytest.mark.parametrize("concept", CONCEPTS)
+def test_a_kept_concept_is_at_no_distance_and_its_rest_is(concept):
+    (tune,) = motivic.sample(n=1, seed=1)
+    varied = motivic.vary(tune, keep=concept, seed=1)[-1]
+    assert motivic.distance(tune, varied, concept=concept) == 0
+    assert motivic.distance(tune, varied, concept=concept, space="residual") > 0.3
