@@ -29,9 +29,8 @@ def commands(scratch: Path) -> None:
         command = [COMMAND, job, str(scratch / "sample-1.mid"), "-o", str(scratch / out), "--force"]
         both = (command, [sys.executable, "-c", "import torch"])
         ours, theirs = milliseconds(*(lambda _, c=c: peak_megabytes(c) for c in both), runs=3)
-        print(
-            f"| `{job}` | {bars} | {ours:.0f} | {ours / theirs:.2f} | {peak_megabytes(command):.0f} |"
-        )
+        figures = f"{ours:.0f} | {ours / theirs:.2f} | {peak_megabytes(command):.0f}"
+        print(f"| `{job}` | {bars} | {figures} |")
 
 
 def calls() -> None:
@@ -52,9 +51,7 @@ def calls() -> None:
 
 
 def search(folder: Path) -> None:
-    print(
-        "\n| Concept | Fragments | Build, s | Open, s | Query, ms | Encoding | Product | Of the limit |"
-    )
+    print("\n| Concept | Fragments | Build, s | Open, s | Query, ms | Encoding | Product | Share |")
     print("|---" * 8 + "|")
     queries = motivic.sample(n=100, seed=0)
     for concept in ("rhythm", "contour", "skeleton"):
@@ -72,9 +69,9 @@ def search(folder: Path) -> None:
         built = (
             f"{index.vectors.shape[1]:,} | {times[1] - times[0]:.1f} | {times[2] - times[1]:.2f}"
         )
-        asked = (
-            f"{whole:.2f} | {encoding:.2f} | {product:.2f} | {whole / (2 * product + encoding):.2f}"
-        )
+        share = whole / (2 * product + encoding)
+        share = whole / (2 * product + encoding)
+        asked = f"{whole:.2f} | {encoding:.2f} | {product:.2f} | {share:.2f}"
         print(f"| {concept} | {built} | {asked} |", flush=True)
 
 

@@ -62,6 +62,19 @@ def test_a_last_repeat_changes_only_its_ending():
     assert running.notes[-1][:3] in ((60, 6, 2), (72, 6, 2))
 
 
+def test_a_piece_ends_in_the_key_that_it_has_come_to():
+    motif = abc('"C"C2 E2 G2 E2|[K:E]"B7"F2 A2 B2 A2|"E"G2 F2 E4|')
+    last = parts(motivic.compose(motif, "A A"))[1]
+    assert (last.notes, last.chords) == (motif.notes, motif.chords)
+
+
+def test_a_closing_bar_of_rest_stays_and_a_motif_of_two_notes_can_be_varied():
+    piece = motivic.compose(abc("C2 E2 G2 E2|F2 A2 G4|D2 E2 F2 G2|z8|"), "A A' A")
+    assert [start for start, _ in piece.sections] == [0, 16, 32]
+    first, varied, _ = parts(motivic.compose(abc("G6 E2|" * 4), "A A'' A", seed=1))
+    assert first.notes != varied.notes
+
+
 def test_a_section_says_what_it_keeps_from_which_and_how_far_it_moves():
     form = "A B C(keep=contour, from=B, amount=1) A'(pitches) A''(rhythm 0.1) D(rhythm, A, 1) A"
     a, b, c, retimed, near, far, _ = parts(motivic.compose(CLOSED, form, seed=0))

@@ -45,16 +45,32 @@ def test_a_change_of_key_and_other_meters_are_followed():
     assert motivic.harmonize(abc("CDE G2|A2 GED|C5|", "M:5/8\nL:1/8\nK:C"), n=2)[1].chords
 
 
+@pytest.mark.parametrize(
+    ("key", "music", "tonic"),
+    [
+        ("Edor", "E2 B E|B A G F|D2 A D|F E E2|", "Em"),
+        ("Ddor", "D F A B|c G E C|D F B A|E C D2|", "Dm"),
+        ("Gmix", "G B d B|F A c A|G B d e|f A G2|", "G"),
+    ],
+)
+def test_a_modal_tune_opens_and_closes_on_its_own_tonic(key, music, tonic):
+    tune = abc(music, f"M:4/4\nL:1/4\nK:{key}")
+    (found,) = motivic.harmonize(tune, n=1)
+    assert str(found.chords[0]) == str(found.chords[-1]) == tonic
+    assert {note for chord in found.chords for note in chord.pitch_classes} <= tune.key.scale
+
+
 def test_an_amount_replaces_about_that_share_and_keeps_the_rest_as_written():
     tune = replace(HARBOUR, chords=(Chord.parse("Em9/G", 4), *HARBOUR.chords[1:]))
     shares = []
     for amount in (0, 0.3, 0.6, 1):
         found = motivic.harmonize(tune, amount=amount, n=6, seed=0)
         assert all(each.chords != tune.chords for each in found)
+        assert all(each.chords[-1] == tune.chords[-1] for each in found)
         shares.append(1 - agreement(found, [tune] * 6))
         assert any(each.chords[0] == tune.chords[0] for each in found) == (amount < 1)
     assert shares == sorted(shares)
-    assert shares == pytest.approx([0.1, 0.3, 0.6, 1], abs=0.12)
+    assert shares == pytest.approx([0.1, 0.3, 0.55, 0.87], abs=0.12)
 
 
 def test_the_accompaniment_sounds_the_chords_under_the_melody():

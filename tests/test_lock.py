@@ -71,6 +71,12 @@ def test_a_request_is_met_exactly_or_refused(way, locked, low, width):
             assert concept.of(each) == concept.of(HARBOUR)
 
 
+@pytest.mark.parametrize("options", [{"bars": 1}, {"bars": "2-3"}, {"lock_bars": 2}])
+def test_a_note_that_is_tied_to_a_bar_that_stays_must_be_in_range_too(options):
+    with pytest.raises(RequestError, match="A5 in bar 1 is tied to a bar that stays"):
+        motivic.vary(abc("C2 E2 G2 a2-|a2 G2 E2 D2|D4 C4|"), pitch_range="C4-C5", **options)
+
+
 def test_notes_are_named_by_bar_or_by_index(run):
     def varied(notes):
         return motivic.vary(HARBOUR, lock_notes=notes, amount=1, seed=0)

@@ -38,6 +38,9 @@ SONG = abc(
         ("C2 D2|\nE2 F2|\nw:all at the end", "all@0 at@2 the@4 end@6"),
         ("C2 D2|\nw:one two\nw:un deux", "one@0 un@0v2 two@2 deux@2v2"),
         ("|:C4|1 D4:|2 E4|\nw:first end\nw:again * done", "first@0 end@4 again@8 done@12"),
+        ("C4|D4|E2 F2|\nw:a | | b c", "a@0 b@8 c@10"),
+        ("G|C2 D2|\nw:| a b", "a@4 b@6"),
+        ("|C2 D2|z4|E4|\nw:| a | | b", "a@0 b@8"),
         ("|:C4:|\nw:twice", "twice@0 twice@4"),
         ("C4|\nw:more words than notes", "more@0"),
     ],
@@ -83,6 +86,11 @@ def test_words_stay_only_in_bars_whose_notes_can_still_be_told():
     assert sung(first).startswith("Lan-@0 Two@0v2 terns@1 on@2 the@3")
     assert len(first.lyrics) < len(SONG.lyrics)
     assert {each.start for each in first.lyrics} <= {note.start for note in first.notes}
+
+
+def test_a_cadence_drops_no_word():
+    tune = abc("C E G E|E D E G|\nw:a b c d I love you so")
+    assert sung(motivic.compose(tune, "A A")).endswith("I@12 love@13 you@14 so@15")
 
 
 def test_words_move_with_a_new_downbeat_and_never_reach_a_picture():

@@ -150,7 +150,7 @@ def test_a_sequence_concept_is_kept_or_its_slips_are_told(model, recwarn):
 
 
 def test_keeping_the_intervals_transposes_and_says_so(model):
-    with pytest.warns(motivic.MotivicWarning, match="were lifted"):
+    with pytest.warns(motivic.MotivicWarning, match="gave way"):
         (variation,) = motivic.vary(HARBOUR, keep="chromatic-interval", n=1, model=model, seed=1)
     (shift,) = set(np.subtract(pitches(variation), pitches(HARBOUR)))
     assert shift

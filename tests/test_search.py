@@ -82,7 +82,7 @@ def test_unreadable_files_are_listed_and_a_books_tunes_are_named(run, folder):
     (folder / "book.abc").write_text("\n\n".join(tunes))
     Path("query.abc").write_text("X:1\nM:3/4\nL:1/4\nK:D\nA/B/c2|d3|")
     for _ in range(2):
-        done = json.loads(run("search", "query.abc", "songs", "--index", "songs/index", "--json"))
+        done = json.loads(run("search", "query.abc", "songs", "--index", "songs/book", "--json"))
         assert list(done["skipped"]) == ["book.abc#1", "cut.mid"]
         assert [done["passages"][0][name] for name in ("part", "title", "bars")] == [
             2,
@@ -142,3 +142,11 @@ def test_a_kept_concept_is_at_no_distance_and_its_rest_is(concept):
     varied = motivic.vary(tune, keep=concept, seed=1)[-1]
     assert motivic.distance(tune, varied, concept=concept) == 0
     assert motivic.distance(tune, varied, concept=concept, space="residual") > 0.3
+
+
+def test_a_pickup_does_not_put_two_tunes_out_of_step():
+    def tune(music):
+        return motivic.formats.parse(f"X:1\nM:4/4\nL:1/4\nK:C\n{music}".encode())
+
+    bars = "c2 e d|c B A G|F/A/ G F2|E3 z|"
+    assert motivic.distance(tune(f"G|{bars}"), tune(f"{bars}E4|")) < 0.8

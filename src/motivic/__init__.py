@@ -1,4 +1,4 @@
-"""Vary and blend your own melodies, keeping their rhythm, contour or skeleton."""
+"""Vary, blend and harmonize your own melodies, and find chords."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

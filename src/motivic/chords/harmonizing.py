@@ -16,7 +16,7 @@ import numpy as np
 from motivic import arguments
 from motivic.chords.accompaniment import accompanied
 from motivic.chords.harmonizer import Harmonizer
-from motivic.chords.melody_view import CHORDS, SOUNDS, TRIADS, MelodyView
+from motivic.chords.melody_view import CHORDS, SOUNDS, TRIADS, MelodyView, triad
 from motivic.chords.model import ChordModel
 from motivic.chords.situation import AFTER, BEFORE
 from motivic.concepts.symbols import Bools, Floats, Ints
@@ -24,7 +24,7 @@ from motivic.errors import MotivicWarning, RequestError
 from motivic.formats.notebook import Tunes
 from motivic.harmony import sounds
 from motivic.harmony.sounds import SILENCE
-from motivic.harmony.spelling import spelled
+from motivic.harmony.spelling import spelled, tonic_chord
 from motivic.melody.repeats import Repeats, beat_contents, beat_onsets
 from motivic.models.folder import Folder
 from motivic.music import Chord, Tune, value_at
@@ -36,10 +36,15 @@ _QUALITY, _TIMING, _SEQUENCE = 0.5, 1.0, 0.4
 #: Nats for each beat on which the melody has a chord tone. The likeliest chords have more of those
 #: than written ones do.
 _FIT = -0.45
+#: Each later answer gets this much of it back, since avoiding the earlier ones costs chord tones.
+_LATER = 0.1
 #: Nats a beat: against a triad for each earlier answer that has it, and of noise.
 _USED, _NOISE = 0.35, 0.15
 #: Nats a beat for a written chord that is to stay, and against one that is to go.
 _STAY, _GO = 1e3, 4.0
+#: Nats a beat for the tonic chord under a last note that is the tonic, and against a chord that
+#: leaves a mode.
+_HOME, _OUT_OF_MODE = 2.5, 4.0
 _TRIES = 6
 #: A change to a chord that has one chance in so many neither gains nor costs.
 _USUAL_CHOICES = 10
@@ -86,6 +91,7 @@ def harmonize(
         leans = (_NOISE * noise[view.grid.bar] * (1 + attempt - len(found)) - _USED * used) * bool(
             attempt
         )
+        leans = leans + _LATER * min(attempt, 3) * chart.tones
         kept = np.zeros(len(used), bool) if amount is None else chart.kept(amount, random)
         if amount is not None:
             leans = leans + chart.toward_written(kept)
@@ -111,8 +117,8 @@ class _Chart:
         self.origin = Repeats.find(grid, beat_contents(grid), beat_onsets(grid)).origin
         chords, change = Harmonizer.open().read_melody(view, style)
         triads = np.log(np.exp(chords) @ _SAME_TRIAD + 1e-30)
-        tones = view.features[:, 24:36] @ sounds.features(SOUNDS)[:, 0].T
-        self.fits = triads + _QUALITY * (chords - triads) + _FIT * tones
+        self.tones = tones = view.features[:, 24:36] @ sounds.features(SOUNDS)[:, 0].T
+        self.fits = triads + _QUALITY * (chords - triads) + _FIT * tones + _toward_key(view)
         self.change, self.follows = _TIMING * change, _SEQUENCE * _following(model)
         self.own = view.numbers()
 
@@ -124,7 +130,13 @@ class _Chart:
         twin = np.where(
             own[self.origin[firsts]] == own[firsts], written[self.origin[firsts]], written
         )
-        chords = random.permutation(np.unique(twin[own != SILENCE]))
+        chords = np.unique(twin[own != SILENCE])
+        tune, last = self.view.tune, written[-1]
+        closes = last >= 0 and tune.chords[last].root == tune.keys[-1][1].tonic and len(chords) > 1
+        if closes:  # The closing tonic stays.
+            twin = np.where(written == last, -2, twin)
+            chords = np.unique(twin[(own != SILENCE) & (written != last)])
+        chords = random.permutation(chords)
         return ~np.isin(twin, chords[: max(round(amount * len(chords)), 1)]) | (own == SILENCE)
 
     def toward_written(self, kept: Bools) -> Floats:
@@ -174,6 +186,20 @@ class _Chart:
         own = set(tune.chords) if kept.any() else set()
         pairs = pairwise([Chord(ZERO - 1), *found])
         return tuple(b for a, b in pairs if str(a) != str(b) or {a, b} <= own or a.start < 0)
+
+
+def _toward_key(view: MelodyView) -> Floats:
+    """(beats, chords) What the key itself asks for."""
+    leans, tune = np.zeros((view.grid.beats, len(CHORDS))), view.tune
+    for index, (_, key) in enumerate(tune.keys):
+        if view.is_modal(key) and (beats := view.key == index).any():
+            notes = sounds.features(sounds.transposed(SOUNDS, view.tonics[beats][0]))[:, 0]
+            leans[beats] -= _OUT_OF_MODE * np.delete(notes, [*key.scale], 1).any(1)
+    last = min(view.grid.beat_at(tune.notes[-1].start), view.grid.beats - 1)
+    home = tonic_chord(tune.keys[view.key[last]][1])
+    if tune.notes[-1].pitch % 12 == home.pitch_classes[0]:
+        leans[last:, triad(home.transposed(-int(view.tonics[last]))) == TRIADS] += _HOME
+    return leans
 
 
 @lru_cache(maxsize=4)

@@ -11,7 +11,8 @@ from motivic.concepts.cues import METER, beat_cues, in_force
 from motivic.concepts.symbols import PITCH, SLOTS, Floats, Ints
 from motivic.harmony import sounds
 from motivic.harmony.sounds import SILENCE
-from motivic.music import Chord, Tune
+from motivic.harmony.spelling import tonic_chord
+from motivic.music import Chord, Key, Tune
 from motivic.music.chord import Tone, nearest_quality, qualities
 
 #: The harmonizer's chords are these on each root: chord `12 * i + root` has the quality `i`.
@@ -60,8 +61,25 @@ class MelodyView:
     @cached_property
     def tonics(self) -> Ints:
         """(beats,) The major tonic of the key signature."""
-        starts, keys = zip(*self.tune.keys, strict=True)
-        return np.array([7 * key.fifths % 12 for key in keys])[in_force(self.grid, starts) - 1]
+        return np.array([7 * key.fifths % 12 for key in self._plain_keys])[self.key]
+
+    @cached_property
+    def key(self) -> Ints:
+        """(beats,) An index into the tune's keys."""
+        return in_force(self.grid, [start for start, _ in self.tune.keys]) - 1
+
+    def is_modal(self, key: Key) -> bool:
+        """Whether a key is another mode than major or minor, and the tune ends on its tonic."""
+        closes = self.tune.notes[-1].pitch % 12 == key.tonic.pitch_class
+        return closes and key.mode not in ("major", "minor")
+
+    @cached_property
+    def _plain_keys(self) -> list[Key]:
+        """A mode is heard as the major or minor key on its tonic, which the corpora are full of."""
+        return [
+            Key.parse(str(tonic_chord(key))) if self.is_modal(key) else key
+            for _, key in self.tune.keys
+        ]
 
     @cached_property
     def written(self) -> Ints:
@@ -88,8 +106,7 @@ class MelodyView:
         through = (classes * lengths).sum(1) / lengths.sum(1)
         struck = (symbols >= PITCH).reshape(-1, SLOTS)
         bars = grid.bar[struck.any(1)]
-        starts, keys = zip(*self.tune.keys, strict=True)
-        minor = np.array([key.mode == "minor" for key in keys])[in_force(grid, starts) - 1]
+        minor = np.array([key.mode == "minor" for key in self._plain_keys])[self.key]
         opening = grid.bar == bars[0] + self.tune.has_pickup
         more = [struck.sum(1) / 2, minor, grid.bar <= bars[0], opening, grid.bar >= bars[-1]]
         parts = [through, classes[:, 0], classes[:, 0] & struck[:, :1], beat_cues(grid)[:, METER]]

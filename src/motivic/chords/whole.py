@@ -13,7 +13,7 @@ from motivic.formats.score import MAX_BARS
 from motivic.harmony import sounds
 from motivic.harmony.naming import name
 from motivic.harmony.sounds import SILENCE
-from motivic.harmony.spelling import spelled
+from motivic.harmony.spelling import spelled, tonic_chord
 from motivic.models.folder import Folder
 from motivic.music import Key
 
@@ -53,9 +53,7 @@ def sample(
     opened, random = ChordModel.open(model), arguments.generator(seed)
     opened.style_number(style)
     if start is None:
-        home = Key.parse(key or "C")
-        minor = (home.tonic.pitch_class + 3) % 12 in home.scale
-        start, length = [f"{home.tonic}{'m' * minor}"], length - 1
+        start, length = [tonic_chord(Key.parse(key or "C"))], length - 1
     begun = given.progression(start)
     spelling = key_at(begun, len(begun) - 1, key)
     changes, added = opened.vocabulary.changes(begun.sounds), []

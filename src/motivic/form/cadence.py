@@ -4,29 +4,30 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 
-from motivic.harmony.spelling import spelled
-from motivic.music import Bar, Chord, Key, Note, Tune
+from motivic.harmony.spelling import spelled, tonic_chord
+from motivic.music import Bar, Chord, Key, Note, Tune, value_at
 
 #: The semitones from which the tonic is reached, and what each costs: a step is best.
 _APPROACHES = {2: 0.0, -1: 0.0, -5: 1.5, 7: 3.0}
 
 
-def with_cadence(tune: Tune, key: Key) -> Tune:
-    """The tune ending on a held tonic. One that already does keeps its notes."""
+def with_cadence(tune: Tune) -> Tune:
+    """The tune ending on its last key's tonic, held. One that already does keeps its notes."""
+    key, sung = value_at(tune.keys, tune.notes[-1].start), {each.start for each in tune.lyrics}
     notes, tonic = list(tune.notes), key.tonic.pitch_class
     bar = next(bar for bar in reversed(tune.bars) if bar.start <= notes[-1].start)
     beat = bar.meter.beats[0]
     if notes[-1].pitch % 12 != tonic or max(bar.end, notes[-1].end) - notes[-1].start < beat:
         # The last note needs half a bar, and a strong place unless it is long.
         while len(notes) > 2 and notes[-2].start >= bar.start and _is_weak(notes[-1], bar, beat):
+            if notes[-1].start in sung:
+                break
             notes.pop()
         notes[-2:] = _landing(notes[-3:], key)
     if notes[-1].duration < beat or notes != list(tune.notes):
         held = max(bar.end, notes[-1].end, notes[-1].start + beat) - notes[-1].start
         notes[-1] = notes[-1]._replace(duration=held)
-    starts = {note.start for note in notes}
-    lyrics = tuple(each for each in tune.lyrics if each.start in starts)
-    return replace(tune, notes=tuple(notes), chords=_closed(tune, notes, bar, key), lyrics=lyrics)
+    return replace(tune, notes=tuple(notes), chords=_closed(tune, notes, bar, key))
 
 
 def _is_weak(note: Note, bar: Bar, beat: Fraction) -> bool:
@@ -62,8 +63,7 @@ def _closed(tune: Tune, notes: list[Note], bar: Bar, key: Key) -> tuple[Chord, .
     """The chords, with the tonic under the last note and the dominant before it."""
     if not tune.chords:
         return ()
-    minor = (key.tonic.pitch_class + 3) % 12 in key.scale
-    home = Chord.parse(f"{key.tonic}{'m' * minor}", notes[-1].start)
+    home = replace(tonic_chord(key), start=notes[-1].start)
     ringing = [*[c for c in tune.chords if c.start <= home.start][-1:], tune.chords[-1]]
     if notes[-2:] == list(tune.notes[-2:]) and all(c.root == home.root for c in ringing):
         return tune.chords

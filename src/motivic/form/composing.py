@@ -38,7 +38,7 @@ def compose(
     say how it is made: `B(keep=rhythm, from=A, amount=0.8)`. `piece.sections` marks them.
 
     Args:
-        key: The key that the first motif is in, if its file has it wrong. The piece ends there.
+        key: The key that the first motif is in, if its file has it wrong.
         chords: Whether the piece has chords. By default it does if a motif does.
 
     >>> import motivic
@@ -69,7 +69,7 @@ def compose(
         elif not any(chord.root for chord in tune.chords):
             (tunes[name],) = harmonize(tune, n=1)
     placed = [Placed(each.name, tunes[each.name], maker.roots[each.name]) for each in sections]
-    placed[-1] = placed[-1]._replace(tune=with_cadence(placed[-1].tune, given[0].key))
+    placed[-1] = placed[-1]._replace(tune=with_cadence(placed[-1].tune))
     piece = joined(placed)
     return accompanied(piece) if chords else piece
 

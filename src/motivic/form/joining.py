@@ -26,7 +26,8 @@ class Placed(NamedTuple):
         pickup = following.downbeat - following.tune.notes[0].start
         # In a loop of four bars that starts late, the last bar of rest only looks like a pickup.
         is_loop = self.root.has_pickup and not self.root.written_pickup and bars in (4, 8, 16)
-        if is_loop or (pickup > 0 and self.tune.notes[-1].start >= end - pickup):
+        breathes = self.root.closing_rest and (bars - self.root.has_pickup) % 2
+        if is_loop or breathes or (pickup > 0 and self.tune.notes[-1].start >= end - pickup):
             end += self.root.bars[-1].meter.length
         return end - self.downbeat
 

@@ -80,6 +80,7 @@ def to_tune(
         events=tuple(sorted((*score.events, *events), key=lambda event: event.start)),
         lyrics=tuple(each for each in score.parts[index].lyrics if each.start in onsets),
         written_pickup=score.pickup if meter is None and downbeat is None else None,
+        closing_rest=score.closing_rest,
         key_estimated=estimated,
         remarks=(*remarks, *score.remarks, *([warning] if warning else [])),
     )

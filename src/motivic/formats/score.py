@@ -40,6 +40,8 @@ class Score:
     tempos: list[tuple[Fraction, float]] = field(default_factory=list)
     #: Whether the first bar is a short one, if the file can say.
     pickup: bool | None = None
+    #: Whether a bar with no notes is written after the last with some.
+    closing_rest: bool = False
     #: What a user should know about the reading.
     remarks: list[str] = field(default_factory=list)
     #: The length of a MIDI file's tick, whose times are as played. None for notation.

@@ -59,6 +59,10 @@ def _fits(root: Spelling, kind: str) -> list[float]:
     return found
 
 
+def tonic_chord(key: Key) -> Chord:
+    return Chord.parse(f"{key.tonic}{'m' * ((key.tonic.pitch_class + 3) % 12 in key.scale)}")
+
+
 def spelled(chord: Chord, key: Key) -> Chord:
     """A chord as a lead sheet in this key writes it, with Cb or E# only where the scale has one."""
     chord = chord.in_key(key)

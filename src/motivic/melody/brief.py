@@ -54,6 +54,11 @@ class Brief:
         #: (notes,) Which notes the user has locked, by themselves or by their bars.
         self._held = locks.locked_notes(options.lock_notes, source)
         self._held |= (in_scope & ~chosen)[source.onsets // SLOTS]
+        sounds = ~source.resting
+        #: (notes,) Which notes stay whole: those too, and any that sounds outside the chosen bars.
+        self._staying = self._held | (
+            np.bincount(source.note, np.repeat(~chosen, SLOTS) & sounds) > 0
+        )
         if (self._held | ~chosen[source.onsets // SLOTS]).all():
             raise RequestError("every note is locked, so none is left to vary")
         #: (beats,) Which beats vary.
@@ -75,9 +80,7 @@ class Brief:
         self.wishes.in_register(source, source.view)
         self._wish_key(options.key)
         if ranged := options.pitch_range not in (None, FREE):
-            self._check_range(
-                span, in_scope[source.onsets // SLOTS] if self.retimes else self._held
-            )
+            self._check_range(span, in_scope)
             within = (span[0] <= self.wishes.pitches) & (self.wishes.pitches <= span[1])
             self.wishes.only_pitches(within, ranks.MUST)
         if end is not None and (self._held[-1] or self.retimes) and end != source.pitches[-1]:
@@ -125,12 +128,15 @@ class Brief:
             else (max(low - 12, 0), min(high + 12, 127))
         )
 
-    def _check_range(self, span: tuple[int, int], staying: Bools) -> None:
+    def _check_range(self, span: tuple[int, int], in_scope: Bools) -> None:
         """Refuse a range that leaves out a note that must stay, or the ending asked for."""
-        pitches, within = self.source.pitches, f"outside the range {self._named(span)}"
-        for index in np.flatnonzero(staying & ((pitches < span[0]) | (pitches > span[1])))[:1]:
-            why = "is locked" if self._held[index] else "is one of the kept pitches"
-            raise RequestError(f"{locks.describe(self.source, index)} {why}, but lies {within}")
+        source, within = self.source, f"outside the range {self._named(span)}"
+        heard = np.bincount(source.note, np.repeat(in_scope, SLOTS) & ~source.resting) > 0
+        outside = (source.pitches < span[0]) | (source.pitches > span[1])
+        for index in np.flatnonzero(heard & outside & (self._staying | self.retimes))[:1]:
+            why = "is one of the kept pitches" if self.retimes else "is tied to a bar that stays"
+            why = "is locked" if self._held[index] else why
+            raise RequestError(f"{locks.describe(source, index)} {why}, but lies {within}")
         if self._end is not None and not span[0] <= self._end <= span[1]:
             raise RequestError(
                 f"the last pitch asked for, {self._named([self._end])}, lies {within}"
@@ -229,11 +235,8 @@ class Brief:
         """Lock what is not to vary, and say where notes and rests may start."""
         source, wishes, repeats = self.source, self.wishes, self.repeats
         symbols, resting = source.symbols, source.resting
-        # A note that is tied into or out of the chosen bars stays whole, as a locked one does.
-        outside = np.repeat(~self.chosen, SLOTS)
-        crossing = np.bincount(source.note, outside & ~resting) > 0
-        crossing |= self._held
-        locked = outside | (crossing[source.note] & ~resting) | (symbols != symbols[repeats.slots])
+        locked = np.repeat(~self.chosen, SLOTS) | (self._staying[source.note] & ~resting)
+        locked |= symbols != symbols[repeats.slots]
         if self.moves:  # The wait before the first note stays, and so do empty bars.
             bar = np.repeat(source.grid.bar, SLOTS)
             locked |= (np.bincount(bar, ~resting) == 0)[bar]

@@ -113,9 +113,7 @@ def variations(
         draws = Draws(brief, amounts, random, pair)
         if found := draws.distinct(n, transposed=looser.transposes):
             if freed:
-                _warn(
-                    f"keeping the {chosen.name} leaves no room, so the default {freed} were lifted"
-                )
+                _warn(f"keeping the {chosen.name} leaves no room, so the default {freed} gave way")
             break
     if len(found) < n:
         why = _why_few(chosen, amounts, options)
@@ -171,7 +169,12 @@ def _fallbacks(
     A concept such as the intervals leaves only transpositions, which the defaults rule out.
     """
     yield "", options
-    if concept.name not in CONCEPTS and amounts.concept is None and not amounts.scales:
+    if amounts.concept is not None or amounts.scales:
+        return
+    if concept.name in CONCEPTS:
+        if options.end is None:  # as in a motif that repeats two notes, which pins them both
+            yield "last pitch", replace(options, end=FREE)
+    else:
         end = FREE if options.end is None else options.end
         options = replace(
             options, pitch_range=options.pitch_range or FREE, end=end, transposes=True

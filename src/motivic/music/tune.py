@@ -75,6 +75,8 @@ class Tune:
     sections: tuple[tuple[Fraction, str], ...] = field(default=(), compare=False)
     #: Whether the first bar was written as a pickup, if the file says. See `has_pickup`.
     written_pickup: bool | None = field(default=None, compare=False)
+    #: Whether the file has a bar of rest after the last of `bars`.
+    closing_rest: bool = field(default=False, compare=False)
     #: Whether a key was found from the notes, the file stating none.
     key_estimated: bool = field(default=False, compare=False)
     #: What a user should know about the reading, such as which part was chosen.
@@ -160,6 +162,7 @@ class Tune:
                 s._replace(start=s.start - start) for s in self.lyrics if start <= s.start < end
             ),
             sections=(),
+            closing_rest=False,
             written_pickup=self.has_pickup and not start,
             change=None,
         )

@@ -1,10 +1,12 @@
 """The distance between two tunes in one of a concept's latent spaces."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
 from motivic.concepts import Concept
+from motivic.concepts.symbols import Floats
 from motivic.errors import RequestError
 from motivic.melody import model as models
 from motivic.melody.source import Source
@@ -24,8 +26,9 @@ def distance(
     """How far apart two tunes lie in a concept's latent space, or in that of the rest.
 
     It is the mean, over beats, of the distance between the two latent means: 0 for the same
-    concept, and 2 to 4 for unrelated tunes. The tunes are lined up at their first full
-    bars, and a beat that only one has is measured from the prior's mean.
+    concept, and 2 to 4 for unrelated tunes. The tunes are lined up at their first bars
+    or their first full ones, whichever is nearer. A beat that only one has is
+    measured from the prior's mean.
 
     >>> import motivic
     >>> tune = motivic.read("examples/lanterns.abc")
@@ -38,14 +41,17 @@ def distance(
     sources, rest = (Source(a), Source(b)), space == "residual"
     view = View(sum(source.low + source.high for source in sources) / 4)
     pickups = [int((source.grid.bar < source.tune.has_pickup).sum()) for source in sources]
-    # Two tunes of as many beats are laid straight over one another, whatever their first bars hold.
-    if sources[0].grid.beats == sources[1].grid.beats:
-        pickups = [0, 0]
-    means = []
-    for source, pickup in zip(sources, pickups, strict=True):
-        chosen = trained.for_key(source.tune.key)
-        mean = source.encode(residual if rest else extraction, view, chosen, rest=rest).mean
-        means.append(np.pad(mean, ((max(pickups) - pickup, 0), (0, 0))))
-    beats = max(map(len, means))
-    first, second = (np.pad(mean, ((0, beats - len(mean)), (0, 0))) for mean in means)
+    network = residual if rest else extraction
+    means = [s.encode(network, view, trained.for_key(s.tune.key), rest=rest).mean for s in sources]
+    leads = {(0, 0), tuple(max(pickups) - pickup for pickup in pickups)}
+    return min(_apart(means, lead) for lead in leads)
+
+
+def _apart(means: Sequence[Floats], leads: Sequence[int]) -> float:
+    """The mean distance when each tune starts so many beats late."""
+    beats = max(len(mean) + lead for mean, lead in zip(means, leads, strict=True))
+    first, second = (
+        np.pad(mean, ((lead, beats - lead - len(mean)), (0, 0)))
+        for mean, lead in zip(means, leads, strict=True)
+    )
     return float(np.linalg.norm(first - second, axis=1).mean())

@@ -95,7 +95,7 @@ def _contrasted(similarity: Floats, tune: Tune) -> Floats:
     """White for the piece's usual similarity, and for bars in which no note starts."""
     barlines, sung = [float(bar.start) for bar in tune.bars], np.zeros(len(similarity), bool)
     sung[np.searchsorted(barlines, [float(note.start) for note in tune.notes], "right") - 1] = True
-    usual = min(np.median(similarity[sung][:, sung]), 0.6)
+    usual = min(float(np.median(similarity[sung][:, sung])), 0.6)
     return ((similarity - usual) / (1 - usual)).clip(0, 1) * np.outer(sung, sung)
 
 

@@ -75,8 +75,8 @@ class Index:
 
     def update(self) -> None:
         """Read the files that are new or changed, and forget those that are gone."""
-        own = os.fspath(self.path.absolute())
-        paths = (p for p in files_under(self._top) if not os.fspath(p.absolute()).startswith(own))
+        own = {f"{self.path.absolute()}{ending}" for ending in ("", "-wal", "-shm", "-journal")}
+        paths = (path for path in files_under(self._top) if str(path.absolute()) not in own)
         now = {os.fsencode(path.relative_to(self.root).as_posix()): path for path in paths}
         stamps = {file: repr(stamp(path)) for file, path in now.items()}
         with store.opened(self.path, self._space) as kept:

@@ -102,5 +102,5 @@ def opened(path: Path, space: str) -> Iterator[Store]:
         raise ModelError(f"can't use the index {shown(path)}: {error}") from error
     except sqlite3.DatabaseError as error:
         raise ModelError(
-            f"{shown(path)} is damaged or is not an index: delete it, or name another"
+            f"{shown(path)} is not an index, or is a damaged one: name another file"
         ) from error

@@ -169,6 +169,7 @@ class VoiceReader:
     def _barline(self, line: str) -> None:
         self.end_line()
         self.close_measure()
+        self.underlay.barline()
         line = line.replace(" ", "")
         before, after = len(line) - len(line.lstrip(":")), len(line) - len(line.rstrip(":"))
         if self.measures:
@@ -269,7 +270,7 @@ class VoiceReader:
             sounded.append((note, place, alter))
         self._last = sounded
         if not self._layer:
-            self.underlay.add(sounded[0][0], len(self.measures))
+            self.underlay.add(sounded[0][0])
         self._advance(sounded[0][0].duration)
 
     def _spell(self, token: Token) -> tuple[tuple[str, int], int]:

@@ -16,21 +16,30 @@ class Underlay:
     """One voice's notes, as they wait for their words."""
 
     def __init__(self) -> None:
-        #: Each note since the last words, with a number for its bar.
+        #: Each note since the last words, with the number of barlines before it.
         self._notes: list[tuple[WrittenNote, int]] = []
         #: Where the latest line of music starts among them, and where the words do.
         self._line = self._first = 0
         self._line_ended = False
-        #: The verse that was laid last, and the note that it has come to.
-        self._verse = self._next = 0
+        #: The barlines so far, and those before the latest line of music.
+        self._bars = self._bars_before = 0
+        #: The verse that was laid last, and the note and the bar that it has come to.
+        self._verse = self._next = self._bar = 0
 
-    def add(self, note: WrittenNote, bar: int) -> None:
+    def add(self, note: WrittenNote) -> None:
+        self._go_on()
+        self._notes.append((note, self._bars))
+
+    def barline(self) -> None:
+        self._go_on()
+        self._bars += 1
+
+    def _go_on(self) -> None:
         if self._verse:
-            self._notes, self._line, self._verse = [], 0, 0
-        elif self._line_ended:
-            self._line = len(self._notes)
+            self._notes, self._verse, self._line_ended = [], 0, True
+        if self._line_ended:
+            self._line, self._bars_before = len(self._notes), self._bars
         self._line_ended = False
-        self._notes.append((note, bar))
 
     def end_line(self) -> None:
         self._line_ended = True
@@ -45,13 +54,17 @@ class Underlay:
             self._first = self._line if fits else 0
         if not (goes_on and self._verse):
             self._verse, self._next = self._verse + 1, self._first
+            whole_line = self._first == self._line
+            self._bar = self._bars_before if whole_line else self._notes[0][1]
         notes, laid = self._notes, None
         for word, hyphen, sign in pieces if self._verse <= MAX_VERSES else ():
             if sign == "|":
-                bar = notes[self._next - 1][1] if self._first < self._next <= len(notes) else -1
-                while self._next < len(notes) and notes[self._next][1] == bar:
+                self._bar += 1
+                while self._next < len(notes) and notes[self._next][1] < self._bar:
                     self._next += 1
                 continue
+            if self._next < len(notes):
+                self._bar = notes[self._next][1]
             if word and self._next < len(notes):
                 plain = read_text(re.sub(r"(?<!\\)~", " ", word).replace("\\-", "-"))
                 laid = notes[self._next][0]

@@ -65,6 +65,7 @@ def assemble(measures: Sequence[Measure], order: Sequence[int], voices: Sequence
         signatures=_replayed([measure.signatures for measure in measures], order, starts),
         tempos=_replayed([measure.tempos for measure in measures], order, starts),
         pickup=starts[0] > 0,
+        closing_rest=not played[-1].notes,
         remarks=remarks,
     )
 
