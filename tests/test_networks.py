@@ -150,8 +150,8 @@ def test_a_stopped_run_ends_as_if_it_had_not_stopped(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         fitted(settings, tmp_path / "stopped", watch=stop)
     steps = []
-    resumed, _ = fitted(settings, tmp_path / "stopped", watch=lambda *_: steps.append(1))
-    assert len(steps) == 25
+    resumed, _ = fitted(settings, tmp_path / "stopped", watch=lambda done, _: steps.append(done))
+    assert steps[0] > 20 / 45 - 1e-9 and len(steps) == 25 + 1  # The last shows the best check.
     assert all(map(torch.equal, whole.parameters(), resumed.parameters()))
 
 
