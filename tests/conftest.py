@@ -4,9 +4,10 @@ from motivic.cli import main
 
 
 @pytest.fixture(scope="session", autouse=True)
-def private_cache(tmp_path_factory):
+def private_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MOTIVIC_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("MOTIVIC_HOME", str(tmp_path_factory.mktemp("home")))
         yield
 
 

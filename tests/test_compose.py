@@ -88,6 +88,8 @@ def test_a_second_motif_is_the_second_letter_in_the_first_ones_key():
     piece = motivic.compose([CLOSED, OPEN.transposed(26)], "A B B' A", seed=0)
     assert parts(piece)[1].notes == OPEN.notes
     assert len(piece.keys) == 1
+    named = parts(motivic.compose({"A": CLOSED, "C": OPEN}, "A B C A", seed=0))
+    assert (named[0].notes, named[2].notes) == (CLOSED.notes, OPEN.notes)
     with pytest.raises(RequestError, match="can't join 4/4 with 3/4"):
         motivic.compose([CLOSED, abc("C2 E2 G2|c6|", "M:3/4\nL:1/8\nK:C")])
 

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from motivic.cli import chords, inspect, melody, models, songs
+from motivic.cli import chords, inspect, melody, models, songs, studio
 from motivic.errors import MotivicError, MotivicWarning
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ for command in (
     songs.harmonize,
     songs.motifs,
     songs.search,
+    studio.studio,
     inspect.inspect,
 ):
     app.command()(command)

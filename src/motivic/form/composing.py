@@ -1,6 +1,7 @@
 """A whole piece from one or two motifs."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
@@ -24,7 +25,7 @@ FORM = "A A' B A"
 
 
 def compose(
-    motifs: Tune | Sequence[Tune],
+    motifs: Tune | Sequence[Tune] | Mapping[str, Tune],
     form: str = FORM,
     *,
     key: str | Key | None = None,
@@ -36,6 +37,7 @@ def compose(
 
     A repeated letter repeats, a prime is a variation, and a new letter contrasts. A section may
     say how it is made: `B(keep=rhythm, from=A, amount=0.8)`. `piece.sections` marks them.
+    For more motifs, or other letters, give them as `{"A": verse, "C": chorus}`.
 
     Args:
         key: The key that the first motif is in, if its file has it wrong.
@@ -46,18 +48,22 @@ def compose(
     >>> [name for start, name in piece.sections]
     ['A', "A'", 'B', 'A']
     """
-    given = [*map(arguments.melody, arguments.several(motifs))]
-    arguments.whole("the number of motifs", len(given), 1, 2)
+    named = motifs if isinstance(motifs, Mapping) else {}
+    given = [*map(arguments.melody, named.values() or arguments.several(motifs))]
+    arguments.whole("the number of motifs", len(given), 1, 52 if named else 2)
+    if not all(isinstance(name, str) and re.fullmatch("[A-Za-z]", name) for name in named):
+        raise RequestError("a motif is named by one letter")
     random = arguments.generator(seed)
-    sections = grammar.parse(form, len(given), [*Model.open(model).concepts, PITCHES])
+    sections = grammar.parse(form, [*named] or len(given), [*Model.open(model).concepts, PITCHES])
     if (bars := len(sections) * max(len(tune.bars) for tune in given)) > MAX_BARS:
         raise RequestError(f"the piece could have {bars:,} bars: the limit is {MAX_BARS:,}")
     if key is not None:
         given[0] = replace(given[0], keys=((ZERO, Key.parse(key)),), key_estimated=False)
-    letters = [*dict.fromkeys(section.letter for section in sections)][: len(given)]
-    if len(given) > 1:
-        check_meters(given[0], given[1], "join")
-        given[1] = _beside(given[0], given[1], [section.name for section in sections], letters)
+    letters = [*named] or [*dict.fromkeys(section.letter for section in sections)][: len(given)]
+    names = [section.name for section in sections]
+    for index, letter in enumerate(letters[1:], 1):
+        check_meters(given[0], given[index], "join")
+        given[index] = _beside(given[0], given[index], names, [letters[0], letter])
     if chords is None:
         chords = any(chord.root for tune in given for chord in tune.chords)
 

@@ -44,8 +44,8 @@ class Section:
         return self == Section(self.name)
 
 
-def parse(form: str, motifs: int, concepts: Collection[str]) -> list[Section]:
-    """The sections in order. The first `motifs` letters are given, and the others are to be made.
+def parse(form: str, motifs: int | Collection[str], concepts: Collection[str]) -> list[Section]:
+    """The sections in order. `motifs` are the letters that are given, or how many of the first.
 
     >>> [section.name for section in parse("AA’ B-A", 1, [])]
     ['A', "A'", 'B', 'A']
@@ -56,10 +56,11 @@ def parse(form: str, motifs: int, concepts: Collection[str]) -> list[Section]:
 
 
 class _Reader:
-    def __init__(self, form: str, motifs: int, concepts: Collection[str]) -> None:
-        self.form, self.motifs, self.concepts = form, motifs, concepts
-        self.given: list[str] = []
-        self.known: dict[str, Section] = {}
+    def __init__(self, form: str, motifs: int | Collection[str], concepts: Collection[str]) -> None:
+        self.form, self.concepts = form, concepts
+        self.given = [] if isinstance(motifs, int) else [*motifs]
+        self.motifs = motifs if isinstance(motifs, int) else len(motifs)
+        self.known = {letter: Section(letter) for letter in self.given}
 
     def sections(self) -> list[Section]:
         found, place = [], 0
@@ -74,7 +75,7 @@ class _Reader:
             place = match.end()
             if len(found) > MOST_SECTIONS:
                 raise RequestError(f"the form has more than {MOST_SECTIONS} sections, the limit")
-        if len(self.given) < self.motifs:
+        if len(self.given) < self.motifs or not found:
             raise RequestError(
                 "the form needs a second letter, for the second motif"
                 if found

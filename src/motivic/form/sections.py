@@ -1,6 +1,5 @@
 """Makes each section of a form from its source, so that it joins those beside it."""
 
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -8,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from motivic.arguments import FREE
-from motivic.errors import MotivicWarning, RequestError
+from motivic.errors import RequestError
 from motivic.form.grammar import Section
 from motivic.melody.brief import Options
 from motivic.melody.draws import Amounts
@@ -68,10 +67,9 @@ class Maker:
         if is_new and section != self.form[-1]:  # It stays open, to lead on.
             last = {p for p in last if p % 12 != source.key.tonic.pitch_class}
         options = Options(end=FREE if is_new else None, edges=(_near(before), last))
-        with warnings.catch_warnings(action="ignore", category=MotivicWarning):
-            found = variations(
-                source, named, amounts, options, _CANDIDATES, self.random, self.model
-            )
+        found = variations(
+            source, named, amounts, options, _CANDIDATES, self.random, self.model, lambda _: None
+        )
         taken = [tune.notes for tune in self.made.values()]
         if not (fresh := [tune for tune in found if tune.notes not in taken]):
             raise RequestError(f"found no {section.name}: its source is too short to vary so")

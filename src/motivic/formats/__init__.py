@@ -4,8 +4,9 @@ Reading has two steps. A format's reader gives a `Score` of all the parts, and `
 the melody from it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from motivic.formats.extract import to_tune
 from motivic.formats.files import MAX_BYTES, TOO_LARGE, PathLike, load, save, shown, stamp
 from motivic.formats.score import Part, Score
 from motivic.formats.sniff import detect
-from motivic.music import Meter, Tune
+from motivic.music import Meter, Note, Track, Tune
 
 __all__ = [
     "FORMATS",
@@ -23,6 +24,7 @@ __all__ = [
     "detect",
     "format_named",
     "parse",
+    "played",
     "read",
     "read_score",
     "render",
@@ -35,6 +37,7 @@ _WRITERS = {"mid": "midi_writer", "musicxml": "musicxml", "abc": "abc", "svg": "
 _ALIASES = {"midi": "mid", "xml": "musicxml"}
 #: The formats that can be written, each named by its usual ending.
 FORMATS = tuple(_WRITERS)
+_TICKS = 960
 _written: dict[Path, object] = {}
 
 
@@ -71,6 +74,23 @@ def parse(
     """
     score, part = parse_score(data, part)
     return to_tune(score, part, tempo=tempo, meter=meter, downbeat=downbeat)
+
+
+def played(
+    notes: Iterable[tuple[int, float, float, int]], tempo: float, meter: str | Meter
+) -> Tune:
+    """The melody of notes played to a click: pitch, seconds on and off from a barline, velocity."""
+
+    def time(seconds: float) -> Fraction:
+        return Fraction(round(max(seconds, 0) * tempo / 60 * _TICKS), _TICKS)
+
+    least, zero = Fraction(1, _TICKS), Fraction(0)
+    timed = (Note(p, time(on), max(time(off) - time(on), least), v) for p, on, off, v in notes)
+    track = Track(tuple(sorted(timed, key=lambda note: note.start)))
+    score = Score(
+        [Part(track)], meters=[(zero, Meter.parse(meter))], tempos=[(zero, tempo)], tick=least
+    )
+    return to_tune(score, tempo=tempo, meter=meter, downbeat=0)
 
 
 def read_score(path: PathLike) -> Score:

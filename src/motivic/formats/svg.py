@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from html import escape
 from importlib.resources import files
+from threading import Lock
 from typing import NamedTuple
 
 from motivic.errors import RequestError, WriteError
@@ -37,6 +38,8 @@ _OPTIONS = {
     "svgFormatRaw": True,
 }
 _FONT_STYLE = re.compile(r"<style[^>]*>\s*@font-face.*?</style>", re.DOTALL)
+#: Verovio keeps some of its state for the whole process.
+_ONE_AT_A_TIME = Lock()
 _PLAIN_SECTION = re.compile(r"[A-Za-z0-9' ]{1,20}")
 _SIGNS = str.maketrans("b#", "♭♯")
 _SIZE = re.compile(r'width="([0-9]+)px" height="([0-9]+)px"')
@@ -107,14 +110,18 @@ class _Engraver:
         self._count = 0
 
     def engrave(self, tune: Tune) -> _Engraving:
-        toolkit = self._toolkit
         self._count += 1
-        toolkit.resetXmlIdSeed(self._count)
         marks = tuple(each for each in tune.sections if _PLAIN_SECTION.fullmatch(each[1]))
         score = render_musicxml(
             replace(tune, title="", part="", lyrics=(), sections=marks),
             tempo_marks=self._tempo_marks,
         )
+        with _ONE_AT_A_TIME:
+            return self._pages(score)
+
+    def _pages(self, score: bytes) -> _Engraving:
+        toolkit = self._toolkit
+        toolkit.resetXmlIdSeed(self._count)
         if not toolkit.loadData(_with_plain_chords(score.decode())):
             raise WriteError("Verovio could not engrave this tune")
         pages, top = [], 0

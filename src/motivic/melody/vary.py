@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
 from typing import Literal
@@ -82,7 +82,7 @@ def vary(
         raise RequestError(f"order must be 'change' or 'distance', not {order!r}")
     options = Options(bars, key, pitch_range, end, lock_bars, lock_notes)
     named, amounts = movement(keep, change, concept, amount, scale)
-    found = variations(tune, named, amounts, options, n, arguments.generator(seed), model)
+    found = variations(tune, named, amounts, options, n, arguments.generator(seed), model, _warn)
     if order == "change":
         return Tunes(sorted(found, key=attrgetter("change")))
     return Tunes(sorted(found, key=lambda each: math.hypot(*(each.change or ())[1:])))
@@ -96,6 +96,7 @@ def variations(
     n: int,
     random: np.random.Generator,
     model: Folder,
+    warn: Callable[[str], None],
 ) -> list[Tune]:
     """The work of `vary`, in the order drawn."""
     if named == PITCHES:
@@ -113,18 +114,18 @@ def variations(
         draws = Draws(brief, amounts, random, pair)
         if found := draws.distinct(n, transposed=looser.transposes):
             if freed:
-                _warn(f"keeping the {chosen.name} leaves no room, so the default {freed} gave way")
+                warn(f"keeping the {chosen.name} leaves no room, so the default {freed} gave way")
             break
     if len(found) < n:
         why = _why_few(chosen, amounts, options)
-        _warn(f"found only {len(found)} of the {n} variations asked for: {why}")
+        warn(f"found only {len(found)} of the {n} variations asked for: {why}")
     if not found:
         return []
     symbols = np.stack([row for row, _ in found])
     for wish in brief.unmet(symbols):
-        _warn(f"the {wish} asked for had to give way to the chosen bars or the {chosen.name}")
+        warn(f"the {wish} asked for had to give way to the chosen bars or the {chosen.name}")
     if slipped := sum(draws.slips(row) > 0 for row in symbols):
-        _warn(f"{slipped} of the variations keep the {chosen.name} only nearly")
+        warn(f"{slipped} of the variations keep the {chosen.name} only nearly")
     velocities = source.velocities
     if options.retimes:  # Each note takes its velocity along.
         velocities = velocities[source.onsets][np.maximum(np.cumsum(symbols >= PITCH, 1) - 1, 0)]

@@ -1,0 +1,1 @@
+"""The studio: a page, and a thin local server between it and the Python API."""

@@ -1,0 +1,175 @@
+"""The routes that make and analyse music. Each is one call of the Python API."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter
+from pydantic import Field
+
+import motivic
+from motivic.chords.voicing import UNDER_A_MELODY, voiced
+from motivic.music import Chord
+from motivic.studio.project import ConceptName, Share
+from motivic.studio.remarks import remarks
+from motivic.studio.tunes import ChordData, Data, Text, TuneData
+
+router = APIRouter(prefix="/api")
+
+Seed = Annotated[int | None, Field(ge=0)]
+Count = Annotated[int, Field(ge=1, le=64)]
+Style = Literal["pop", "standards"] | None
+
+
+class Tunes(Data):
+    tunes: list[TuneData]
+    #: What a user should know about them.
+    remarks: list[str] = []
+
+
+class Varying(Data):
+    tune: TuneData
+    keep: ConceptName | Literal["pitches"] | None = None
+    change: ConceptName | None = None
+    concept: ConceptName | None = None
+    amount: Share | tuple[Share, Share] = 0.5
+    n: Count = 8
+    seed: Seed = None
+    key: Text | None = None
+    pitch_range: Text | None = None
+    #: Numbered as in a score.
+    lock_bars: list[int] = []
+    #: Indices into the tune's notes.
+    lock_notes: list[int] = []
+
+
+@router.post("/vary")
+def vary(asked: Varying) -> Tunes:
+    """Variations, least changed first."""
+    options = asked.model_dump(exclude={"tune"}, exclude_defaults=True)
+    with remarks() as said:
+        found = motivic.vary(asked.tune.tune(), **options)
+    return Tunes(tunes=[*map(TuneData.of, found)], remarks=said)
+
+
+class Blending(Data):
+    a: TuneData
+    b: TuneData
+    concept: ConceptName = "contour"
+    seed: Seed = None
+    match_key: bool = False
+
+
+class BlendingAt(Blending):
+    #: From 0 to 1: the concept, and the rest.
+    at: tuple[Share, Share]
+
+
+@router.post("/blend")
+def blend(asked: Blending) -> list[list[TuneData]]:
+    """The paper's grid, five by five."""
+    grid = motivic.blend(asked.a.tune(), asked.b.tune(), **asked.model_dump(exclude={"a", "b"}))
+    return [[*map(TuneData.of, row)] for row in grid]
+
+
+@router.post("/blend/at")
+def blend_at(asked: BlendingAt) -> TuneData:
+    options = asked.model_dump(exclude={"a", "b"})
+    return TuneData.of(motivic.blend_at(asked.a.tune(), asked.b.tune(), **options))
+
+
+class Harmonizing(Data):
+    tune: TuneData
+    n: Count = 4
+    amount: Share | None = None
+    style: Style = None
+    seed: Seed = None
+
+
+@router.post("/harmonize")
+def harmonize(asked: Harmonizing) -> Tunes:
+    with remarks() as said:
+        found = motivic.harmonize(asked.tune.tune(), **asked.model_dump(exclude={"tune"}))
+    return Tunes(tunes=[*map(TuneData.of, found)], remarks=said)
+
+
+class Suggesting(Data):
+    chords: Annotated[list[Text], Field(max_length=10_000)]
+    index: int
+    key: Text | None = None
+    style: Style = None
+    n: Count = 6
+
+
+class Suggestion(ChordData):
+    score: float
+
+
+class Suggestions(Data):
+    substitutes: list[Suggestion]
+    next: list[Suggestion]
+
+
+@router.post("/chords/suggest")
+def suggest(asked: Suggesting) -> Suggestions:
+    """Other chords for the one at an index, and chords to follow it."""
+    options, chords = asked.model_dump(exclude={"chords", "index"}), motivic.chords
+    others = chords.substitute(asked.chords, asked.index, **options)
+    so_far = asked.chords[: asked.index + 1 or None]
+    after = chords.next(so_far, **options) if any(Chord.parse(c).root for c in so_far) else []
+    first, second = (
+        [Suggestion(name=str(c), pitches=_voicing(c), score=score) for c, score in answers]
+        for answers in (others, after)
+    )
+    return Suggestions(substitutes=first, next=second)
+
+
+class Point(ChordData):
+    x: float
+    y: float
+
+
+@router.get("/chords/map")
+def chord_map() -> list[Point]:
+    """The major, minor and seventh chords by their embeddings, from -1 to 1, with y up."""
+    drawn = motivic.chords.map()
+    places = zip(drawn.chords, drawn.points, strict=True)
+    return [Point(name=str(chord), pitches=_voicing(chord), x=x, y=y) for chord, (x, y) in places]
+
+
+def _voicing(chord: Chord) -> list[int]:
+    return [*voiced([chord], UNDER_A_MELODY)[0]]
+
+
+class Composing(Data):
+    #: By their letters in the form.
+    motifs: Annotated[dict[str, TuneData], Field(min_length=1)]
+    form: Text = "A A' B A"
+    seed: Seed = None
+
+
+@router.post("/compose")
+def compose(asked: Composing) -> TuneData:
+    motifs = {letter: each.tune() for letter, each in asked.motifs.items()}
+    return TuneData.of(motivic.compose(motifs, asked.form, seed=asked.seed))
+
+
+class Occurrence(Data):
+    motif: str
+    bars: tuple[int, int]
+    #: How it differs from the motif's first occurrence, in words.
+    description: str
+
+
+class Motifs(Data):
+    occurrences: list[Occurrence]
+    svg: str
+
+
+@router.post("/motifs")
+def motifs(tune: TuneData) -> Motifs:
+    found = motivic.motifs(tune.tune())
+    occurrences = [
+        Occurrence(motif=motif.name, bars=each.bars, description=str(each) if index else "")
+        for motif in found
+        for index, each in enumerate(motif.occurrences)
+    ]
+    return Motifs(occurrences=occurrences, svg=found.svg())

@@ -1,0 +1,3 @@
+import { call } from "./api.js";
+
+export const examples = await call("examples");

@@ -1,0 +1,50 @@
+// Records a MIDI keyboard to a click, after a bar's count.
+
+import { audio, midiAccess } from "./player.js";
+import { barOf } from "./time.js";
+
+/** Starts the click, and returns the function that ends the take and gives what was played. */
+export async function record(tempo, meter, tell) {
+  const inputs = [...(await midiAccess()).inputs.values()];
+  if (!inputs.length) throw new Error("no MIDI keyboard was found: plug one in, and try again");
+  const synth = audio(), { context } = synth, { end, beat } = barOf(meter);
+  await context.resume();
+  const seconds = (60 * beat) / tempo, count = Math.round(end / beat);
+  const first = context.currentTime + 0.15, downbeat = first + count * seconds;
+  // A player follows the click as it is heard, which is later than it is made.
+  const lead = downbeat - context.currentTime + (context.outputLatency ?? 0);
+  const origin = performance.now() + 1000 * lead;
+
+  let clicks = 0;
+  const timer = setInterval(() => {
+    for (; first + clicks * seconds < context.currentTime + 0.2; clicks++) {
+      synth.note("click", clicks % count ? 88 : 95, 90, first + clicks * seconds, 0.04);
+    }
+    const heard = Math.floor((context.currentTime - first) / seconds);
+    tell(heard < count ? `Counting in: ${Math.max(heard + 1, 1)}` : `Recording bar ${Math.floor(heard / count)}`);
+  }, 25);
+
+  const notes = [], down = new Map();
+  const release = (pitch, time) => {
+    if (down.has(pitch)) notes.push([pitch, down.get(pitch)[0], time, down.get(pitch)[1]]);
+    down.delete(pitch);
+  };
+  const listen = ({ data: [status, pitch, velocity], timeStamp }) => {
+    const time = (timeStamp - origin) / 1000, kind = status & 0xf0;
+    if (kind === 0x80 || kind === 0x90) release(pitch, time);
+    if (kind !== 0x90 || !velocity) return;
+    down.set(pitch, [time, velocity]);
+    synth.note("melody", pitch, velocity, context.currentTime, 0.3);
+  };
+  for (const input of inputs) input.onmidimessage = listen;
+
+  return () => {
+    clearInterval(timer);
+    synth.silence();
+    for (const input of inputs) input.onmidimessage = null;
+    for (const pitch of [...down.keys()]) release(pitch, (performance.now() - origin) / 1000);
+    // Notes during the count are a pickup, unless they only come a little early.
+    const shift = notes.some(([, on]) => on < -0.2 * seconds) ? count * seconds : 0;
+    return { tempo, meter, notes: notes.map(([pitch, on, off, velocity]) => [pitch, on + shift, off + shift, velocity]) };
+  };
+}

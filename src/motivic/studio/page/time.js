@@ -1,0 +1,33 @@
+// Bars and spans of a tune. A note is [pitch, start, length, velocity], in quarter notes.
+
+export const TINY = 1e-6;
+const NAMES = ["C", "C♯", "D", "E♭", "E", "F", "F♯", "G", "A♭", "A", "B♭", "B"];
+
+export const pitchName = (pitch) => NAMES[pitch % 12] + (Math.floor(pitch / 12) - 1);
+export const withSigns = (name) => name.replace(/(?<=[A-G0-9(])b|b(?=[0-9])/g, "♭").replaceAll("#", "♯");
+export const endOf = (tune) => (tune.notes.length ? tune.notes.at(-1)[1] + tune.notes.at(-1)[2] : 0);
+export const firstBar = (tune) => (tune.pickup ? 0 : 1);
+export const inForce = (changes, time) => changes.findLast(([start]) => start <= time + TINY)[1];
+
+export function barOf(meter, start = 0) {
+  const [count, unit] = meter.split("/").map(Number);
+  const beat = unit >= 8 && count % 3 === 0 ? 12 / unit : 1;
+  return { start, end: start + (4 * count) / unit, beat };
+}
+
+/** The bars up to the last note's end, and some more. */
+export function barsOf(tune, { spare = 0, fewest = 1 } = {}) {
+  const bars = [], end = endOf(tune);
+  for (let start = 0; start < end - TINY || spare-- > 0 || bars.length < fewest; start = bars.at(-1).end) {
+    bars.push(barOf(inForce(tune.meters, start), start));
+  }
+  return bars;
+}
+
+/** Where playing starts, and the whole bars after which it comes round again. */
+export function spanOf(tune) {
+  const bars = barsOf(tune), end = bars.at(-1).end;
+  if (!tune.pickup || !tune.notes.length) return { start: 0, length: end };
+  const start = Math.floor(tune.notes[0][1]), short = end - bars[0].end;
+  return { start, length: tune.notes.at(-1)[1] < start + short - TINY ? short : end };
+}

@@ -1,0 +1,54 @@
+// Variations of the source, as cards.
+
+import { call } from "./api.js";
+import { card, showCards } from "./cards.js";
+import { $, h, onPress, sentence } from "./dom.js";
+import { play } from "./player.js";
+import { rangeOf } from "./roll.js";
+import { change, watch, work } from "./store.js";
+import { barsOf, firstBar, withSigns } from "./time.js";
+
+const TONICS = { major: "C Db D Eb E F F# G Ab A Bb B", minor: "C C# D Eb E F F# G G# A Bb B" };
+
+for (const [mode, tonics] of Object.entries(TONICS)) {
+  for (const key of tonics.split(" ").map((tonic) => `${tonic} ${mode}`)) $("key").append(h("option", { value: key }, withSigns(key)));
+}
+
+for (const id of ["way", "amount", "rest", "key"]) {
+  $(id).onchange = ({ target }) => {
+    const value = target.type === "range" ? target.valueAsNumber : target.value;
+    change({ vary: { ...work().vary, [id]: value } }, { undoable: false });
+  };
+}
+
+watch((p) => [p.vary], ({ vary }) => {
+  const both = vary.way.startsWith("concept");
+  for (const [id, value] of Object.entries(vary)) $(id).value = value;
+  $("rest-label").hidden = !both;
+  $("amount-name").textContent = both ? "How far the rhythm" : "How far";
+  $("key").disabled = vary.way === "keep pitches";
+});
+
+onPress("make", "vary-error", async () => {
+  const { source, vary, locked_notes, locked_bars } = work(), [verb, name] = vary.way.split(" ");
+  const count = barsOf(source).length;
+  const { tunes, remarks } = await call("vary", {
+    tune: source,
+    [verb]: name,
+    amount: verb === "concept" ? [vary.amount, vary.rest] : vary.amount,
+    key: ($("key").disabled ? "" : vary.key) || null,
+    lock_notes: source.notes.flatMap((note, index) => (locked_notes.includes(note[1]) ? [index] : [])),
+    lock_bars: locked_bars.filter((bar) => bar < count).map((bar) => bar + firstBar(source)),
+  });
+  $("vary-remarks").textContent = remarks.map(sentence).join("\n");
+  if (!tunes.length) return;
+  change({ variations: tunes, varied: source });
+  play("variation-0", tunes[0]);
+});
+
+watch((p) => [p.variations], ({ variations, varied }) => {
+  const old = new Set(varied?.notes.map((note) => String(note.slice(0, 3))));
+  const drawing = { range: rangeOf(variations), kind: (note) => (old.has(String(note.slice(0, 3))) ? "" : "new") };
+  showCards("variations", variations.map((tune, index) =>
+    card(`variation-${index}`, tune, `${index + 1} · ${Math.round(100 * tune.changed)}% new`, { drawing })));
+});

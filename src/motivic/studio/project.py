@@ -1,0 +1,112 @@
+"""The studio's work, and the file that keeps it. docs/studio.md describes the format."""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from pathlib import Path
+from threading import Lock
+from typing import Annotated, Literal
+
+from platformdirs import user_data_path
+from pydantic import Field
+
+from motivic.errors import MotivicError, ReadError
+from motivic.formats import naming
+from motivic.formats.files import load, save
+from motivic.studio.tunes import Data, Tempo, Text, Time, TuneData
+
+FORMAT = 1
+
+Share = Annotated[float, Field(ge=0, le=1)]
+ConceptName = Literal["rhythm", "contour", "skeleton"]
+
+
+class VaryChoices(Data):
+    #: What `vary` is told, as `keep`, `change` or `concept`, and then a name.
+    way: Annotated[str, Field(pattern="^(keep|change|concept) [a-z]+$")] = "keep rhythm"
+    amount: Share = 0.5
+    rest: Share = 0.5
+    key: Text = ""
+
+
+class BlendChoices(Data):
+    a: TuneData | None = None
+    b: TuneData | None = None
+    concept: ConceptName = "contour"
+    at: tuple[Share, Share] = (0.5, 0.5)
+    seed: Annotated[int, Field(ge=0, le=2**53)] = 1
+
+
+class SongChoices(Data):
+    form: Text = "A A' B A"
+    #: The phrase of each letter that has one.
+    phrases: dict[Annotated[str, Field(pattern="^[A-Za-z]$")], TuneData] = {}
+    piece: TuneData | None = None
+
+
+class Project(Data):
+    format: Literal[1] = 1
+    source: TuneData
+    tempo: Tempo = 100
+    #: The starts of the source's locked notes, and the indices of its locked bars.
+    locked_notes: list[Time] = []
+    locked_bars: list[int] = []
+    vary: VaryChoices = VaryChoices()
+    #: The tune that `variations` were made from.
+    varied: TuneData | None = None
+    variations: list[TuneData] = []
+    harmonies: list[TuneData] = []
+    kept: list[TuneData] = []
+    blend: BlendChoices = BlendChoices()
+    song: SongChoices = SongChoices()
+
+
+def parse_project(data: bytes) -> Project:
+    try:
+        held = json.loads(data)
+        if held["format"] > FORMAT:
+            raise ReadError("this project needs a newer release of Motivic")
+        project = Project.model_validate(held)
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        raise ReadError("this is not a Motivic project, or it is damaged") from error
+    project.source.tune()
+    return project
+
+
+class Conflict(MotivicError):
+    """The file is no longer the one that a page started from."""
+
+
+class Keeper:
+    """Keeps the work in one file. A revision names its content, so no page undoes another."""
+
+    def __init__(self, path: Path | None) -> None:
+        self._lock = Lock()
+        if path is None:
+            home = Path(os.environ.get("MOTIVIC_HOME") or user_data_path("motivic"))
+            with suppress(OSError):
+                home.mkdir(0o700, parents=True, exist_ok=True)
+            path = home / "studio.motivic.json"
+        self.path = path
+
+    def open(self) -> tuple[Project | None, str]:
+        """The work, if there is any, and its revision."""
+        with self._lock, naming(self.path):
+            data = self._read()
+            return parse_project(data) if data else None, _revision(data)
+
+    def keep(self, project: Project, revision: str) -> str:
+        data = project.model_dump_json().encode()
+        with self._lock:
+            if revision != _revision(self._read()):
+                raise Conflict("another page has changed the work since this one loaded it")
+            save(data, self.path, force=True)
+        return _revision(data)
+
+    def _read(self) -> bytes:
+        return load(self.path) if os.path.lexists(self.path) else b""
+
+
+def _revision(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]

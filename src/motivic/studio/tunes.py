@@ -1,0 +1,178 @@
+"""A tune as JSON. Times are in quarter notes, and come back as exact fractions."""
+
+import re
+from fractions import Fraction
+from functools import lru_cache
+from itertools import pairwise
+from operator import attrgetter, itemgetter
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+from motivic.chords.voicing import UNDER_A_MELODY, voiced
+from motivic.errors import RequestError
+from motivic.formats.changes import check_length, on_barlines
+from motivic.formats.notation.measures import MAX_NOTES, MAX_PARTS
+from motivic.formats.score import MAX_BARS
+from motivic.music import Chord, Event, Key, Meter, Note, Syllable, Track, Tune
+from motivic.music.tune import tidy
+
+#: No MIDI file or notation that people bring divides a quarter note more finely.
+_FINEST = 100_000
+
+Time = Annotated[float, Field(ge=0, le=1e6)]
+Length = Annotated[float, Field(ge=1e-4, le=1e6)]
+Midi = Annotated[int, Field(ge=0, le=127)]
+Channel = Annotated[int, Field(ge=0, le=15)]
+Tempo = Annotated[float, Field(gt=0, le=10_000)]
+Text = Annotated[
+    str, Field(max_length=2000), AfterValidator(lambda t: t.encode(errors="replace").decode())
+]
+#: Pitch, start, length and velocity.
+Notes = Annotated[list[tuple[Midi, Time, Length, Midi]], Field(max_length=MAX_NOTES)]
+#: Start, and a MIDI message in hexadecimal.
+Events = list[tuple[Time, Annotated[str, Field(pattern="^[89a-f][0-9a-f]([0-9a-f]{2})+$")]]]
+Changes = Annotated[list[tuple[Time, Text]], Field(max_length=4 * MAX_BARS)]
+
+
+class Data(BaseModel):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class TrackData(Data):
+    notes: Notes
+    name: Text = ""
+    program: Midi = 0
+    is_drum: bool = False
+    channel: Channel | None = None
+    events: Events = []
+
+
+class ChordData(Data):
+    start: Time = 0
+    name: Text
+    #: A voicing to play. The server fills it in, and ignores what it is sent.
+    pitches: list[Midi] = []
+
+
+class TuneData(Data):
+    notes: Notes
+    title: Text = ""
+    chords: Annotated[list[ChordData], Field(max_length=4 * MAX_BARS)] = []
+    meters: Changes = [(0, "4/4")]
+    keys: Changes = [(0, "C major")]
+    tempos: list[tuple[Time, Tempo]] = [(0, 120)]
+    pickup: bool = False
+    key_estimated: bool = False
+    closing_rest: bool = False
+    #: Start, text, whether a hyphen follows, and verse.
+    lyrics: list[tuple[Time, Text, bool, Annotated[int, Field(ge=1, le=32)]]] = []
+    sections: Changes = []
+    part: Text = ""
+    program: Midi = 0
+    channel: Channel | None = None
+    events: Events = []
+    accompaniment: Annotated[list[TrackData], Field(max_length=MAX_PARTS)] = []
+    #: For a variation, the share of its notes that are new.
+    changed: float | None = None
+
+    @classmethod
+    def of(cls, tune: Tune) -> Self:
+        sounded = any(chord.root for chord in tune.chords)
+        voicings = voiced(tune.chords, UNDER_A_MELODY) if sounded else [()] * len(tune.chords)
+        return cls(
+            notes=_plain_notes(tune.notes),
+            title=tune.title[:2000],
+            chords=[
+                ChordData(start=float(chord.start), name=str(chord), pitches=[*pitches])
+                for chord, pitches in zip(tune.chords, voicings, strict=True)
+            ],
+            meters=[(float(start), str(meter)) for start, meter in tune.meters],
+            keys=[(float(start), str(key)) for start, key in tune.keys],
+            tempos=[(float(start), min(tempo, 10_000)) for start, tempo in tune.tempos],
+            pickup=tune.has_pickup,
+            key_estimated=tune.key_estimated,
+            closing_rest=tune.closing_rest,
+            lyrics=[(float(s.start), s.text[:2000], s.hyphen, s.verse) for s in tune.lyrics],
+            sections=[(float(start), name) for start, name in tune.sections],
+            part=tune.part[:2000],
+            program=tune.program,
+            channel=tune.channel,
+            events=_plain_events(tune.events),
+            accompaniment=[
+                TrackData(
+                    notes=_plain_notes(track.notes),
+                    name=track.name[:2000],
+                    program=track.program,
+                    is_drum=track.is_drum,
+                    channel=track.channel,
+                    events=_plain_events(track.events),
+                )
+                for track in tune.accompaniment
+            ],
+            changed=tune.change and tune.change.share,
+        )
+
+    def tune(self) -> Tune:
+        notes = _notes(self.notes)
+        if any(after.start < before.end for before, after in pairwise(notes)):
+            raise RequestError("two of the melody's notes overlap")
+        meters = on_barlines((exact(start), _meter(text)) for start, text in sorted(self.meters))
+        chords = sorted(
+            (Chord.parse(c.name, exact(c.start)) for c in self.chords), key=attrgetter("start")
+        )
+        check_length(
+            meters, max([Fraction(0), *(n.end for n in notes[-1:]), *(c.start for c in chords)])
+        )
+        return Tune(
+            notes,
+            tuple(chords),
+            meters,
+            tidy(((exact(start), Key.parse(key)) for start, key in sorted(self.keys)), Key()),
+            tidy(((exact(start), tempo) for start, tempo in sorted(self.tempos)), 120.0),
+            self.title,
+            self.program,
+            self.part,
+            tuple(
+                Track(_notes(t.notes), t.name, t.program, t.is_drum, t.channel, _events(t.events))
+                for t in self.accompaniment
+            ),
+            self.channel,
+            _events(self.events),
+            lyrics=tuple(Syllable(exact(start), *rest) for start, *rest in sorted(self.lyrics)),  # type: ignore[arg-type]
+            sections=tuple((exact(start), name) for start, name in self.sections),
+            written_pickup=self.pickup,
+            closing_rest=self.closing_rest,
+            key_estimated=self.key_estimated,
+        )
+
+
+@lru_cache(maxsize=65_536)
+def exact(time: float) -> Fraction:
+    return Fraction(time).limit_denominator(_FINEST)
+
+
+def _meter(text: str) -> Meter:
+    """An irregular bar can have a meter that nobody would type."""
+    odd = re.fullmatch(r"([1-9][0-9]{0,2})/([1-9][0-9]{0,3})", text)
+    meter = Meter(int(odd[1]), int(odd[2])) if odd else Meter.parse(text)
+    if meter.length > 400:
+        raise RequestError(f"a bar of {text} is too long")
+    return meter
+
+
+def _notes(notes: list[tuple[int, float, float, int]]) -> tuple[Note, ...]:
+    ordered = sorted(notes, key=itemgetter(1))
+    return tuple(Note(p, exact(start), exact(length), v) for p, start, length, v in ordered)
+
+
+def _plain_notes(notes: tuple[Note, ...]) -> list[tuple[int, float, float, int]]:
+    return [(p, float(start), max(float(length), 1e-4), v) for p, start, length, v in notes]
+
+
+def _events(events: list[tuple[float, str]]) -> tuple[Event, ...]:
+    return tuple(Event(exact(start), bytes.fromhex(message)) for start, message in events)
+
+
+def _plain_events(events: tuple[Event, ...]) -> list[tuple[float, str]]:
+    return [(float(start), message.hex()) for start, message in events if len(message) > 1]

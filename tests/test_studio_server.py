@@ -1,0 +1,223 @@
+import json
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import unquote
+from xml.etree import ElementTree
+
+import httpx2
+import pytest
+from fastapi.testclient import TestClient
+from studio_server import Studio
+
+import motivic
+from motivic import formats
+from motivic.studio.app import make_app
+from motivic.studio.tunes import TuneData
+
+TESTS = Path(__file__).parent
+LANTERNS = motivic.read(TESTS.parent / "examples/lanterns.abc")
+HARBOUR = motivic.read(TESTS.parent / "examples/harbour.abc")
+HOSTILE = '<script>alert(1)</script>"\r\nSet-Cookie: a=b; ../../x'
+
+
+def sent(tune):
+    return TuneData.of(tune).model_dump(mode="json")
+
+
+def client_of(path, *tunes):
+    return TestClient(make_app(tunes, path), base_url="http://127.0.0.1:7433")
+
+
+@pytest.fixture
+def client(tmp_path):
+    with client_of(tmp_path / "work.json") as client:
+        yield client
+
+
+def test_answers_are_the_python_calls(client):
+    def post(path, **asked):
+        return client.post(f"/api/{path}", json=asked).raise_for_status().json()
+
+    def same(found, wanted):
+        assert [sent(tune) for tune in wanted] == found
+
+    a, b = sent(LANTERNS), sent(HARBOUR)
+    same(
+        post("vary", tune=a, keep="contour", lock_bars=[2], seed=1)["tunes"],
+        motivic.vary(LANTERNS, keep="contour", lock_bars=[2], seed=1),
+    )
+    same(post("blend", a=a, b=b, seed=1)[2], motivic.blend(LANTERNS, HARBOUR, seed=1)[2])
+    same(
+        [post("blend/at", a=a, b=b, at=[0.2, 0.7], seed=1)],
+        [motivic.blend_at(LANTERNS, HARBOUR, at=(0.2, 0.7), seed=1)],
+    )
+    same(post("harmonize", tune=a, seed=1)["tunes"], motivic.harmonize(LANTERNS, seed=1))
+    same(
+        [post("compose", motifs={"A": a}, seed=1)], [motivic.compose(LANTERNS, "A A' B A", seed=1)]
+    )
+    found = post("chords/suggest", chords=["C", "Am", "Dm", "G7"], index=3)
+    assert found["next"][0]["name"] == "C"
+    assert {pitch % 12 for pitch in found["next"][0]["pitches"]} == {0, 4, 7}
+
+
+@pytest.mark.filterwarnings("ignore::motivic.MotivicWarning")
+@pytest.mark.parametrize(
+    "name",
+    ["band.mid", "played-in.mid", "tuplet.mid", "keychg.abc", "chordsym.musicxml", "zip.mxl"],
+)
+def test_a_file_comes_back_as_python_would_write_it(client, name):
+    data = (TESTS / "cases" / name).read_bytes()
+    tune = client.post("/api/read", content=data).json()["tune"]
+    for format in ("mid", "musicxml", "abc"):
+        exported = client.post(f"/api/export/{format}", json=tune)
+        assert exported.content == formats.render(formats.parse(data), format)
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"host": "music.example"},
+        {"host": "127.0.0.1.music.example:7433"},
+        {"origin": "http://music.example"},
+        {"origin": "http://127.0.0.1:7434"},
+        {"origin": "null"},
+        {"sec-fetch-site": "cross-site"},
+    ],
+)
+def test_other_sites_are_refused(client, headers):
+    refused = client.get("/api/project", headers=headers)
+    assert refused.status_code == 403
+    assert "Lanterns" not in refused.text
+    assert client.get("/api/project", headers={"origin": "http://127.0.0.1:7433"}).is_success
+
+
+def test_oversized_requests_are_refused(client):
+    refused = client.post("/api/read", content=bytes(32 * 2**20 + 1))
+    assert (refused.status_code, "32 MB" in refused.json()["error"]) == (413, True)
+    assert client.post("/api/read", content=iter([b"X:1\n"])).status_code == 411
+
+
+def test_no_request_names_a_path(client):
+    path = str(TESTS.parent / "examples/lanterns.abc")
+    assert client.post("/api/read", content=path).status_code == 400
+    assert client.post("/api/vary", json={"tune": path}).status_code == 422
+    assert client.post("/api/vary", json={"tune": sent(HARBOUR), "model": "."}).status_code == 422
+    assert client.post("/api/chords/suggest", json={"chords": path, "index": 0}).status_code == 422
+    assert client.post("/api/chords/suggest", json={"chords": [path], "index": 0}).is_client_error
+    assert client.get("/%2e%2e/app.py").status_code == 404
+
+
+def test_titles_stay_text(client):
+    tune = sent(LANTERNS) | {"title": HOSTILE, "sections": [[4, HOSTILE]]}
+    picture = client.post("/api/export/svg", json=tune)
+    name = unquote(picture.headers["content-disposition"].partition("''")[2])
+    assert name == "script alert(1) script Set-Cookie a b x.svg"
+    for svg in (picture.text, client.post("/api/motifs", json=tune).json()["svg"]):
+        assert not any(node.tag.endswith("script") for node in ElementTree.fromstring(svg).iter())
+    refused = client.post("/api/tune", json=tune | {"chords": [{"name": "<b>"}]})
+    assert "<b>" in refused.json()["error"]
+    assert refused.headers["content-type"] == "application/json"
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"notes": [[60, 0, 2, 80], [62, 1, 1, 80]]}, "overlap"),
+        ({"notes": [[200, 0, 1, 80]]}, "notes.0.0"),
+        ({"notes": []}, "no notes"),
+        ({"notes": [[60, 900_000, 1, 80]]}, "bars"),
+        ({"meters": [[0, "0/0"]]}, "0/0"),
+        ({"keys": [[0, "Q"]]}, "Q"),
+    ],
+)
+def test_a_bad_tune_is_refused_in_words(client, change, cause):
+    refused = client.post("/api/vary", json={"tune": sent(LANTERNS) | change})
+    assert refused.is_client_error
+    assert cause in refused.json()["error"]
+
+
+def test_the_description_covers_every_route(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    documented = (TESTS.parent / "docs/studio.md").read_text(encoding="utf-8")
+    assert len(paths) > 10
+    assert [path for path in paths if f"{path}`" not in documented] == []
+
+
+def test_a_slow_request_stops_no_other(client, monkeypatch):
+    started, freed = threading.Event(), threading.Event()
+
+    def slow(*_, **__):
+        started.set()
+        assert freed.wait(60)
+        return []
+
+    monkeypatch.setattr(motivic, "harmonize", slow)
+    asked = {"tune": sent(LANTERNS)}
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(client.post, "/api/harmonize", json=asked)
+        assert started.wait(60)
+        assert client.post("/api/read", content=b"MThd").status_code == 400
+        assert len(client.post("/api/vary", json=asked).json()["tunes"]) == 8
+        freed.set()
+        assert waiting.result().is_success
+
+
+def test_requests_at_once_get_their_own_answers_and_remarks(client):
+    one_note = {"notes": [[60, 0, 1, 80]]}
+    asked = [{"tune": one_note, "seed": 1, "n": 64}, {"tune": sent(LANTERNS), "seed": 1}] * 8
+
+    def vary(each):
+        return client.post("/api/vary", json=each).json()
+
+    alone = [*map(vary, asked[:2])]
+    assert alone[0]["remarks"] and not alone[1]["remarks"]
+    with ThreadPoolExecutor(8) as pool:
+        assert [*pool.map(vary, asked)] == alone * 8
+
+
+def test_work_is_kept_only_over_the_revision_that_it_started_from(client):
+    kept = client.get("/api/project").json()
+    url = f"/api/project?revision={kept['revision']}"
+    assert client.put(url, json=kept["project"] | {"tempo": 77}).is_success
+    assert client.put(url, json=kept["project"] | {"tempo": 88}).status_code == 409
+    assert client.get("/api/project").json()["project"]["tempo"] == 77
+
+
+def test_a_file_on_the_command_line_joins_the_work(tmp_path):
+    client_of(tmp_path / "work.json", LANTERNS)
+    project = client_of(tmp_path / "work.json", HARBOUR).get("/api/project").json()["project"]
+    assert (project["source"], project["kept"]) == (sent(HARBOUR), [sent(LANTERNS)])
+
+
+def test_a_project_of_format_1_opens_whole(client):
+    data = (TESTS / "stored/project-1.motivic.json").read_bytes()
+    assert client.post("/api/project/read", content=data).json() == json.loads(data)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"format": 2}', "newer release"),
+        ('{"format": 1, "sour', "damaged"),
+        ("[" * 9999, "damaged"),
+    ],
+)
+def test_a_project_that_cannot_be_opened_is_left_alone(run, text, cause):
+    Path("work.json").write_text(text)
+    error = run("studio", "--project", "work.json", "--port", 0, "--no-browser", status=1)
+    assert cause in error and "work.json" in error
+    assert Path("work.json").read_text() == text
+
+
+def test_the_command_listens_on_loopback_and_names_a_port_in_use(run, tmp_path):
+    with Studio(tmp_path / "work.json", TESTS / "cases/band.mid") as studio:
+        assert studio.url.startswith("http://127.0.0.1:")
+        assert "Motivic studio" in httpx2.get(studio.url, trust_env=False).text
+        with socket.create_connection(("127.0.0.1", studio.port)) as stalled:
+            stalled.sendall(
+                b"POST /api/read HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n"
+            )
+            assert httpx2.get(f"{studio.url}api/examples", trust_env=False).is_success
+        assert "in use" in run("studio", "--port", studio.port, "--no-browser", status=1)
