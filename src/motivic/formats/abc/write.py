@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import lru_cache
 
 from motivic.formats.abc import words
 from motivic.formats.abc.book import UTF8_DIRECTIVE
 from motivic.formats.abc.fields import ACCIDENTALS
 from motivic.formats.notation.layout import Item, WrittenBar, lay_out, uses_bass_clef
-from motivic.formats.notation.rhythm import note_value
+from motivic.formats.notation.rhythm import Piece, note_value
 from motivic.formats.notation.text import one_line
 from motivic.music import Key, Meter, Syllable, Tune
 
@@ -45,11 +46,11 @@ def render(tune: Tune) -> bytes:
     waiting = tempo
     sung: list[Sequence[Syllable]] = []
     for bar in bars:
-        marks: dict[Fraction, str] = {}
+        marks: dict[Piece, str] = {}
         for item in bar.items:
             waiting = next((t for start, t in item.tempos[::-1] if start <= item.start), waiting)
             if waiting != tempo:
-                marks[item.start] = f"[Q:{_tempo(tempo := waiting, bar.meter)}]"
+                marks[item.piece] = f"[Q:{_tempo(tempo := waiting, bar.meter)}]"
             waiting = item.tempos[-1][1] if item.tempos else waiting
         sung += [item.lyrics for item in bar.items if item.note]
         row.append(" ".join(_groups(bar, marks, is_first=bar is bars[0])))
@@ -60,17 +61,17 @@ def render(tune: Tune) -> bytes:
     return "".join(line + "\n" for line in lines).encode()
 
 
-def _groups(bar: WrittenBar, marks: dict[Fraction, str], *, is_first: bool) -> Iterator[str]:
+def _groups(bar: WrittenBar, marks: dict[Piece, str], *, is_first: bool) -> Iterator[str]:
     """A bar's text, in the groups that spaces separate: notes within one are beamed."""
     if bar.shows_meter and not is_first:
         yield f"[M:{bar.meter}]"
-    counts = Counter(item.piece.tuplet for item in bar.items)
+    counts = Counter(item.piece.tuplet for item in bar.items if item.piece.tuplet)
     for beam in bar.beams:
         text = ""
         for item in beam:
             if item.key and not (is_first and item is bar.items[0]):
                 text += f"[K:{_key(item.key)}]"
-            text += marks.get(item.start, "")
+            text += marks.get(item.piece, "")
             if item.section:
                 text += "[P:" + re.sub(r"[][%\\]", "", one_line(item.section)) + "]"
             if (tuplet := item.piece.tuplet) and item.piece.start == tuplet.start:
@@ -83,15 +84,22 @@ def _groups(bar: WrittenBar, marks: dict[Fraction, str], *, is_first: bool) -> I
 
 
 def _note(item: Item) -> str:
-    units = item.piece.written / _UNIT
-    length = str(units.numerator) if units.numerator > 1 else ""
-    length += {1: "", 2: "/2" if length else "/"}.get(units.denominator, f"/{units.denominator}")
+    length = _length(item.piece)
     if item.note is None:
         return "z" + length
     letter, octave = item.name.letter, item.name.octave(item.note.pitch)
     pitch = letter.lower() + "'" * (octave - 5) if octave > 4 else letter + "," * (4 - octave)
     accidental = _SIGNS[item.name.alter] if item.shows_accidental else ""
     return accidental + pitch + length + "-" * item.starts_tie
+
+
+@lru_cache(maxsize=4096)
+def _length(piece: Piece) -> str:
+    units = piece.written / _UNIT
+    count = str(units.numerator) if units.numerator > 1 else ""
+    return count + {1: "", 2: "/2" if count else "/"}.get(
+        units.denominator, f"/{units.denominator}"
+    )
 
 
 def _key(key: Key) -> str:

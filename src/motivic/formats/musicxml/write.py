@@ -1,7 +1,8 @@
 """Writing a tune as MusicXML 4.0."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from html import escape
 from math import lcm
 
@@ -9,11 +10,12 @@ from motivic.formats.musicxml.harmony import KINDS, plain_alter
 from motivic.formats.musicxml.values import FORTE, TYPES
 from motivic.formats.notation.dynamics import VELOCITIES
 from motivic.formats.notation.layout import Item, WrittenBar, lay_out, uses_bass_clef
-from motivic.formats.notation.rhythm import note_value
+from motivic.formats.notation.rhythm import Piece, note_value
 from motivic.formats.notation.text import one_line
 from motivic.music import Chord, Meter, Syllable, Tune
-from motivic.music.chord import Tone, nearest_quality
+from motivic.music.chord import Tone, Tones, nearest_quality
 from motivic.music.note import DEFAULT_VELOCITY, Spelling
+from motivic.music.tune import ZERO
 
 _PROLOGUE = (
     '<?xml version="1.0" encoding="UTF-8"?>\n'
@@ -69,7 +71,7 @@ class _PartWriter:
     def __init__(self, tune: Tune, bars: Sequence[WrittenBar], *, tempo_marks: bool) -> None:
         self._opening, self._closing = bars[0].items[0], bars[-1]
         self._clef = ("F", 4) if uses_bass_clef(tune) else ("G", 2)
-        times = [item.start for bar in bars for item in bar.items] + [bars[-1].items[-1].end]
+        times = [self._opening.start, *(item.piece.duration for bar in bars for item in bar.items)]
         times += [chord.start for chord in tune.chords] + [start for start, _ in tune.tempos]
         self._divisions = lcm(*{time.denominator for time in times})
         self._velocity = DEFAULT_VELOCITY
@@ -81,13 +83,15 @@ class _PartWriter:
     def measure(self, bar: WrittenBar) -> str:
         children = []
         for beam in bar.beams:
-            for index, item in enumerate(beam):
+            for item, beams in zip(beam, _beams(*(item.piece.flags for item in beam)), strict=True):
                 children.append(self._attributes(bar, item))
                 children.append(_rehearsal(item.section))
                 children += [self._tempo(bar, item, *change) for change in item.tempos]
-                children += [_harmony(c, self._offset(item, c.start)) for c in item.chords]
+                for chord in item.chords:
+                    offset = self._offset(item, chord.start)
+                    children.append(_harmony(chord.root, chord.tones, chord.bass, offset))
                 children.append(self._dynamic(item.dynamic))
-                children.append(self._note(bar, item, "".join(_beams(beam, index))))
+                children.append(self._note(bar, item, beams))
         if bar is self._closing:
             children.append(
                 _element("barline", _element("bar-style", "light-heavy"), location="right")
@@ -95,12 +99,9 @@ class _PartWriter:
         implicit = {"implicit": "yes"} if bar.number == 0 else {}
         return _block("measure", children, number=bar.number, **implicit)
 
-    def _ticks(self, length: Fraction) -> int:
-        return int(length * self._divisions)
-
     def _offset(self, item: Item, time: Fraction, **attributes: str) -> str:
-        late = time > item.start
-        return _element("offset", self._ticks(time - item.start), **attributes) if late else ""
+        late = time - item.start
+        return _element("offset", int(late * self._divisions), **attributes) if late > 0 else ""
 
     def _attributes(self, bar: WrittenBar, item: Item) -> str:
         children = []
@@ -144,35 +145,17 @@ class _PartWriter:
         return _element("direction", printed, sound, placement="below")
 
     def _note(self, bar: WrittenBar, item: Item, beams: str) -> str:
-        note, piece, tuplet = item.note, item.piece, item.piece.tuplet
-        ties = ["stop"] * item.ends_tie + ["start"] * item.starts_tie
-        if note:
-            octave = _element("octave", item.name.octave(note.pitch))
-            children = [_element("pitch", _step(item.name), octave)]
+        if note := item.note:
+            sound = _pitch(item.name, note.pitch)
         else:
-            children = [_element("rest", measure="yes") if bar.is_empty else _element("rest")]
-        children.append(_element("duration", self._ticks(piece.duration)))
-        children += [_element("tie", type=tie) for tie in ties]
-        children.append(_element("voice", 1))
-        if not bar.is_empty and (value := note_value(piece.written)):
-            children += [_element("type", _TYPE_NAMES[value[0]]), _element("dot") * value[1]]
-        if item.shows_accidental:
-            children.append(_element("accidental", _ACCIDENTALS[item.name.alter]))
-        notations = [_element("tied", type=tie) for tie in ties]
-        if tuplet:
-            actual = _element("actual-notes", tuplet.actual)
-            children.append(
-                _element("time-modification", actual, _element("normal-notes", tuplet.normal))
-            )
-            if piece.start == tuplet.start:
-                notations.append(_element("tuplet", type="start"))
-            if piece.start + piece.duration == tuplet.end:
-                notations.append(_element("tuplet", type="stop"))
-        children += [beams, _element("notations", *notations) if notations else ""]
-        children += map(self._lyric, item.lyrics)
+            sound = '<rest measure="yes"/>' if bar.is_empty else "<rest/>"
+        accidental = _ACCIDENTALS[item.name.alter] if item.shows_accidental else ""
+        ties = ("stop",) * item.ends_tie + ("start",) * item.starts_tie
+        value = _value(item.piece, self._divisions, ties, accidental, beams, is_bar=bar.is_empty)
+        children = sound + value + "".join(map(self._lyric, item.lyrics))
         if note and note.velocity != self._velocity:
-            return _element("note", *children, dynamics=_percent(note.velocity))
-        return _element("note", *children)
+            return _element("note", children, dynamics=_percent(note.velocity))
+        return f"<note>{children}</note>"
 
     def _lyric(self, syllable: Syllable) -> str:
         kinds = [["single", "begin"], ["end", "middle"]][self._in_word.get(syllable.verse, False)]
@@ -180,6 +163,36 @@ class _PartWriter:
         text = _element("text", escape(one_line(syllable.text)))
         syllabic = _element("syllabic", kinds[syllable.hyphen])
         return _element("lyric", syllabic, text, number=int(syllable.verse))
+
+
+@lru_cache(maxsize=1024)
+def _pitch(name: Spelling, pitch: int) -> str:
+    return _element("pitch", _step(name), _element("octave", name.octave(pitch)))
+
+
+@lru_cache(maxsize=4096)
+def _value(
+    piece: Piece, divisions: int, ties: Sequence[str], accidental: str, beams: str, *, is_bar: bool
+) -> str:
+    """The children of a `<note>` between its pitch and its lyrics."""
+    children = [_element("duration", int(piece.duration * divisions))]
+    children += [_element("tie", type=tie) for tie in ties]
+    children.append(_element("voice", 1))
+    if not is_bar and (value := note_value(piece.written)):
+        children += [_element("type", _TYPE_NAMES[value[0]]), _element("dot") * value[1]]
+    if accidental:
+        children.append(_element("accidental", accidental))
+    notations = [_element("tied", type=tie) for tie in ties]
+    if tuplet := piece.tuplet:
+        actual = _element("actual-notes", tuplet.actual)
+        children.append(
+            _element("time-modification", actual, _element("normal-notes", tuplet.normal))
+        )
+        if piece.start == tuplet.start:
+            notations.append(_element("tuplet", type="start"))
+        if piece.start + piece.duration == tuplet.end:
+            notations.append(_element("tuplet", type="stop"))
+    return "".join([*children, beams, _element("notations", *notations) if notations else ""])
 
 
 def _rehearsal(name: str) -> str:
@@ -205,23 +218,27 @@ def _metronome(tempo: float, meter: Meter) -> str:
     return _element("metronome", unit, _element("per-minute", round(tempo / beat)))
 
 
-def _beams(beam: Sequence[Item], index: int) -> Iterator[str]:
-    """The beams of one note in a run: the first for eighths, the second for sixteenths..."""
-    for level in range(1, 9 if len(beam) > 1 else 1):
-        before, own, after = (
-            0 <= place < len(beam) and beam[place].piece.written * 2 ** (level - 1) < 1
-            for place in (index - 1, index, index + 1)
+@lru_cache(maxsize=1024)
+def _beams(*flags: int) -> list[str]:
+    """The beams of each note in a run, from the number of flags that each would have alone."""
+    beams = []
+    for index, (before, own, after) in enumerate(
+        zip((0, *flags), flags, (*flags[1:], 0), strict=False)
+    ):
+        kinds = [["backward hook" if index else "forward hook", "begin"], ["end", "continue"]]
+        levels = range(1, own + 1) if len(flags) > 1 else ()
+        beams.append(
+            "".join(_element("beam", kinds[before >= n][after >= n], number=n) for n in levels)
         )
-        if not own:
-            return
-        alone = "backward hook" if index else "forward hook"
-        yield _element("beam", [[alone, "begin"], ["end", "continue"]][before][after], number=level)
+    return beams
 
 
-def _harmony(chord: Chord, offset: str) -> str:
+@lru_cache(maxsize=1024)
+def _harmony(root: Spelling | None, tones: Tones, bass: Spelling | None, offset: str) -> str:
+    chord = Chord(ZERO, root, tones, bass)
     if chord.root is None:
-        root = _element("root", _element("root-step", "C", text=""))
-        return _element("harmony", root, _element("kind", "none", text="N.C."), offset)
+        unseen = _element("root", _element("root-step", "C", text=""))
+        return _element("harmony", unseen, _element("kind", "none", text="N.C."), offset)
     kind = nearest_quality(chord.tones, KINDS)
     added, dropped = sorted(chord.tones - KINDS[kind]), KINDS[kind] - chord.tones
     degrees = []

@@ -1,7 +1,6 @@
 """Dynamic marks, and the MIDI velocities that they stand for."""
 
 from bisect import bisect_right
-from fractions import Fraction
 from itertools import groupby
 from statistics import median
 
@@ -24,24 +23,25 @@ VELOCITIES = {
 _NOTICEABLE = 12
 
 
-def dynamic_marks(tune: Tune) -> dict[Fraction, str]:
-    """The marks to print, by the start of the note that carries each.
+def dynamic_marks(tune: Tune) -> dict[int, str]:
+    """The marks to print, by the index of the note that carries each.
 
     Velocities that came from marks get them back. Played ones differ on every note, so they are
     marked by the bar.
     """
-    levels = [(note.start, float(note.velocity)) for note in tune.notes]
+    levels = [(index, float(note.velocity)) for index, note in enumerate(tune.notes)]
     margin = 1
-    if any(note.velocity not in VELOCITIES.values() for note in tune.notes):
-        barlines = [bar.start for bar in tune.bars]
-        bars = [list(bar) for _, bar in groupby(levels, lambda x: bisect_right(barlines, x[0]))]
+    if not {note.velocity for note in tune.notes} <= set(VELOCITIES.values()):
+        barlines = [float(bar.start) for bar in tune.bars]
+        numbers = [bisect_right(barlines, float(note.start)) for note in tune.notes]
+        bars = [list(bar) for _, bar in groupby(levels, lambda level: numbers[level[0]])]
         levels = [(bar[0][0], median(velocity for _, velocity in bar)) for bar in bars]
         margin = _NOTICEABLE
-    marks: dict[Fraction, str] = {}
+    marks: dict[int, str] = {}
     current = "mf"
-    for index, (start, velocity) in enumerate(levels):
+    for index, velocity in levels:
         if index == 0 or abs(velocity - VELOCITIES[current]) >= margin:
             mark = min(VELOCITIES, key=lambda name: abs(VELOCITIES[name] - velocity))
             if mark != current:
-                marks[start] = current = mark
+                marks[index] = current = mark
     return marks

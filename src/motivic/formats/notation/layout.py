@@ -1,21 +1,25 @@
 """Setting a tune in bars of written notes, ready for a format to print."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from itertools import groupby, pairwise
+from math import lcm
 from operator import itemgetter
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from motivic.formats.notation.dynamics import dynamic_marks
-from motivic.formats.notation.rhythm import Piece, beat_lines, split_bar
+from motivic.formats.notation.rhythm import Piece, split_bar
 from motivic.formats.notation.spelling import Accidentals, spell_notes
 from motivic.music import Bar, Chord, Key, Meter, Note, Syllable, Tune, value_at
 from motivic.music.note import Spelling
 from motivic.music.tune import ZERO
 
 T = TypeVar("T")
+#: A time in ticks. It is a fraction only where a tie or a tuplet's edge falls between two.
+Ticks = int | Fraction
 
 
 @dataclass(slots=True)
@@ -23,33 +27,26 @@ class Item:
     """A written note or rest, with all that is printed at it."""
 
     piece: Piece
-    #: When it starts in the tune.
-    start: Fraction
+    #: When its bar starts in the tune.
+    barline: Fraction
+    #: The chords and tempos that start while it lasts.
+    chords: list[Chord]
+    tempos: list[tuple[Fraction, float]]
+    #: A key that starts here, and the name of a section that does.
+    key: Key | None
+    section: str
     #: The note that it is all or part of. None for a rest.
     note: Note | None = None
     name: Spelling = field(default=Spelling(0))
     shows_accidental: bool = False
+    starts_tie: bool = False
+    ends_tie: bool = False
     dynamic: str = ""
-    #: A key that starts here.
-    key: Key | None = None
-    #: The chords and tempos that start while it lasts.
-    chords: list[Chord] = field(default_factory=list)
-    tempos: list[tuple[Fraction, float]] = field(default_factory=list)
     lyrics: Sequence[Syllable] = ()
-    #: The name of a section that starts here.
-    section: str = ""
 
     @property
-    def end(self) -> Fraction:
-        return self.start + self.piece.duration
-
-    @property
-    def starts_tie(self) -> bool:
-        return self.note is not None and self.end < self.note.end
-
-    @property
-    def ends_tie(self) -> bool:
-        return self.note is not None and self.start > self.note.start
+    def start(self) -> Fraction:
+        return self.barline + self.piece.start
 
 
 @dataclass(slots=True)
@@ -60,23 +57,33 @@ class WrittenBar:
     meter: Meter
     shows_meter: bool
     items: list[Item]
-
-    @property
-    def is_empty(self) -> bool:
-        """Whether it is one rest of the bar's whole length."""
-        return self.items[0].note is None and self.items[0].piece.duration == self.meter.length
+    #: Whether it is one rest of the bar's whole length.
+    is_empty: bool
 
     @property
     def beams(self) -> Iterator[list[Item]]:
         """The items in runs: notes that share a beam, and each other item alone."""
-        lines = beat_lines(self.meter)
 
         def beam(item: Item) -> object:
-            if item.note is None or item.piece.written >= 1:
+            if item.note is None or not item.piece.flags:
                 return id(item)
-            return item.piece.tuplet or (bisect_right(lines, item.piece.start),)
+            return item.piece.tuplet or (item.piece.beat,)
 
         return (list(run) for _, run in groupby(self.items, beam))
+
+
+class _Timeline(Generic[T]):
+    """Things in order, found by the ticks at which they start."""
+
+    def __init__(self, ticks: Iterable[Ticks], things: Sequence[T]) -> None:
+        self._ticks, self._things = list(ticks), list(things)
+
+    def during(self, start: Ticks, end: Ticks) -> list[T]:
+        return self._things[bisect_left(self._ticks, start) : bisect_left(self._ticks, end)]
+
+    def latest(self, time: Ticks) -> T | None:
+        begun = bisect_right(self._ticks, time)
+        return self._things[begun - 1] if begun else None
 
 
 def uses_bass_clef(tune: Tune) -> bool:
@@ -86,49 +93,87 @@ def uses_bass_clef(tune: Tune) -> bool:
     return below_treble > above_bass
 
 
-def lay_out(tune: Tune, *, breaks: Iterable[Fraction] = ()) -> list[WrittenBar]:
+def lay_out(tune: Tune, *, breaks: Sequence[Fraction] = ()) -> list[WrittenBar]:
     """The tune's bars. A new item starts at each time in `breaks`, by a tie if need be."""
-    notes, names, dynamics = tune.notes, spell_notes(tune), dynamic_marks(tune)
-    starts = [note.start for note in notes]
-    keys, sections = dict(tune.keys), dict(tune.sections)
-    lyrics = {start: [*sung] for start, sung in groupby(tune.lyrics, itemgetter(0))}
-    cuts = sorted({*starts, *(note.end for note in notes), *keys, *sections, *breaks})
-    chords = [(chord.start, chord) for chord in tune.chords]
+    notes, bars, dynamics = tune.notes, _bars(tune), dynamic_marks(tune)
+    division, ticks = _in_ticks(tune, breaks)
+    starts = [ticks(note.start) for note in notes]
+    ends = [start + ticks(note.duration) for start, note in zip(starts, notes, strict=True)]
+    keys: dict[Ticks, Key] = {ticks(start): key for start, key in tune.keys}
+    sections: dict[Ticks, str] = {ticks(start): name for start, name in tune.sections}
+    sung = groupby(tune.lyrics, itemgetter(0))
+    lyrics: dict[Ticks, list[Syllable]] = {ticks(start): [*verses] for start, verses in sung}
+    chords = _Timeline((ticks(chord.start) for chord in tune.chords), tune.chords)
+    tempos = _Timeline((ticks(start) for start, _ in tune.tempos), tune.tempos)
+    changes = [*breaks, *(start for start, _ in (*tune.keys, *tune.sections))]
+    cuts = sorted({*starts, *ends, *map(ticks, changes)})
+    key_line = _Timeline(keys, [*keys.values()])
+    names = spell_notes(
+        [
+            (note.pitch, key_line.latest(start) or tune.key, chords.latest(start))
+            for start, note in zip(starts, notes, strict=True)
+        ]
+    )
 
-    def sounding(time: Fraction) -> int | None:
+    def sounding(time: Ticks) -> int | None:
         index = bisect_right(starts, time) - 1
-        return index if index >= 0 and time < notes[index].end else None
+        return index if index >= 0 and time < ends[index] else None
 
     written: list[WrittenBar] = []
     key = tune.key
-    for number, bar in enumerate(_bars(tune), int(not (notes and tune.has_pickup))):
-        times = [bar.start, *cuts[bisect_right(cuts, bar.start) : bisect_left(cuts, bar.end)]]
-        offsets = (*(time - bar.start for time in times), bar.meter.length)
+    barlines = pairwise([*(ticks(bar.start) for bar in bars), ticks(bars[-1].end)])
+    first = int(not (notes and tune.has_pickup))
+    for number, (bar, (left, right)) in enumerate(zip(bars, barlines, strict=True), first):
+        times = [left, *cuts[bisect_right(cuts, left) : bisect_left(cuts, right)]]
+        offsets = tuple(time - left for time in (*times, right))
         rests = tuple(sounding(time) is None for time in times)
         accidentals, items = Accidentals(), []
-        for piece in split_bar(bar.meter, offsets, rests):
-            item = Item(piece, start := bar.start + piece.start, key=keys.get(start))
-            item.section = sections.get(start, "") if sections else ""
+        for piece, begins, stops in _split(bar.meter, division, offsets, rests):
+            start, end = left + begins, left + stops
+            marks = chords.during(start, end), tempos.during(start, end)
+            item = Item(piece, bar.start, *marks, keys.get(start), sections.get(start, ""))
             if item.key:
                 key = item.key
                 accidentals.change_key()
             if (index := sounding(start)) is not None:
                 item.note, item.name = notes[index], names[index]
-                item.dynamic = dynamics.get(start, "")
-                if lyrics and not item.ends_tie:
-                    item.lyrics = lyrics.get(start, ())
+                item.ends_tie, item.starts_tie = start > starts[index], end < ends[index]
+                if not item.ends_tie:
+                    item.dynamic, item.lyrics = dynamics.get(index, ""), lyrics.get(start, ())
                 octave = item.name.octave(item.note.pitch)
                 item.shows_accidental = accidentals.needed(
                     item.name, octave, key, tied=item.ends_tie
                 )
-            item.chords = [chord for _, chord in _during(chords, item)]
-            item.tempos = list(_during(tune.tempos, item))
             items.append(item)
         shows_meter = not written or written[-1].meter != bar.meter
-        written.append(WrittenBar(number, bar.meter, shows_meter, items))
+        written.append(WrittenBar(number, bar.meter, shows_meter, items, rests == (True,)))
     if written[0].number == 0:
         _trim_pickup(written[0].items)
     return written
+
+
+def _in_ticks(tune: Tune, breaks: Sequence[Fraction]) -> tuple[int, Callable[[Fraction], int]]:
+    """Ticks to a quarter note that hold all of a tune's times, and a function that counts them.
+
+    Whole numbers are many times as quick to add, compare and look up as fractions.
+    """
+    marks = (*tune.keys, *tune.tempos, *tune.sections, *tune.lyrics)
+    times = [*breaks, *(mark[0] for mark in marks), *(chord.start for chord in tune.chords)]
+    times += [time for note in tune.notes for time in (note.start, note.duration)]
+    times += [meter.length for _, meter in tune.meters]
+    division = lcm(*{time.denominator for time in times})
+    return division, lambda time: time.numerator * division // time.denominator
+
+
+@lru_cache(maxsize=4096)
+def _split(
+    meter: Meter, division: int, cuts: tuple[int, ...], rests: tuple[bool, ...]
+) -> list[tuple[Piece, Ticks, Ticks]]:
+    """A bar's pieces, each with its start and end."""
+    pieces = list(split_bar(meter, [Fraction(cut, division) for cut in cuts], rests))
+    starts = [piece.start * division for piece in pieces]
+    edges = [*(time.numerator if time.denominator == 1 else time for time in starts), cuts[-1]]
+    return list(zip(pieces, edges, edges[1:], strict=False))
 
 
 def _bars(tune: Tune) -> list[Bar]:
@@ -137,13 +182,6 @@ def _bars(tune: Tune) -> list[Bar]:
     while tune.chords and (start := bars[-1].end) <= tune.chords[-1].start:
         bars.append(Bar(start, value_at(tune.meters, start)))
     return bars
-
-
-def _during(changes: Sequence[tuple[Fraction, T]], item: Item) -> Sequence[tuple[Fraction, T]]:
-    if not changes or changes[-1][0] < item.start:
-        return ()
-    first = bisect_left(changes, item.start, key=itemgetter(0))
-    return changes[first : bisect_left(changes, item.end, first, key=itemgetter(0))]
 
 
 def _trim_pickup(items: list[Item]) -> None:

@@ -2,10 +2,12 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import accumulate, pairwise
 from math import lcm
+from operator import attrgetter
 from typing import NamedTuple
 
 from motivic.music import Meter
@@ -30,17 +32,26 @@ class Tuplet(NamedTuple):
         return Fraction(self.actual, self.normal)
 
 
-class Piece(NamedTuple):
-    """One note or rest as written, timed from its barline."""
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """One note or rest as written, timed from its barline. Bars of one rhythm share them."""
 
     start: Fraction
     duration: Fraction
+    #: The beat in which it starts, from 1.
+    beat: int
     tuplet: Tuplet | None = None
 
-    @property
+    @cached_property
     def written(self) -> Fraction:
         """The length that its notehead and dots show."""
         return self.duration * self.tuplet.stretch if self.tuplet else self.duration
+
+    @cached_property
+    def flags(self) -> int:
+        """How many flags or beams it has: 1 for an eighth, 2 for a sixteenth."""
+        numerator, denominator = self.written.as_integer_ratio()
+        return min(((denominator - 1) // numerator).bit_length(), 8)
 
 
 def note_value(length: Fraction) -> tuple[Fraction, int] | None:
@@ -58,27 +69,35 @@ def beat_lines(meter: Meter) -> tuple[Fraction, ...]:
     return tuple(accumulate(meter.beats, initial=ZERO))
 
 
-@lru_cache(maxsize=1024)
-def split_bar(
-    meter: Meter, cuts: tuple[Fraction, ...], rests: tuple[bool, ...]
-) -> tuple[Piece, ...]:
+def split_bar(meter: Meter, cuts: Sequence[Fraction], rests: Sequence[bool]) -> Iterator[Piece]:
     """Write out a bar. `cuts` run from 0 to its length, and `rests` has an entry for each gap."""
-    if rests == (True,):
-        return (Piece(ZERO, meter.length),)
-    tuplets = list(_tuplets(meter, cuts))
+    if len(rests) == 1 and rests[0]:
+        yield Piece(ZERO, meter.length, 1)
+        return
+    is_plain = all(_odd_part(cut.denominator) == 1 for cut in cuts)
+    tuplets = [] if is_plain else list(_tuplets(meter, cuts))
     edges = sorted({*cuts, *(edge for tuplet in tuplets for edge in tuplet[:2])})
-    pieces: list[Piece] = []
     for start, end in pairwise(edges):
-        tuplet = next((each for each in tuplets if each.start <= start < each.end), None)
-        if tuplet:
-            written = [(time - tuplet.start) * tuplet.stretch for time in (start, end)]
-            lengths = [part / tuplet.stretch for part in _subdivide(*written, step=Fraction(8))]
-        else:
-            lengths = list(_plain(meter, start, end, is_rest=rests[bisect_right(cuts, start) - 1]))
-        for length in lengths:
-            pieces.append(Piece(start, length, tuplet))
-            start += length
-    return tuple(pieces)
+        latest = bisect_right(tuplets, start, key=attrgetter("start"))
+        tuplet = tuplets[latest - 1] if latest and start < tuplets[latest - 1].end else None
+        is_rest = rests[bisect_right(cuts, start) - 1]
+        yield from _pieces(meter, start, end, tuplet, is_rest=is_rest)
+
+
+@lru_cache(maxsize=4096)
+def _pieces(
+    meter: Meter, start: Fraction, end: Fraction, tuplet: Tuplet | None, *, is_rest: bool
+) -> tuple[Piece, ...]:
+    """One note or rest, or as much of it as lies in one tuplet, in values that can be written."""
+    if tuplet:
+        written = [(time - tuplet.start) * tuplet.stretch for time in (start, end)]
+        lengths = [part / tuplet.stretch for part in _subdivide(*written, step=Fraction(8))]
+    else:
+        lengths = list(_plain(meter, start, end, is_rest=is_rest))
+    return tuple(
+        Piece(time, length, bisect_right(beat_lines(meter), time), tuplet)
+        for time, length in zip(accumulate(lengths, initial=start), lengths, strict=False)
+    )
 
 
 def _odd_part(number: int) -> int:

@@ -1,32 +1,29 @@
 """Naming a melody's pitches, and deciding which of them show an accidental."""
 
-from bisect import bisect_right
-from operator import attrgetter
+from collections.abc import Sequence
 
-from motivic.music import Chord, Key, Tune, value_at
+from motivic.music import Chord, Key
 from motivic.music.note import Spelling
 
 #: A semitone up to the next letter is this many steps down the line of fifths.
 _DIATONIC_SEMITONE = 5
 
 
-def spell_notes(tune: Tune) -> list[Spelling]:
-    """Each note's name: from the key, else from the chord, else from where the melody goes."""
+def spell_notes(notes: Sequence[tuple[int, Key, Chord | None]]) -> list[Spelling]:
+    """Each pitch's name: from its key, else from its chord, else from where the melody goes."""
     names: list[Spelling] = []
-    pitch = following = -2
-    for note in reversed(tune.notes):
-        if note.pitch != pitch:
-            pitch, following = note.pitch, pitch
-        begun = bisect_right(tune.chords, note.start, key=attrgetter("start"))
-        chord = tune.chords[begun - 1] if begun else None
-        names.append(_spell(pitch, following, value_at(tune.keys, note.start), chord))
+    latest = following = -2
+    for pitch, key, chord in reversed(notes):
+        if pitch != latest:
+            latest, following = pitch, latest
+        names.append(_spell(pitch, following, key, chord))
     return names[::-1]
 
 
 def _spell(pitch: int, following: int, key: Key, chord: Chord | None) -> Spelling:
     usual = key.spell(pitch)
     raised_sixth_or_seventh = usual.fifths - key.tonic.fifths in (3, 5)
-    if pitch % 12 in key.scale or (raised_sixth_or_seventh and key.mode == "minor"):
+    if -1 <= usual.fifths - key.fifths <= 5 or (raised_sixth_or_seventh and key.mode == "minor"):
         return usual
     for name in chord.spellings if chord else ():
         if name.pitch_class == pitch % 12 and abs(name.alter) < 2 and -6 <= name.fifths <= 12:
@@ -53,6 +50,8 @@ class Accidentals:
     def needed(self, name: Spelling, octave: int, key: Key, *, tied: bool) -> bool:
         """Whether the next note shows its accidental."""
         signed = (key.fifths - name.fifths + 7 * name.alter + 5) // 7
+        if name.alter == signed and not self._by_letter:
+            return False
         line = (name.letter, octave)
         expected = {self._by_letter.get(name.letter, signed), self._by_line.get(line, signed)}
         if expected == {name.alter}:
