@@ -18,6 +18,7 @@ expect.set_options(timeout=20_000)
 
 TESTS = Path(__file__).parent
 LANTERNS = motivic.read(TESTS.parent / "examples/lanterns.abc")
+OTHER = {"notes": [[60, 0, 1, 80], [64, 1, 3, 80]]}
 #: A keyboard and an output in place of Web MIDI's, and a record of every oscillator's start.
 DEVICES = """
 window.keyboard = {}; window.midiSent = []; window.sounded = [];
@@ -106,6 +107,7 @@ def paste(page, abc):
     page.click("#bring")
     page.fill("#abc", abc)
     finish(page, "read-abc")
+    expect(page.locator("#bringing")).to_be_hidden()
 
 
 def heard(page, count):
@@ -126,7 +128,7 @@ def exported(page, name, folder):
 
 
 def test_one_click_plays_a_variation(page):
-    page.uncheck("#with-chords")
+    page.select_option("#backing", "none")
     finish(page, "make")
     expect(page.locator("#variations .card")).to_have_count(8)
     first = notes(work(page)["variations"][0])
@@ -147,6 +149,7 @@ def test_locks_and_the_key_hold_and_a_result_becomes_the_source(page):
     assert all(locked < set(notes(tune)) for tune in variations)
     page.locator("#variations .card").last.get_by_text("Use").click()
     assert work(page)["source"] == variations[-1]
+    assert work(page)["locked_notes"] == [notes(LANTERNS)[1][1]]
 
     page.select_option("#key", "G minor")
     press(page, "Lock bar 2")
@@ -181,6 +184,11 @@ def test_examples_and_pasted_abc(page):
     expect(page.locator("#facts")).to_have_text("D major · 6/8 · 8 bars")
     paste(page, "C2 E2 G4 |")
     assert notes(work(page)["source"]) == [(60, 0, 1), (64, 1, 1), (67, 2, 2)]
+    page.click("#bring")
+    page.fill("#abc", "X:1\nT:One\nK:C\nC8|\n\nX:2\nT:Two\nK:C\nD8|")
+    finish(page, "read-abc")
+    page.select_option("#part", "2 Two")
+    expect(page.locator("#title")).to_have_value("Two")
 
 
 def test_a_keyboard_is_recorded_to_a_click(page):
@@ -288,7 +296,7 @@ def test_chords_are_heard_replaced_and_proposed(page):
     finish(page, "harmonize")
     press(page, "Use Chords 2")
     project = work(page)
-    assert project["source"]["chords"] == project["harmonies"][1]["chords"]
+    assert project["source"]["chords"] == project["harmonies"][1]
     assert notes(project["source"]) == notes(LANTERNS)
 
 
@@ -345,7 +353,7 @@ def test_rendered_audio_has_the_pitches_and_the_timing(page):
     paste(
         page, "X:1\nM:4/4\nL:1/8\nQ:1/4=60\nK:C\nC z ^F z2 a z2 | [Q:1/4=120] z2 B,2 z4 | c2 z6 |"
     )
-    settings = {"tempo": 120, "loop": True, "chords": False}
+    settings = {"tempo": 120, "loop": True, "backing": "none"}
     audio = np.array(json.loads(page.evaluate(RENDER, [work(page)["source"], settings, 5])))
     wanted = [(60, 0), (66, 0.5), (81, 1.25), (59, 2.25), (72, 3), (60, 4), (66, 4.5)]
     loud = np.flatnonzero(np.abs(audio) > 0.01)
@@ -359,12 +367,12 @@ def test_rendered_audio_has_the_pitches_and_the_timing(page):
 def test_rendered_chords_sound_only_when_asked_for_and_never_clip(page):
     paste(page, '"F"z4 z2 c\'2 |')
 
-    def rendered(chords):
-        settings = {"tempo": 120, "loop": False, "chords": chords}
+    def rendered(backing):
+        settings = {"tempo": 120, "loop": False, "backing": backing}
         return np.array(json.loads(page.evaluate(RENDER, [work(page)["source"], settings, 2])))
 
-    assert not rendered(False)[:24_000].any()
-    audio = rendered(True)
+    assert not rendered("none")[:24_000].any()
+    audio = rendered("chords")
     spectrum = np.abs(np.fft.rfft(audio[8000:24_000] * np.hanning(16_000)))
     peaks = np.flatnonzero(spectrum > 0.6 * spectrum.max())
     assert set(np.round(69 + 12 * np.log2(peaks / 440)) % 12) == {5, 9, 0}
@@ -424,13 +432,14 @@ def test_a_project_file_brings_all_back_and_loses_nothing(page, tmp_path):
 
 def test_a_second_page_does_not_undo_the_first(page, studio):
     page.refusals = True
-    studio.project.write_text(json.dumps(work(page) | {"tempo": 55}))
+    studio.project.write_text(json.dumps({"format": 1, "source": OTHER, "tempo": 55}))
     page.click("#keep-source")
     expect(page.locator("#top-error")).to_contain_text("Another page")
     assert json.loads(studio.project.read_bytes())["tempo"] == 55
     page.click("#overwrite")
     expect(page.locator("#saved")).to_have_text("Saved")
     assert json.loads(studio.project.read_bytes()) == work(page)
+    assert [notes(tune) for tune in work(page)["kept"]] == [notes(LANTERNS), notes(OTHER)]
 
 
 def test_errors_are_words_beside_their_cause_and_lose_nothing(page):
@@ -477,3 +486,139 @@ def test_every_control_has_a_name_and_fits_a_small_laptop_in_both_themes(page):
         assert len(controls) > 20
         assert [rest for rest in controls if not rest.startswith(' "')] == []
     assert len(backgrounds) == 2
+    press(page, "Blend", "tab")
+    expect(page.locator("#pad")).to_be_in_viewport(ratio=1)
+
+
+def bring_band(page):
+    path = TESTS / "cases/band.mid"
+    drop(page, path.name, path.read_bytes())
+    expect(page.locator("#part")).to_be_visible()
+    press(page, "Done")
+    return motivic.read(path)
+
+
+def test_using_a_result_keeps_the_melody_that_it_replaces(page):
+    finish(page, "make")
+    for index in (0, 1):
+        page.locator("#variations .card").nth(index).get_by_text("Use").click()
+    page.press("#editor", "Enter")
+    edited = notes(work(page)["source"])
+    page.fill("#tempo", "77")
+    press(page, "Blend", "tab")
+    press(page, "Use 50% across, 50% down")
+    reload(page)
+    kept = work(page)["kept"]
+    assert [notes(tune) for tune in kept] == [notes(LANTERNS), edited]
+    assert kept[1]["tempos"][0][1] == pytest.approx(77)
+
+
+def test_choosing_another_part_keeps_an_edited_reading(page):
+    bring_band(page)
+    page.press("#editor", "Enter")
+    edited = work(page)["source"]
+    page.click("#bring")
+    page.select_option("#part", "1")
+    expect(page.locator("#kept .card")).to_have_count(2)
+    assert work(page)["kept"][1] == edited
+
+
+def test_variations_share_one_copy_of_the_other_tracks(page):
+    band = bring_band(page)
+    finish(page, "make")
+    assert not any(tune["accompaniment"] for tune in work(page)["variations"])
+    reload(page)
+    page.locator("#variations .card").last.get_by_text("Use").click()
+    tracks = work(page)["source"]["accompaniment"]
+    assert [notes(track) for track in tracks] == [notes(track) for track in band.accompaniment]
+
+
+def test_a_new_chord_is_heard_and_exported_and_the_tracks_are_not_lost(page, tmp_path):
+    band = bring_band(page)
+    press(page, "Add a chord in bar 1")
+    page.fill("#chord", "F#")
+    page.press("#chord", "Enter")
+    expect(page.locator("#backing")).to_have_value("chords")
+    page.evaluate("sounded.length = 0")
+    page.click("#play")
+    assert {pitch % 12 for pitch, _ in heard(page, 5)} >= {6, 10, 1}
+
+    def pitched(backing):
+        page.select_option("#backing", backing)
+        tracks = motivic.read(exported(page, "MIDI", tmp_path)).accompaniment
+        return sorted(note for track in tracks if not track.is_drum for note in notes(track))
+
+    assert {note[0] % 12 for note in pitched("chords")} == {6, 10, 1}
+    own = sorted(note for t in band.accompaniment if not t.is_drum for note in notes(t))
+    assert pitched("tracks") == own
+    assert pitched("none") == []
+
+
+def test_proposed_chords_play_under_the_melody_as_it_is_now(page):
+    press(page, "Harmony", "tab")
+    finish(page, "harmonize")
+    page.press("#editor", "Enter")
+    press(page, "Keep Chords 2")
+    project = work(page)
+    assert notes(project["kept"][0]) == notes(project["source"]) != notes(LANTERNS)
+
+
+@pytest.mark.parametrize(
+    ("tab", "button", "route"), [("Vary", "make", "vary"), ("Harmony", "harmonize", "harmonize")]
+)
+def test_answers_about_a_tune_that_has_gone_are_dropped(page, tab, button, route):
+    held = []
+    page.route(f"**/api/{route}", lambda route: held.append(route))
+    press(page, tab, "tab")
+    page.click(f"#{button}")
+    paste(page, "C2 E2 G4 |")
+    held[0].continue_()
+    expect(page.locator(f"#{button}")).not_to_have_attribute("aria-busy", "true")
+    assert work(page)["variations"] == work(page)["harmonies"] == []
+
+
+def test_a_card_that_goes_stops_playing(page):
+    page.check("#loop")
+    finish(page, "make")
+    page.click("#undo")
+    expect(page.locator("#play")).to_have_accessible_name("Play")
+
+
+def test_a_long_tune_plays_from_any_bar_and_tab_passes_its_bars(page):
+    paste(page, "z8 |" * 20 + "C2 E2 G2 E2 |" * 30 + "B2 A2 G4 |")
+    page.click("#play")
+    assert heard(page, 1)[0][0] == 60
+    page.click("#play")
+    page.evaluate("sounded.length = 0")
+    page.get_by_label("Lock bar 51").click(modifiers=["Shift"])
+    assert [pitch for pitch, _ in heard(page, 2)] == [71, 69]
+    assert work(page)["locked_bars"] == []
+    for key in ("Home", "ArrowRight", "Enter", "Tab", "Tab", "Tab"):
+        page.keyboard.press(key)
+    assert work(page)["locked_bars"] == [1]
+    expect(page.get_by_role("tab", name="Vary")).to_be_focused()
+    finish(page, "make")
+    assert page.locator("#variations .note").first.bounding_box()["width"] >= 3
+
+
+def test_a_moved_triplet_keeps_its_lock_through_a_reload(page):
+    paste(page, "(3CDE z6 | G8 |")
+    for key in ["ArrowRight"] * 3 + ["l"] + ["Alt+ArrowRight"] * 7:
+        page.press("#editor", key)
+    before = work(page)
+    reload(page)
+    assert work(page) == before
+    expect(page.locator("#editor .locked")).to_have_count(1)
+
+
+def test_work_is_saved_once_its_folder_is_back(page, studio):
+    page.refusals, folder = True, studio.project.parent
+    away = folder.rename(folder.with_name("away"))
+    try:
+        page.click("#keep-source")
+        expect(page.locator("#saved")).to_have_text("Not saved")
+        expect(page.locator("#top-error")).to_contain_text("folder")
+    finally:
+        away.rename(folder)
+    expect(page.locator("#saved")).to_have_text("Saved")
+    assert len(json.loads(studio.project.read_bytes())["kept"]) == 1

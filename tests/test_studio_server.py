@@ -130,12 +130,18 @@ def test_titles_stay_text(client):
         ({"notes": [[60, 900_000, 1, 80]]}, "bars"),
         ({"meters": [[0, "0/0"]]}, "0/0"),
         ({"keys": [[0, "Q"]]}, "Q"),
+        ({"tempos": [[0, 1e-300]]}, "tempos.0.1"),
     ],
 )
 def test_a_bad_tune_is_refused_in_words(client, change, cause):
     refused = client.post("/api/vary", json={"tune": sent(LANTERNS) | change})
     assert refused.is_client_error
     assert cause in refused.json()["error"]
+
+
+@pytest.mark.parametrize("format", ["mid", "musicxml", "abc", "wav", "svg"])
+def test_notes_alone_are_a_tune(client, format):
+    assert client.post(f"/api/export/{format}", json={"notes": [[60, 0, 1, 80]]}).is_success
 
 
 def test_the_description_covers_every_route(client):
@@ -183,6 +189,30 @@ def test_work_is_kept_only_over_the_revision_that_it_started_from(client):
     assert client.put(url, json=kept["project"] | {"tempo": 77}).is_success
     assert client.put(url, json=kept["project"] | {"tempo": 88}).status_code == 409
     assert client.get("/api/project").json()["project"]["tempo"] == 77
+
+
+def test_work_that_would_not_open_again_is_not_saved(client):
+    kept = client.get("/api/project").json()
+    overlapping = {"notes": [[60, 0, 2, 80], [62, 1, 1, 80]]}
+    for change in ({"source": overlapping}, {"kept": [overlapping]}):
+        url = f"/api/project?revision={kept['revision']}"
+        assert "overlap" in client.put(url, json=kept["project"] | change).json()["error"]
+    assert client.get("/api/project").json() == kept
+
+
+def test_a_project_from_a_script_is_put_in_order(client):
+    tune = {"notes": [[62, 1, 1, 80], [60, 0, 1, 80]], "meters": [], "chords": [{"name": "C-"}]}
+    project = {"format": 1, "source": tune, "kept": [tune]}
+    (kept,) = client.post("/api/project/read", json=project).json()["kept"]
+    assert (kept["notes"][0][0], kept["meters"]) == (60, [[0, "4/4"]])
+    assert {pitch % 12 for pitch in kept["chords"][0]["pitches"]} == {0, 3, 7}
+
+
+def test_work_goes_on_if_its_file_is_deleted(client, tmp_path):
+    kept = client.get("/api/project").json()
+    (tmp_path / "work.json").unlink()
+    assert client.get("/api/project").json()["project"] == kept["project"]
+    assert client.put(f"/api/project?revision={kept['revision']}", json=kept["project"]).is_success
 
 
 def test_a_file_on_the_command_line_joins_the_work(tmp_path):

@@ -17,8 +17,6 @@ from motivic.studio.guard import Guard
 from motivic.studio.project import Conflict, Keeper, Project
 from motivic.studio.tunes import TuneData
 
-_FIRST = "Lanterns"
-
 
 def make_app(tunes: Sequence[Tune] = (), project: Path | None = None) -> FastAPI:
     """The studio, with its work in the file `project`. `tunes` join that work."""
@@ -41,13 +39,15 @@ def _begin(keeper: Keeper, tunes: list[TuneData]) -> None:
     project, revision = keeper.open()
     if project and not tunes:
         return
-    source = tunes[0] if tunes else next(t for t in file_routes.examples() if t.title == _FIRST)
-    others = [*([project.source] if project and project.source.notes else []), *tunes[1:]]
-    project = project or Project(source=source)
+    project = project or (Project(source=tunes[0]) if tunes else file_routes.first_project())
+    source, *others = tunes or [project.source]
     if project.source != source:
         project.locked_notes, project.locked_bars, project.harmonies = [], [], []
-    project.kept += [tune for tune in others if tune not in (source, *project.kept)]
-    project.source, project.tempo = source, source.tempos[0][1]
+        project.variations, project.varied, project.vary.key = [], None, ""
+    for tune in (project.source, *others):
+        if tune.notes and tune not in (source, *project.kept):
+            project.kept.append(tune)
+    project.source, project.tempo, project.backing = source, source.tempos[0][1], "tracks"
     keeper.keep(project, revision)
 
 

@@ -9,6 +9,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from pydantic import Field
 
 from motivic import arguments, formats
+from motivic.chords.accompaniment import accompanied
 from motivic.formats import svg
 from motivic.formats.abc.book import find_tunes
 from motivic.studio.project import Keeper, Project, parse_project
@@ -89,13 +90,16 @@ def record(asked: Recording) -> Reading:
 @router.post("/tune")
 def tidy(tune: TuneData) -> TuneData:
     """The same tune, checked, with its chords named plainly and voiced."""
-    return TuneData.of(tune.tune())
+    return tune.tidied()
 
 
 @router.post("/export/{format}", response_class=Response)
-def export(format: Literal["mid", "musicxml", "abc", "wav", "svg"], tune: TuneData) -> Response:
-    """The tune as a file to download."""
-    data = formats.render(arguments.melody(tune.tune()), format)
+def export(
+    format: Literal["mid", "musicxml", "abc", "wav", "svg"], tune: TuneData, accompany: bool = False
+) -> Response:
+    """The tune as a file to download. With `accompany`, its chords replace its other tracks."""
+    whole = arguments.melody(tune.tune())
+    data = formats.render(accompanied(whole) if accompany else whole, format)
     stem = " ".join(re.sub(r"[^\w' ()-]", " ", tune.title).split())[:80] or "melody"
     disposition = f"attachment; filename*=UTF-8''{quote(f'{stem}.{format}', safe='')}"
     return Response(data, media_type=_TYPES[format], headers={"content-disposition": disposition})
@@ -113,8 +117,13 @@ def examples() -> list[TuneData]:
     return [TuneData.of(formats.parse(file.read_bytes())) for file in held]
 
 
+def first_project() -> Project:
+    source = next(tune for tune in examples() if tune.title == "Lanterns")
+    return Project(source=source, tempo=source.tempos[0][1])
+
+
 class Kept(Data):
-    project: Project | None
+    project: Project
     #: Names the file's content. Work is kept only over the revision that it started from.
     revision: str
 
@@ -126,7 +135,7 @@ class Revision(Data):
 @router.get("/project")
 def kept(keeper: _Keeper) -> Kept:
     project, revision = keeper.open()
-    return Kept(project=project, revision=revision)
+    return Kept(project=project or first_project(), revision=revision)
 
 
 @router.put("/project")

@@ -1,5 +1,6 @@
 """The routes that make and analyse music. Each is one call of the Python API."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter
@@ -43,11 +44,12 @@ class Varying(Data):
 
 @router.post("/vary")
 def vary(asked: Varying) -> Tunes:
-    """Variations, least changed first."""
+    """Variations, least changed first, without the other tracks, which are the source's."""
     options = asked.model_dump(exclude={"tune"}, exclude_defaults=True)
     with remarks() as said:
         found = motivic.vary(asked.tune.tune(), **options)
-    return Tunes(tunes=[*map(TuneData.of, found)], remarks=said)
+    tunes = [TuneData.of(replace(tune, accompaniment=(), events=())) for tune in found]
+    return Tunes(tunes=tunes, remarks=said)
 
 
 class Blending(Data):

@@ -9,17 +9,19 @@ from threading import Lock
 from typing import Annotated, Literal
 
 from platformdirs import user_data_path
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from motivic.errors import MotivicError, ReadError
 from motivic.formats import naming
 from motivic.formats.files import load, save
-from motivic.studio.tunes import Data, Tempo, Text, Time, TuneData
+from motivic.studio.tunes import ChordData, Data, Tempo, Text, Time, TuneData
 
 FORMAT = 1
 
 Share = Annotated[float, Field(ge=0, le=1)]
 ConceptName = Literal["rhythm", "contour", "skeleton"]
+#: The page relies on what it is given, so a project's tunes are checked going in and out.
+Tidy = Annotated[TuneData, AfterValidator(TuneData.tidied)]
 
 
 class VaryChoices(Data):
@@ -31,8 +33,8 @@ class VaryChoices(Data):
 
 
 class BlendChoices(Data):
-    a: TuneData | None = None
-    b: TuneData | None = None
+    a: Tidy | None = None
+    b: Tidy | None = None
     concept: ConceptName = "contour"
     at: tuple[Share, Share] = (0.5, 0.5)
     seed: Annotated[int, Field(ge=0, le=2**53)] = 1
@@ -41,23 +43,26 @@ class BlendChoices(Data):
 class SongChoices(Data):
     form: Text = "A A' B A"
     #: The phrase of each letter that has one.
-    phrases: dict[Annotated[str, Field(pattern="^[A-Za-z]$")], TuneData] = {}
-    piece: TuneData | None = None
+    phrases: dict[Annotated[str, Field(pattern="^[A-Za-z]$")], Tidy] = {}
+    piece: Tidy | None = None
 
 
 class Project(Data):
     format: Literal[1] = 1
-    source: TuneData
+    source: Tidy
     tempo: Tempo = 100
+    #: What plays under a melody. A tune without other tracks has its chords in their place.
+    backing: Literal["tracks", "chords", "none"] = "tracks"
     #: The starts of the source's locked notes, and the indices of its locked bars.
     locked_notes: list[Time] = []
     locked_bars: list[int] = []
     vary: VaryChoices = VaryChoices()
-    #: The tune that `variations` were made from.
-    varied: TuneData | None = None
-    variations: list[TuneData] = []
-    harmonies: list[TuneData] = []
-    kept: list[TuneData] = []
+    #: The tune that `variations` were made from. It holds their other tracks, once for all.
+    varied: Tidy | None = None
+    variations: list[Tidy] = []
+    #: Progressions that were proposed for the source.
+    harmonies: list[list[ChordData]] = []
+    kept: list[Tidy] = []
     blend: BlendChoices = BlendChoices()
     song: SongChoices = SongChoices()
 
@@ -67,11 +72,9 @@ def parse_project(data: bytes) -> Project:
         held = json.loads(data)
         if held["format"] > FORMAT:
             raise ReadError("this project needs a newer release of Motivic")
-        project = Project.model_validate(held)
+        return Project.model_validate(held)
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise ReadError("this is not a Motivic project, or it is damaged") from error
-    project.source.tune()
-    return project
 
 
 class Conflict(MotivicError):
@@ -99,7 +102,8 @@ class Keeper:
     def keep(self, project: Project, revision: str) -> str:
         data = project.model_dump_json().encode()
         with self._lock:
-            if revision != _revision(self._read()):
+            # A file that has gone holds nobody's work.
+            if (held := self._read()) and revision != _revision(held):
                 raise Conflict("another page has changed the work since this one loaded it")
             save(data, self.path, force=True)
         return _revision(data)

@@ -24,7 +24,7 @@ Time = Annotated[float, Field(ge=0, le=1e6)]
 Length = Annotated[float, Field(ge=1e-4, le=1e6)]
 Midi = Annotated[int, Field(ge=0, le=127)]
 Channel = Annotated[int, Field(ge=0, le=15)]
-Tempo = Annotated[float, Field(gt=0, le=10_000)]
+Tempo = Annotated[float, Field(ge=1, le=10_000)]
 Text = Annotated[
     str, Field(max_length=2000), AfterValidator(lambda t: t.encode(errors="replace").decode())
 ]
@@ -61,7 +61,7 @@ class TuneData(Data):
     chords: Annotated[list[ChordData], Field(max_length=4 * MAX_BARS)] = []
     meters: Changes = [(0, "4/4")]
     keys: Changes = [(0, "C major")]
-    tempos: list[tuple[Time, Tempo]] = [(0, 120)]
+    tempos: list[tuple[Time, Tempo]] = [(0, 120.0)]
     pickup: bool = False
     key_estimated: bool = False
     closing_rest: bool = False
@@ -89,7 +89,7 @@ class TuneData(Data):
             ],
             meters=[(float(start), str(meter)) for start, meter in tune.meters],
             keys=[(float(start), str(key)) for start, key in tune.keys],
-            tempos=[(float(start), min(tempo, 10_000)) for start, tempo in tune.tempos],
+            tempos=[(float(start), min(max(tempo, 1), 10_000)) for start, tempo in tune.tempos],
             pickup=tune.has_pickup,
             key_estimated=tune.key_estimated,
             closing_rest=tune.closing_rest,
@@ -112,6 +112,15 @@ class TuneData(Data):
             ],
             changed=tune.change and tune.change.share,
         )
+
+    def melody(self) -> Tune:
+        """Without the other tracks and the MIDI messages, which can be most of a file."""
+        return self.model_copy(update={"accompaniment": [], "events": []}).tune()
+
+    def tidied(self) -> Self:
+        """The same tune, checked and in order, with its chords named plainly and voiced."""
+        own = {name: getattr(self, name) for name in ("accompaniment", "events", "changed")}
+        return self.of(self.melody()).model_copy(update=own)
 
     def tune(self) -> Tune:
         notes = _notes(self.notes)

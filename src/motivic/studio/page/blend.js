@@ -6,8 +6,9 @@ import { $, attempt, h, refill } from "./dom.js";
 import { examples } from "./examples.js";
 import { isPlaying, play } from "./player.js";
 import { rangeOf, roll } from "./roll.js";
-import { change, watch, work } from "./store.js";
+import { bring, change, watch, work } from "./store.js";
 import { whenShown } from "./tabs.js";
+import { bare } from "./tunes.js";
 
 const pad = $("pad");
 /** An ordinary move is held back until the next frame. */
@@ -16,24 +17,24 @@ const ON_MOVE = "onpointerrawupdate" in pad ? "onpointerrawupdate" : "onpointerm
 let pair = null;
 let at = work().blend.at, blended = null, wantsSound = false;
 
-function ends({ source, blend }) {
+function ends({ source, blend, kept }) {
   const a = blend.a ?? source;
-  const suits = (tune) => tune.title !== a.title && tune.meters[0][1] === a.meters[0][1];
-  return [a, blend.b ?? examples.find(suits) ?? a];
+  const suits = (tune) => tune.meters.at(-1)[1] === a.meters.at(-1)[1] && String(tune.notes) !== String(a.notes);
+  return [a, blend.b ?? examples.find((tune) => tune.title !== a.title && suits(tune)) ?? kept.find(suits) ?? a];
 }
 
 const choose = (changes, options) => change({ blend: { ...work().blend, ...changes } }, options);
 
 const fetchBlend = newest(async () => {
   const own = pair, place = at;
-  await attempt("blend-error", async () => {
-    const tune = await call("blend/at", { ...own.request, at: place });
-    if (own !== pair) return;
-    blended = tune;
-    const caption = place.map((share, axis) => `${Math.round(100 * share)}% ${axis ? "down" : "across"}`).join(", ");
-    showCards("blended", [card("blend", tune, caption, { drawing: own.drawing })]);
-    if (wantsSound) sound();
-  });
+  const tune = await attempt("blend-error", () => call("blend/at", { ...own.request, at: place }));
+  if (own !== pair) return;
+  blended = tune;
+  if (!tune) return showCards("blended", []);
+  const caption = place.map((share, axis) => `${Math.round(100 * share)}% ${axis ? "down" : "across"}`).join(", ");
+  const actions = { Use: () => bring(tune, { tempo: work().tempo }) };
+  showCards("blended", [card("blend", tune, caption, { drawing: own.drawing, actions })]);
+  if (wantsSound) sound();
 });
 
 function sound() {
@@ -62,16 +63,17 @@ const fetchGrid = newest(() => attempt("blend-error", async () => {
 
 const begin = whenShown("blend", () => {
   const project = work(), [a, b] = ends(project), { concept, seed } = project.blend;
-  const choices = [...ownTunes(project), ...examples.map((tune) => [`Example · ${tune.title}`, tune])];
+  const choices = [...ownTunes(project), ...examples.map((tune) => [`${tune.title} (example)`, tune])];
   offer($("blend-a"), choices, a, (tune) => choose({ a: tune === project.source ? null : tune }));
   offer($("blend-b"), choices, b, (tune) => choose({ b: tune }));
   $("blend-concept").value = concept;
   $("corner-a").textContent = a.title || "Untitled";
   $("corner-b").textContent = b.title || "Untitled";
   $("across").textContent = `${$("blend-concept").selectedOptions[0].text.toLowerCase()} →`;
-  const bare = (tune) => ({ ...tune, chords: [], lyrics: [], sections: [], events: [], accompaniment: [] });
+  $("blend-remarks").textContent = a === b ? `Bring or keep another tune in ${a.meters.at(-1)[1]} to blend this one with.` : "";
   pair = { request: { a: bare(a), b: bare(b), concept, seed, match_key: true }, drawing: { range: rangeOf([a, b], 5) } };
   blended = null;
+  wantsSound = false;
   $("grid").replaceChildren();
   move(project.blend.at);
   fetchGrid();

@@ -5,10 +5,12 @@ import { $, attempt, h, onPress, sentence } from "./dom.js";
 import { examples } from "./examples.js";
 import { stop } from "./player.js";
 import { record } from "./record.js";
-import { bring, openProject, work } from "./store.js";
+import { bring, openProject, watch, work } from "./store.js";
 
 const dialog = $("bringing");
-let file = null, finishRecording = null;
+/** The file that was opened last, the tune that it gave, and how many readings have been asked for. */
+let file = null, taken = null, readings = 0;
+let finishRecording = null;
 
 function take(tune) {
   stop();
@@ -16,29 +18,35 @@ function take(tune) {
   dialog.close();
 }
 
-/** Reads `file`. With `options` it is read again, in place of its last reading. */
-const read = (options) => attempt("file-error", async () => {
+/** Reads `file`. With `options` it is read again, in place of its last reading unless that was edited. */
+const read = (options, place = "file-error") => attempt(place, async () => {
+  const own = ++readings;
   $("file-remarks").textContent = "";
   if (!options) $("part-label").hidden = $("grid-form").hidden = true;
-  if (/^\s*\{/.test(await file.slice(0, 64).text())) {
+  if (/^\s*\{\s*"/.test(await file.slice(0, 64).text())) {
     openProject(await call("project/read", file));
     return dialog.close();
   }
   const query = new URLSearchParams(Object.entries(options ?? {}).filter(([, value]) => value));
   const { tune, parts, remarks, guessed } = await call(`read?${query}`, file);
+  if (own !== readings) return;
+  const keepsLast = !options || work().source !== taken;
+  taken = { ...tune, title: tune.title || file.name.replace(/\.\w+$/, "") };
   stop();
-  bring({ ...tune, title: tune.title || file.name.replace(/\.\w+$/, "") }, { keepsLast: !options });
+  bring(taken, { keepsLast });
   if (!options) {
-    $("part").replaceChildren(h("option", { value: "" }, "The likeliest melody"),
+    $("part").replaceChildren(h("option", { value: "" }, tune.part ? `The melody: ${tune.part}` : "The likeliest melody"),
       ...parts.map((name, index) => h("option", { value: index + 1 }, name)));
     $("part-label").hidden = parts.length < 2;
     $("grid-form").hidden = !guessed;
     $("grid-form").reset();
   }
   // The command's options have controls of their own here.
-  $("file-remarks").textContent = remarks.map((text) => sentence(text.replace(/: [^:]*--\w.*/, ""))).join("\n");
-  if (parts.length < 2 && !remarks.length && !options) dialog.close();
+  const asks = options || parts.length > 1 || guessed;
+  $(asks ? "file-remarks" : "stage-remarks").textContent = remarks.map((text) => sentence(text.replace(/: [^:]*--\w.*/, ""))).join("\n");
+  if (!asks) dialog.close();
 });
+watch((p) => [p.source], () => ($("stage-remarks").textContent = ""));
 
 function open(chosen) {
   if (!dialog.open) dialog.showModal();
@@ -65,9 +73,10 @@ for (const name of ["dragover", "dragleave", "drop"]) {
 
 $("examples").append(...examples.map((tune) => h("button", { onclick: () => take(tune) }, tune.title)));
 
-onPress("read-abc", "abc-error", async () => {
+onPress("read-abc", "abc-error", () => {
   const text = $("abc").value, header = /^\s*K:/m.test(text) ? "" : "X:1\nL:1/8\nK:C\n";
-  take((await call("read", new Blob([header, text]))).tune);
+  file = new File([header, text], "");
+  return read(undefined, "abc-error");
 });
 
 onPress("blank", "record-error", async () => {

@@ -22,7 +22,21 @@ export const s = (tag, attributes = {}, ...children) =>
 export function refill(parent, children) {
   const index = [...parent.querySelectorAll("button, select")].indexOf(document.activeElement);
   parent.replaceChildren(...children);
-  parent.querySelectorAll("button, select")[index]?.focus({ preventScroll: true });
+  const controls = [...parent.querySelectorAll("button, select")];
+  if (parent.role === "toolbar") controls.forEach((each, at) => (each.tabIndex = at ? -1 : 0));
+  controls[Math.min(index, controls.length - 1)]?.focus({ preventScroll: true });
+}
+
+// A toolbar can have hundreds of buttons, so Tab passes it in one step, and the arrows move in it.
+for (const toolbar of document.querySelectorAll("[role=toolbar]")) {
+  toolbar.addEventListener("focusin", ({ target }) => {
+    for (const each of toolbar.children) each.tabIndex = each === target ? 0 : -1;
+  });
+  toolbar.onkeydown = (event) => {
+    const { previousSibling, nextSibling } = event.target, { firstChild, lastChild } = toolbar;
+    const next = { ArrowLeft: previousSibling, ArrowRight: nextSibling, Home: firstChild, End: lastChild }[event.key];
+    if (next) event.preventDefault(), next.focus();
+  };
 }
 
 /** An address for an image element, in which an SVG can run nothing. */

@@ -4,7 +4,7 @@ import { $ } from "./dom.js";
 import { audition } from "./player.js";
 import { rangeOf, roll } from "./roll.js";
 import { change, work } from "./store.js";
-import { TINY, barsOf } from "./time.js";
+import { TINY, barsOf, exact } from "./time.js";
 
 const STEP = 0.25, GRIP_PX = 7;
 const editor = $("editor");
@@ -23,13 +23,11 @@ export function drawRoll(draft) {
   if (!draft) view = { bars: barsOf(source, { spare: 1, fewest: 5 }), range: rangeOf([source], 3, 18) };
   const kind = ([, start]) => `${locked_notes.includes(start) ? "locked" : ""} ${start === selected ? "selected" : ""}`;
   const svg = roll(draft ?? source, { ...view, kind, full: true, held: locked_bars });
-  svg.onplace = (share) => {
-    const box = $("scroller"), x = share * box.scrollWidth;
-    if (x < box.scrollLeft || x > box.scrollLeft + box.clientWidth - 30) box.scrollLeft = x - 30;
-  };
   editor.replaceChildren(svg);
   return view.bars;
 }
+
+const settled = ([pitch, start, length, velocity]) => [pitch, exact(start), exact(length), velocity];
 
 /** The source with one note in place of another. A melody's notes never overlap, so others yield. */
 function edited(old, note) {
@@ -42,11 +40,11 @@ function edited(old, note) {
       if (on < start - TINY) return [[pitch, on, start - on, velocity]];
       return on + held > end + TINY ? [[pitch, end, on + held - end, velocity]] : [];
     });
-    notes = [...notes, note].sort((a, b) => a[1] - b[1]);
+    notes = [...notes, note].map(settled).sort((a, b) => a[1] - b[1]);
   }
   const starts = new Set(notes.map((each) => each[1]));
   const lyrics = source.lyrics
-    .map(([start, ...rest]) => [old && note && start === old[1] ? note[1] : start, ...rest])
+    .map(([start, ...rest]) => [old && note && start === old[1] ? exact(note[1]) : start, ...rest])
     .filter(([start]) => starts.has(start));
   const bar = view.bars[0].end, first = notes[0]?.[1];
   const pickup = source.pickup && first > 0 && first < bar && notes.at(-1)[1] >= bar;
@@ -54,6 +52,7 @@ function edited(old, note) {
 }
 
 function commit(old, note) {
+  note &&= settled(note);
   const source = edited(old, note), starts = new Set(source.notes.map((each) => each[1]));
   const locks = work().locked_notes.map((start) => (start === old?.[1] ? note?.[1] : start));
   selected = note?.[1] ?? null;
@@ -77,14 +76,14 @@ function noteAt({ time, pitch }, reach = 0) {
 }
 
 editor.onpointerdown = (down) => {
-  if (down.button) return;
+  if (down.button || down.ctrlKey) return;
   const from = placeOf(down), old = noteAt(from, tool() === "lock" ? 2 : 0);
   if (tool() === "lock") return old && toggleLock(old);
   const grip = old && Math.min(GRIP_PX / from.px, old[2] / 3);
   const stretches = !old || from.time > old[1] + old[2] - grip;
   const first = old ?? [from.pitch, Math.floor(from.time * 2) / 2, lastLength, 80];
   let note = first;
-  const show = () => ((selected = note[1]), drawRoll(edited(old, note)));
+  const show = () => ((selected = exact(note[1])), drawRoll(edited(old, note)));
   audition([[note[0]]], "melody", 0.25);
   show();
   editor.setPointerCapture(down.pointerId);
@@ -125,10 +124,15 @@ editor.onkeydown = (event) => {
   else if (across && event.shiftKey) commit(old, [pitch, start, Math.max(length + across * STEP, STEP), velocity]);
   else if (across) commit(old, [pitch, Math.max(start + across * STEP, 0), length, velocity]);
   else if (up) commit(old, [within(pitch + up, 0, 127), start, length, velocity]);
-  else if (["Delete", "Backspace"].includes(event.key)) commit(old, null);
-  else if (event.key === "l") toggleLock(old);
+  else if (["Delete", "Backspace"].includes(event.key)) {
+    commit(old, null);
+    selected = (notes[index - 1] ?? notes[index + 1])?.[1];
+    drawRoll();
+  } else if (event.key.toLowerCase() === "l") toggleLock(old);
   else return;
   event.preventDefault();
   const now = work().source.notes.find((note) => note[1] === selected);
-  if (now) audition([[now[0]]], "melody", 0.2);
+  if (!now) return;
+  editor.firstChild.reveal(selected);
+  audition([[now[0]]], "melody", 0.2);
 };

@@ -3,6 +3,7 @@
 import { send } from "./api.js";
 import { $, attempt, h } from "./dom.js";
 import { work } from "./store.js";
+import { atTempo, backingOf } from "./tunes.js";
 
 function download(blob, name) {
   const href = URL.createObjectURL(blob);
@@ -13,10 +14,12 @@ function download(blob, name) {
 
 for (const button of document.querySelectorAll("[data-format]")) {
   button.onclick = () => attempt("export-error", async () => {
-    const { source, tempo } = work(), own = source.tempos[0][1];
-    const scale = Math.round(own) === Math.round(tempo) ? 1 : tempo / own;
-    const tempos = source.tempos.map(([start, each]) => [start, each * scale]);
-    const response = await send(`export/${button.dataset.format}`, { ...source, tempos });
+    const { source, tempo } = work(), backing = backingOf(source, work().backing), { format } = button.dataset;
+    const tune = { ...atTempo(source, tempo) };
+    if (backing !== "tracks") tune.accompaniment = source.accompaniment.filter((track) => track.is_drum && backing !== "none");
+    if (backing === "none" && format === "wav") tune.chords = [];
+    const accompany = backing === "chords" && source.chords.some((chord) => chord.pitches.length);
+    const response = await send(`export/${format}?accompany=${accompany}`, tune);
     const name = decodeURIComponent(response.headers.get("content-disposition").split("''")[1]);
     download(await response.blob(), name);
   }, button);

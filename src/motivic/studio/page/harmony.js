@@ -4,9 +4,10 @@ import { call, newest } from "./api.js";
 import { card, showCards } from "./cards.js";
 import { $, attempt, h, onPress, refill } from "./dom.js";
 import { audition, play } from "./player.js";
-import { change, keepPhrase, watch, work } from "./store.js";
+import { change, watch, work } from "./store.js";
 import { showTab, whenShown } from "./tabs.js";
-import { TINY, barsOf, firstBar, inForce, withSigns } from "./time.js";
+import { TINY, barAt, barsOf, firstBar, inForce, withSigns } from "./time.js";
+import { bare } from "./tunes.js";
 
 /** The time in the source whose chord is being worked on. */
 let chosen = null;
@@ -20,33 +21,33 @@ export function chooseChord(time) {
   suggest();
 }
 
+/** New chords are to be heard, and not the tracks that play the old ones. */
+const useChords = (chords) => change({ source: { ...work().source, chords }, backing: "chords" });
+
 /** Puts a chord at a time, or with no name takes it away. */
 const setChord = (start, name) => attempt("harmony-error", async () => {
   const { source } = work();
   const others = source.chords.filter((chord) => chord.start !== start);
   const asked = name ? [...others, { start, name }] : others;
-  const { chords } = await call("tune", { ...source, chords: asked, accompaniment: [] });
+  const { chords } = await call("tune", { ...bare(source), chords: asked });
+  if (source.notes !== work().source.notes) return;
   chosen = start;
-  change({ source: withoutBacking({ ...work().source, chords }) });
+  useChords(chords);
 });
 
-/** Motivic's own accompaniment would go on playing the old chords. A file's own tracks stay. */
-function withoutBacking(tune) {
-  const own = ({ name, channel }) => channel === null && ["Chords", "Bass"].includes(name);
-  return { ...tune, accompaniment: tune.accompaniment.filter((track) => !own(track)) };
-}
-
+/** With no `start`, there is nowhere to use it. */
 function chip(answer, heard, start) {
   const name = withSigns(answer.name), onclick = () => audition(heard.filter(Boolean).map((chord) => chord.pitches));
   return h("span", { class: "chip" },
     h("button", { "aria-label": `Hear ${name}`, onclick }, name),
-    h("button", { "aria-label": `Use ${name}`, onclick: () => setChord(start, answer.name) }, "Use"));
+    h("button", { "aria-label": `Use ${name}`, onclick: () => setChord(start, answer.name), ...(start === null && { disabled: "" }) }, "Use"));
 }
 
 const suggest = newest(async () => {
-  const { source } = work(), bars = barsOf(source);
-  if (chosen === null || chosen >= bars.at(-1).end) chosen = source.chords[0]?.start ?? bars[+source.pickup].start;
-  const time = chosen, bar = bars.findLastIndex(({ start }) => start <= time + TINY);
+  const { source } = work(), bars = barsOf(source), end = bars.at(-1).end - TINY;
+  const places = [...source.chords, ...bars.slice(+source.pickup), bars[0]].map(({ start }) => start).filter((start) => start < end);
+  if (!places.includes(chosen)) chosen = places[0];
+  const time = chosen, bar = bars.indexOf(barAt(bars, time));
   const before = source.chords.filter(({ start }) => start < time), after = source.chords.filter(({ start }) => start > time);
   const own = source.chords.find(({ start }) => start === time);
   $("chord-place").textContent = `Chord in bar ${bar + firstBar(source)}`;
@@ -61,7 +62,7 @@ const suggest = newest(async () => {
   if (time !== chosen || source !== work().source) return;
   const following = Math.min(after[0]?.start ?? Infinity, bars[bar].end);
   refill($("substitutes"), found.substitutes.map((answer) => chip(answer, [before.at(-1), answer, after[0]], time)));
-  refill($("next"), found.next.map((answer) => chip(answer, [own ?? before.at(-1), answer], following)));
+  refill($("next"), found.next.map((answer) => chip(answer, [own ?? before.at(-1), answer], following < end ? following : null)));
 });
 
 const notesOf = ({ pitches }) => String([...new Set(pitches.map((pitch) => pitch % 12))].sort());
@@ -87,20 +88,22 @@ $("style").onchange = () => suggest();
 
 onPress("harmonize", "harmony-error", async () => {
   const { source } = work(), amount = source.chords.length ? Number($("reharmonize").value) || null : null;
-  const { tunes } = await call("harmonize", { tune: source, amount, style: $("style").value || null });
-  change({ harmonies: tunes });
-  if (tunes.length) play("harmony-0", tunes[0]);
+  const { tunes, remarks } = await call("harmonize", { tune: bare(source), amount, style: $("style").value || null });
+  if (source.notes !== work().source.notes) return;
+  if (!tunes.length) throw new Error(remarks[0]);
+  change({ harmonies: tunes.map((tune) => tune.chords), backing: work().backing === "none" ? "chords" : work().backing });
+  play("harmony-0", { ...bare(source), chords: tunes[0].chords });
 });
 
-watch((p) => [p.harmonies], ({ harmonies }) => showCards("harmonies", harmonies.map((tune, index) =>
-  card(`harmony-${index}`, tune, `Chords ${index + 1}`, {
-    names: tune.chords.map((chord) => withSigns(chord.name)).join("  "),
-    actions: {
-      // Only the chords are taken, since the melody may have been edited since.
-      Use: () => change({ source: { ...work().source, chords: tune.chords, accompaniment: tune.accompaniment } }),
-      Keep: () => keepPhrase(tune),
-    },
-  }))));
+watch((p) => [p.harmonies, p.source], () => {
+  const { harmonies, source } = work();
+  showCards("harmonies", harmonies.map((chords, index) =>
+    card(`harmony-${index}`, { ...bare(source), chords }, `Chords ${index + 1}`, {
+      names: chords.map((chord) => withSigns(chord.name)).join(" · "),
+      actions: { Use: () => useChords(chords) },
+    })));
+  $("reharmonize").disabled = !source.chords.length;
+});
 watch((p) => [p.source], whenShown("harmony", () => (suggest(), attempt("harmony-error", drawMap))));
 for (const panel of document.querySelectorAll("[role=tabpanel]")) {
   panel.addEventListener("shown", () => dispatchEvent(new Event("chordchosen")));

@@ -14,11 +14,11 @@ $("undo").onclick = undo;
 $("redo").onclick = redo;
 
 // Space plays, unless it is being typed or would tick a box. Enter presses a button.
-const takesKeys = (target) => target.matches("textarea, input:not([type=range], [type=radio], [type=checkbox])");
+const takesKeys = (target) => target.matches("textarea, input:not([type=range], [type=radio], [type=checkbox], #tempo)");
 const plays = ({ key, target }) => key === " " && !takesKeys(target) && !target.matches("[type=checkbox]:focus-visible, dialog *");
 addEventListener("keyup", (event) => plays(event) && event.preventDefault());
 addEventListener("keydown", (event) => {
-  const key = event.key.toLowerCase(), command = (event.ctrlKey || event.metaKey) && !takesKeys(event.target);
+  const key = event.key?.toLowerCase(), command = (event.ctrlKey || event.metaKey) && !takesKeys(event.target);
   if (plays(event)) event.repeat || togglePlaying();
   else if (command && key === "z") event.shiftKey ? redo() : undo();
   else if (command && key === "y") redo();

@@ -4,6 +4,8 @@ import { $, attempt, h } from "./dom.js";
 import { Sequencer } from "./sequencer.js";
 import { change, watch, work } from "./store.js";
 import { MidiOut, Synth } from "./synth.js";
+import { barAt, barsOf } from "./time.js";
+import { backingOf, hasTracks } from "./tunes.js";
 
 /** Seconds that are scheduled ahead. A hidden page's timers are slowed to one a second. */
 const ahead = () => (document.hidden ? 1.5 : 0.14);
@@ -11,7 +13,7 @@ const ahead = () => (document.hidden ? 1.5 : 0.14);
 const settings = {
   get tempo() { return work().tempo; },
   get loop() { return $("loop").checked; },
-  get chords() { return $("with-chords").checked; },
+  get backing() { return work().backing; },
 };
 
 let synth, sound;
@@ -28,12 +30,16 @@ export function audio() {
 
 export const isPlaying = (name) => playing?.name === name;
 
-/** Plays a tune, or a span of it. Elements whose `data-plays` is `name` show that it does. */
-export function play(name, tune, span) {
+/**
+ * Plays a tune, or a `span` of it, from the bar in which the time `from` lies: by default the first
+ * note's. Elements whose `data-plays` is `name` show that it does.
+ */
+export function play(name, tune, { span, from = tune.notes[0]?.[1] } = {}) {
   stop();
   if (!tune.notes.length) return;
   const { context } = audio();
-  const sequencer = new Sequencer(sound, settings, tune, context.currentTime + 0.06, span);
+  const sequencer = new Sequencer(sound, settings, tune, context.currentTime + 0.06,
+    span ? { span } : { from: barAt(barsOf(tune), from).start });
   const tick = () => {
     sequencer.until(context.currentTime + ahead());
     if (sequencer.ended && context.currentTime > sequencer.when) stop({ rings: true });
@@ -52,7 +58,7 @@ export function stop({ rings = false } = {}) {
   mark();
 }
 
-export const toggle = (name, tune) => (isPlaying(name) ? stop() : play(name, tune));
+export const toggle = (name, ...rest) => (isPlaying(name) ? stop() : play(name, ...rest));
 
 export function togglePlaying() {
   if (playing) return stop();
@@ -79,6 +85,7 @@ export function audition(chords, kind = "backing", seconds = 0.8) {
 }
 
 export function mark() {
+  if (playing && !document.querySelector(`[data-plays="${playing.name}"]`)) return stop();
   $("play").ariaLabel = playing ? "Stop" : "Play";
   for (const element of document.querySelectorAll("[data-plays]")) {
     const on = isPlaying(element.dataset.plays), button = element.querySelector(".round");
@@ -124,6 +131,11 @@ $("tempo").onchange = ({ target }) => {
   change({ tempo });
 };
 watch((p) => [p.tempo], (p) => ($("tempo").value = Math.round(p.tempo)));
+$("backing").onchange = ({ target }) => change({ backing: target.value }, { undoable: false });
+watch((p) => [p.source, p.backing], ({ source, backing }) => {
+  $("backing").options[0].hidden = !hasTracks(source);
+  $("backing").value = backingOf(source, backing);
+});
 watch((p) => [p.source], (p) => {
   if (last?.name !== "source") last = null;
   swap("source", p.source);

@@ -15,7 +15,8 @@ export function rangeOf(tunes, margin = 1, fewest = 12) {
 
 /**
  * `kind(note, index)` gives a note's further classes. With `full`, it has keys and beats to edit by.
- * The element's `showPlace(time)` moves its playhead, or hides it for null.
+ * The element's `showPlace(time)` moves its playhead, or hides it for null, and `reveal(time)`
+ * scrolls to a time.
  */
 export function roll(tune, { bars = barsOf(tune), range = rangeOf([tune]), kind = () => "", full = false, held = [] } = {}) {
   const [low, high] = range, rows = high - low + 1, length = bars.at(-1).end;
@@ -29,20 +30,24 @@ export function roll(tune, { bars = barsOf(tune), range = rangeOf([tune]), kind 
   }
   bars.forEach(({ start, end, beat }, index) => {
     if (held.includes(index)) svg.append(s("rect", { class: "held", x: x(start), width: x(end - start), height: "100%" }));
-    if (index && (full || bars.length < 70)) svg.append(line(start, "bar"));
+    if (index) svg.append(line(start, "bar"));
     for (let time = start + beat; full && time < end; time += beat) svg.append(line(time, "beat"));
   });
   tune.notes.forEach((note, index) => {
-    const [pitch, start, duration] = note, width = x(Math.max(duration - length / 700, 0.6 * duration));
+    const [pitch, start, duration] = note, width = x(Math.max(duration - Math.min(length / 700, 0.15), 0.6 * duration));
     const place = { x: x(start), y: y(pitch), width, height: percent(1 / rows), rx: 2 };
     svg.append(s("rect", { class: `note ${kind(note, index)}`, "data-index": index, ...place }));
   });
   for (const [start, name] of tune.sections) svg.append(s("text", { class: "section", x: x(start), dx: 3, y: 13 }, name));
   const playhead = svg.appendChild(line(0, "playhead"));
+  svg.reveal = (time) => {
+    const box = svg.closest(".scrolls"), left = (time / length) * box.scrollWidth;
+    if (left < box.scrollLeft || left > box.scrollLeft + box.clientWidth - 30) box.scrollLeft = left - 30;
+  };
   svg.showPlace = (time) => {
     playhead.style.visibility = time === null ? "hidden" : "visible";
     for (const end of ["x1", "x2"]) playhead.setAttribute(end, x(time ?? 0));
-    if (time !== null) svg.onplace?.(time / length);
+    if (time !== null) svg.reveal(time);
   };
   return svg;
 }

@@ -1,17 +1,17 @@
 // Hands a tune's notes to a sound shortly before they are due, so the tune can change as it plays.
 
 import { TINY, barsOf, inForce, spanOf } from "./time.js";
+import { backingOf } from "./tunes.js";
 
 function eventsOf(tune) {
   const events = tune.notes.map((note) => ["melody", ...note]);
   const tracks = tune.accompaniment.filter((track) => !track.is_drum);
-  for (const track of tracks) for (const note of track.notes) events.push(["backing", ...note]);
-  if (tracks.length) return events;
+  for (const track of tracks) for (const note of track.notes) events.push(["tracks", ...note]);
   const barlines = barsOf(tune).map((bar) => bar.end);
   tune.chords.forEach(({ start, pitches }, index) => {
-    const end = tune.chords[index + 1]?.start ?? barlines.at(-1);
+    const end = Math.min(tune.chords[index + 1]?.start ?? Infinity, barlines.at(-1));
     for (const stop of [...barlines.filter((time) => start < time && time < end), end]) {
-      if (stop > start) for (const pitch of pitches) events.push(["backing", pitch, start, stop - start, 64]);
+      if (stop > start) for (const pitch of pitches) events.push(["chords", pitch, start, stop - start, 64]);
       start = stop;
     }
   });
@@ -19,33 +19,35 @@ function eventsOf(tune) {
 }
 
 export class Sequencer {
-  /** `settings` has the opening tempo, and whether to loop and play chords. It may change at any time. */
-  constructor(sound, settings, tune, when, span = spanOf(tune)) {
-    Object.assign(this, { sound, settings, when, span, events: eventsOf(tune), tempos: tune.tempos, place: span.start });
+  /** `settings` has the opening tempo, the backing, and whether to loop. It may change at any time. */
+  constructor(sound, settings, tune, when, { span = spanOf(tune), from = span.start } = {}) {
+    Object.assign(this, { sound, settings, tune, when, span, events: eventsOf(tune), place: Math.max(from, span.start) });
   }
 
   /** Goes on with another tune from the same place in the bar. */
   swap(tune) {
     const span = spanOf(tune), into = (this.place - span.start) % span.length;
     const place = span.start + (into < 0 ? into + span.length : into);
-    Object.assign(this, { span, place, events: eventsOf(tune), tempos: tune.tempos });
+    Object.assign(this, { tune, span, place, events: eventsOf(tune) });
   }
 
   /** The length of a quarter note at the place reached. */
   get seconds() {
-    return (60 * this.tempos[0][1]) / (this.settings.tempo * inForce(this.tempos, this.place));
+    const { tempos } = this.tune;
+    return (60 * tempos[0][1]) / (this.settings.tempo * inForce(tempos, this.place));
   }
 
   /** Schedules all that starts before a time in seconds. `when` is the time of `place`. */
   until(time) {
     while (this.when < time - TINY && !this.ended) {
-      const { start, length } = this.span, { seconds } = this;
-      const change = this.tempos.find(([at]) => at > this.place + TINY)?.[0] ?? Infinity;
+      const { start, length } = this.span, { seconds } = this, backing = backingOf(this.tune, this.settings.backing);
+      const change = this.tune.tempos.find(([at]) => at > this.place + TINY)?.[0] ?? Infinity;
       const stop = Math.min(this.place + (time - this.when) / seconds, start + length, change);
       for (const [kind, pitch, on, duration, velocity] of this.events) {
         if (on < this.place - TINY || on >= stop - TINY) continue;
-        if (kind !== "melody" && !this.settings.chords) continue;
-        this.sound.note(kind, pitch, velocity, this.when + (on - this.place) * seconds, duration * seconds);
+        if (kind !== "melody" && kind !== backing) continue;
+        const when = this.when + (on - this.place) * seconds;
+        this.sound.note(kind === "melody" ? kind : "backing", pitch, velocity, when, duration * seconds);
       }
       this.when += (stop - this.place) * seconds;
       this.place = stop;

@@ -4,8 +4,9 @@ import { call } from "./api.js";
 import { card, offer, ownTunes, showCards } from "./cards.js";
 import { $, attempt, h, imageOf, onPress, refill } from "./dom.js";
 import { play } from "./player.js";
-import { bring, change, keepPhrase, watch, work } from "./store.js";
+import { bring, change, watch, work } from "./store.js";
 import { barsOf, firstBar } from "./time.js";
+import { bare } from "./tunes.js";
 
 const choose = (changes, options) => change({ song: { ...work().song, ...changes } }, options);
 
@@ -35,27 +36,29 @@ watch((p) => [p.song.form, p.song.phrases, p.source, p.kept], (project) => {
 
 onPress("compose", "song-error", async () => {
   const given = letters(work()).filter(([, phrase]) => phrase);
-  const motifs = given.length ? Object.fromEntries(given) : { A: work().source };
-  const piece = await call("compose", { motifs, form: work().song.form });
+  const motifs = Object.fromEntries((given.length ? given : [["A", work().source]]).map(([letter, tune]) => [letter, bare(tune)]));
+  const piece = bare(await call("compose", { motifs, form: work().song.form }));
   choose({ piece });
   play("piece", piece);
 });
 
 watch((p) => [p.song.piece], ({ song: { piece } }) => {
-  const actions = { Motifs: () => showMotifs("piece", piece), Use: () => bring(piece), Keep: () => keepPhrase(piece) };
+  const actions = { Motifs: () => showMotifs("piece", piece), Use: () => bring(piece, { tempo: work().tempo }) };
   showCards("piece", piece ? [card("piece", piece, piece.sections.map(([, name]) => name).join(" "), { actions })] : []);
-  $("motifs").replaceChildren();
 });
+watch((p) => [p.song.piece, p.source], () => $("motifs").replaceChildren());
 
 const showMotifs = (name, tune) => attempt("song-error", async () => {
-  const { occurrences, svg } = await call("motifs", { ...tune, accompaniment: [] }), bars = barsOf(tune);
+  const { occurrences, svg } = await call("motifs", bare(tune)), bars = barsOf(tune);
+  if (![work().source, work().song.piece].includes(tune)) return;
   const rows = occurrences.map(({ motif, bars: numbers, description }) => {
     const [first, last] = numbers.map((number) => bars[number - firstBar(tune)]);
-    const onclick = () => play(name, tune, { start: first.start, length: last.end - first.start });
+    const onclick = () => play(name, tune, { span: { start: first.start, length: last.end - first.start } });
     return h("button", { class: "quiet", onclick }, `▶ ${motif}, bars ${numbers.join("–")}${description && ": "}${description}`);
   });
   const picture = h("img", { src: imageOf(svg), alt: "The motifs on a piano roll, beside the similarity of the bars" });
-  $("motifs").replaceChildren(...(rows.length ? rows : [h("p", {}, "No phrase comes twice.")]), picture);
+  const heading = h("h2", {}, `Motifs of the ${name === "piece" ? "piece" : "melody"}`);
+  $("motifs").replaceChildren(heading, ...(rows.length ? rows : [h("p", {}, "No phrase comes twice.")]), picture);
   $("motifs").scrollIntoView({ block: "nearest" });
 });
 $("find-motifs").onclick = () => showMotifs("source", work().source);

@@ -1,12 +1,16 @@
 // The work: one project, which is replaced and never changed, with undo, and kept by the server.
 
 import { call, newest } from "./api.js";
-import { $, sentence } from "./dom.js";
+import { $, attempt, sentence } from "./dom.js";
+import { atTempo } from "./tunes.js";
 
 const MOST_UNDOS = 200;
 const RETRY_MS = 2000;
 
-let { project, revision } = await call("project");
+let { project, revision } = await call("project").catch((error) => {
+  $("top-error").textContent = sentence(error.message);
+  throw error;
+});
 let kept = project;
 const past = [], future = [], watchers = [];
 
@@ -51,33 +55,54 @@ function travel(from, to) {
 export const undo = () => travel(past, future);
 export const redo = () => travel(future, past);
 
-export const keepPhrase = (tune) =>
-  work().kept.includes(tune) || change({ kept: [...work().kept, tune] });
+const likeness = (tune) =>
+  JSON.stringify([tune.notes, tune.chords, tune.title, tune.lyrics, tune.meters, tune.accompaniment.map((track) => track.notes.length)]);
 
-/** Makes a result the source. Locks stay where their notes do. */
+/** The shelf with those of some tunes that are neither on it yet nor in `others`. */
+function shelved(tunes, kept, others = []) {
+  const known = new Set([...kept, ...others].map(likeness));
+  return [...kept, ...tunes.filter((tune) => tune.notes.length && !known.has(likeness(tune)) && known.add(likeness(tune)))];
+}
+
+const asHeard = ({ source, tempo }) => atTempo(source, tempo);
+
+export function keepPhrase(tune) {
+  const kept = shelved([atTempo(tune, project.tempo)], project.kept);
+  if (kept.length > project.kept.length) change({ kept });
+}
+
+/**
+ * Makes a variation the source. Locks stay where their notes do. Undo lasts only until a reload, so
+ * the melody that it replaces goes on the shelf, unless that is one of the variations, unedited.
+ */
 export function use(tune) {
-  const [before, after] = [project.source, tune].map((t) => new Map(t.notes.map((n) => [n[1], n[0]])));
-  const stays = (start) => before.get(start) === after.get(start);
-  change({ source: tune, locked_notes: project.locked_notes.filter(stays) });
-}
-
-/** Undo lasts only until a reload, so tunes that another replaces go on the shelf. */
-function shelved(tunes, { source, kept }) {
-  const text = (tune) => JSON.stringify([tune.notes, tune.chords]), known = new Set([source, ...kept].map(text));
-  return [...kept, ...tunes.filter((tune) => tune.notes.length && !known.has(text(tune)) && known.add(text(tune)))];
-}
-
-/** Makes another tune the source. */
-export function bring(tune, { keepsLast = true } = {}) {
+  const { source, variations, varied, kept, locked_notes } = project;
+  const [before, after] = [source, tune].map((t) => new Map(t.notes.map((n) => [n[1], n[0]])));
+  const onCards = variations.map((each) => ({ ...each, accompaniment: (varied ?? source).accompaniment }));
   change({
     source: tune,
-    tempo: Math.round(tune.tempos[0][1]),
-    kept: shelved(keepsLast ? [project.source] : [], { source: tune, kept: project.kept }),
+    kept: shelved([asHeard(project)], kept, [tune, ...onCards]),
+    locked_notes: locked_notes.filter((start) => before.get(start) === after.get(start)),
+    harmonies: String(tune.keys) === String(source.keys) ? project.harmonies : [],
+  });
+}
+
+/** Makes another tune the source, and shelves the one before it. */
+export function bring(tune, { keepsLast = true, tempo = tune.tempos[0][1] } = {}) {
+  change({
+    source: tune,
+    tempo: Math.round(tempo),
+    backing: project.backing === "none" ? "none" : "tracks",
+    kept: shelved(keepsLast ? [asHeard(project)] : [], project.kept, [tune]),
+    vary: { ...project.vary, key: "" },
     locked_notes: [], locked_bars: [], variations: [], varied: null, harmonies: [],
   });
 }
 
-export const openProject = (other) => change({ ...other, kept: shelved([project.source, ...project.kept], other) });
+/** One project, with the melody and the kept phrases of another on its shelf. */
+const joined = (own, other) => ({ ...own, kept: shelved([asHeard(other), ...other.kept], own.kept, [own.source]) });
+
+export const openProject = (other) => change(joined(other, project));
 
 let retry;
 const save = newest(async () => {
@@ -91,9 +116,10 @@ const save = newest(async () => {
     $("overwrite").hidden = true;
   } catch (error) {
     $("saved").textContent = "Not saved";
-    $("top-error").textContent = sentence(error.message);
+    $("top-error").textContent = sentence(error.message) + (error.status === 413 ? ". Remove some kept tunes." : "");
     $("overwrite").hidden = error.status !== 409;
-    if (!error.status) retry = setTimeout(save, RETRY_MS);
+    // A stopped server may start again, and a full or locked disk be put right.
+    if (!error.status || error.status === 400) retry = setTimeout(save, RETRY_MS);
   }
 });
 
@@ -102,9 +128,10 @@ function keep() {
   save();
 }
 
-$("overwrite").onclick = async () => {
-  ({ revision } = await call("project"));
-  keep();
-};
+$("overwrite").onclick = () => attempt("top-error", async () => {
+  const other = await call("project");
+  revision = other.revision;
+  change(joined(project, other.project));
+});
 addEventListener("beforeunload", (event) => kept !== project && event.preventDefault());
 show(project);

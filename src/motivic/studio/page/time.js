@@ -6,13 +6,22 @@ const NAMES = ["C", "C♯", "D", "E♭", "E", "F", "F♯", "G", "A♭", "A", "B�
 export const pitchName = (pitch) => NAMES[pitch % 12] + (Math.floor(pitch / 12) - 1);
 export const withSigns = (name) => name.replace(/(?<=[A-G0-9(])b|b(?=[0-9])/g, "♭").replaceAll("#", "♯");
 export const endOf = (tune) => (tune.notes.length ? tune.notes.at(-1)[1] + tune.notes.at(-1)[2] : 0);
+export const barAt = (bars, time) => bars.findLast(({ start }) => start <= time + TINY);
+/** A tune of more quarter notes than this is too long to take in at a glance, or to wait through. */
+export const isLong = (tune) => endOf(tune) > 72;
 export const firstBar = (tune) => (tune.pickup ? 0 : 1);
 export const inForce = (changes, time) => changes.findLast(([start]) => start <= time + TINY)[1];
+
+/** A sum of times as the server would write it, so that the two compare equal. */
+export function exact(time) {
+  const near = Math.round(time * 20160) / 20160;
+  return Math.abs(near - time) < 1e-9 ? near : time;
+}
 
 export function barOf(meter, start = 0) {
   const [count, unit] = meter.split("/").map(Number);
   const beat = unit >= 8 && count % 3 === 0 ? 12 / unit : 1;
-  return { start, end: start + (4 * count) / unit, beat };
+  return { start, end: exact(start + (4 * count) / unit), beat };
 }
 
 /** The bars up to the last note's end, and some more. */

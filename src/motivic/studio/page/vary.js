@@ -5,8 +5,8 @@ import { card, showCards } from "./cards.js";
 import { $, h, onPress, sentence } from "./dom.js";
 import { play } from "./player.js";
 import { rangeOf } from "./roll.js";
-import { change, watch, work } from "./store.js";
-import { barsOf, firstBar, withSigns } from "./time.js";
+import { change, use, watch, work } from "./store.js";
+import { barsOf, firstBar, isLong, withSigns } from "./time.js";
 
 const TONICS = { major: "C Db D Eb E F F# G Ab A Bb B", minor: "C C# D Eb E F F# G G# A Bb B" };
 
@@ -40,15 +40,28 @@ onPress("make", "vary-error", async () => {
     lock_notes: source.notes.flatMap((note, index) => (locked_notes.includes(note[1]) ? [index] : [])),
     lock_bars: locked_bars.filter((bar) => bar < count).map((bar) => bar + firstBar(source)),
   });
+  if (source.notes !== work().source.notes) return;
+  if (tunes.length) change({ variations: tunes, varied: source });
   $("vary-remarks").textContent = remarks.map(sentence).join("\n");
-  if (!tunes.length) return;
-  change({ variations: tunes, varied: source });
-  play("variation-0", tunes[0]);
+  if (tunes.length) play("variation-0", whole(tunes[0], source), { from: firstNews(tunes[0], newTo(source)) });
 });
 
-watch((p) => [p.variations], ({ variations, varied }) => {
-  const old = new Set(varied?.notes.map((note) => String(note.slice(0, 3))));
-  const drawing = { range: rangeOf(variations), kind: (note) => (old.has(String(note.slice(0, 3))) ? "" : "new") };
-  showCards("variations", variations.map((tune, index) =>
-    card(`variation-${index}`, tune, `${index + 1} · ${Math.round(100 * tune.changed)}% new`, { drawing })));
+const whole = (tune, { accompaniment, events }) => ({ ...tune, accompaniment, events });
+
+function newTo(source) {
+  const old = new Set(source.notes.map((note) => String(note.slice(0, 3))));
+  return (note) => !old.has(String(note.slice(0, 3)));
+}
+
+/** Where a long variation is worth starting. */
+const firstNews = (tune, isNew) => (isLong(tune) ? tune.notes.find(isNew)?.[1] : undefined);
+
+watch((p) => [p.variations], ({ variations, source, varied }) => {
+  const isNew = newTo((varied ??= source));
+  const drawing = { range: rangeOf(variations), kind: (note) => (isNew(note) ? "new" : "") };
+  $("vary-remarks").textContent = $("vary-error").textContent = "";
+  showCards("variations", variations.map((own, index) => {
+    const tune = whole(own, varied), caption = `${index + 1} · ${Math.round(100 * tune.changed)}% new`;
+    return card(`variation-${index}`, tune, caption, { drawing, from: firstNews(tune, isNew), actions: { Use: () => use(tune) } });
+  }));
 });
