@@ -132,7 +132,8 @@ def test_an_error_is_one_line_and_writes_nothing(run, capsys, arguments, cause):
 
 
 @pytest.mark.parametrize(
-    ("arguments", "unused"), [(["--help"], "onnxruntime"), (["vary", "band.mid"], "torch")]
+    ("arguments", "unused"),
+    [(["--help"], "onnxruntime"), (["--help"], "numpy"), (["vary", "band.mid"], "torch")],
 )
 def test_the_command_loads_only_what_it_needs(tmp_path, arguments, unused):
     shutil.copy(CASES / "band.mid", tmp_path)

@@ -1,8 +1,10 @@
 """The `motivic` command. It parses options and prints; the music is all done elsewhere."""
 
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -52,20 +54,47 @@ def _options(
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status. An error is one line on standard error."""
-    arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Like Ctrl-C, this unwinds the stack, so that unfinished files are removed.
+        signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", MotivicWarning)
         try:
-            status = app(arguments, prog_name="motivic", standalone_mode=False)
+            status = _run(list(arguments) or ["--help"])
         except MotivicError as error:
             _say(str(error))
             return 1
         except typer.TyperException as error:
             _say(error.format_message())
             return 2
+        except MemoryError:
+            _say("there is not enough memory: ask for less, or give a shorter tune")
+            return 1
+        except BrokenPipeError:
+            return 1
+        except OSError as error:
+            _say(f"{error.filename or 'the output'}: {error.strerror or error}")
+            return 1
     for warning in caught:
         _say(f"warning: {warning.message}")
-    return int(status or 0)
+    return status
+
+
+def _run(arguments: list[str]) -> int:
+    try:
+        return int(app(arguments, prog_name="motivic", standalone_mode=False) or 0)
+    finally:
+        _flush()
+
+
+def _flush() -> None:
+    try:
+        print(end="", flush=True)
+    except OSError:
+        with suppress(OSError):  # Left open, it would fail again as Python ends.
+            sys.stdout.close()
+        raise
 
 
 def _say(message: str) -> None:

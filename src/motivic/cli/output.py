@@ -9,6 +9,7 @@ from pathlib import Path
 
 from motivic import formats
 from motivic.errors import WriteError
+from motivic.formats import files
 from motivic.formats.files import load, shown
 
 
@@ -38,21 +39,17 @@ def new_path(name: str, ending: str = "") -> Path:
 def save_all(
     names: list[str], contents: Iterable[bytes], out: Path | None, default: str, *, force: bool
 ) -> list[Path]:
-    """Write files into `out`, or into a new folder. None is written if one is in the way."""
-    try:
-        if out is None:
-            out = new_path(default)
-        elif out.suffix[1:].lower() in formats.FORMATS and not out.is_dir():
-            raise WriteError(f"-o takes a folder, not {shown(out)}: --format sets the format")
-        paths = [out / name for name in names]
-        for path in paths:
-            if not force and os.path.lexists(path):
-                raise WriteError(f"{shown(path)} already exists: use --force to replace it")
-        for path, data in zip(paths, contents, strict=True):
-            out.mkdir(parents=True, exist_ok=True)
-            formats.save(data, path, force=force)
-    except OSError as error:
-        raise WriteError(f"can't make the folder {shown(out or '')}: {error.strerror}") from None
+    """Write all the files or none, into `out` or into a new folder."""
+    if out is None:
+        out = new_path(default)
+    elif out.suffix[1:].lower() in formats.FORMATS and not out.is_dir():
+        raise WriteError(f"-o takes a folder, not {shown(out)}: --format sets the format")
+    paths = [out / name for name in names]
+    for path in paths:
+        if not force and os.path.lexists(path):
+            raise WriteError(f"{shown(path)} already exists: use --force to replace it")
+    with files.filling(out):
+        files.save_all(zip(paths, contents, strict=True), force=force)
     return paths
 
 

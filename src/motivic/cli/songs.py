@@ -12,7 +12,7 @@ from motivic import formats
 from motivic.cli import options as shared
 from motivic.cli.output import ending, new_path, new_seed, numbered, report, save_all, tell_skipped
 from motivic.errors import RequestError
-from motivic.formats.files import make_folder
+from motivic.formats.files import filling
 
 
 def compose(
@@ -52,10 +52,8 @@ def compose(
         path = out / f"{files[0].stem}-piece{path.suffix}" if out else path
     save_all([path.name], [formats.render(piece, path.suffix)], path.parent, "", force=force)
 
-    barlines = [bar.start for bar in piece.bars]
-    sections = [
-        {"name": n, "bar": barlines.index(at) + piece.first_bar} for at, n in piece.sections
-    ]
+    numbers = {bar.start: number for number, bar in enumerate(piece.bars, piece.first_bar)}
+    sections = [{"name": name, "bar": numbers[at]} for at, name in piece.sections]
     remarks = [*chain(*(tune.remarks for tune in tunes))]
     lines = [*remarks, *("{name} from bar {bar}".format(**each) for each in sections)]
     facts = {"seed": seed, "file": str(path), "remarks": remarks, "sections": sections}
@@ -124,9 +122,10 @@ def motifs(
     tune = formats.read(file, part=part, tempo=tempo, meter=meter, downbeat=downbeat)
     found = motivic.motifs(tune, bars=bars, model=model)
     if out and (out.is_dir() or not out.suffix):
-        make_folder(out)
         out /= f"{file.stem}-motifs.svg"
-    found.write(out := out or new_path(f"{file.stem}-motifs", ".svg"), force=force)
+    out = out or new_path(f"{file.stem}-motifs", ".svg")
+    with filling(out.parent):
+        found.write(out, force=force)
     listed = [
         {
             "name": motif.name,

@@ -2,7 +2,8 @@
 
 import os
 import stat
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,6 +11,8 @@ from motivic.errors import ReadError, WriteError
 
 MAX_BYTES = 64 * 2**20
 TOO_LARGE = f"the file is too large: the limit is {MAX_BYTES >> 20} MB"
+#: Begins the name of whatever is still being written.
+DRAFT = ".motivic-"
 
 PathLike = str | os.PathLike[str]
 
@@ -22,7 +25,9 @@ def shown(path: PathLike) -> str:
 
 def expanded(path: PathLike) -> Path:
     """The path with `~` for a home folder, if there is such a user."""
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises if there is none)
+    with suppress(RuntimeError, ValueError):
+        return Path(path).expanduser()
+    return Path(path)
 
 
 def load(path: PathLike) -> bytes:
@@ -53,25 +58,39 @@ def stamp(path: Path) -> tuple[int, int, int] | None:
 
 def save(data: bytes, path: PathLike, *, force: bool = False) -> None:
     """Write a whole file or none of it. An existing file is replaced only with `force`."""
-    target = Path(path)
+    save_all([(path, data)], force=force)
+
+
+def save_all(files: Iterable[tuple[PathLike, bytes]], *, force: bool) -> None:
+    """Write whole files. No old one is replaced until all are on the disk.
+
+    If one can't be written, or on Ctrl-C, the new ones go again.
+    """
+    unwanted: list[Path] = []
+    made, replacing = [], []
     try:
-        if force and target.is_symlink():
-            target = Path(os.path.realpath(target))
-        if target.exists() and not target.is_file():
-            raise WriteError(f"{shown(path)}: this is a folder or a device, not a file")
-        draft = target.with_name(f".motivic-{os.urandom(6).hex()}.part")
-        try:
-            with draft.open("xb") as file:
-                file.write(data)
-            _publish(draft, target, force)
-        finally:
-            draft.unlink(missing_ok=True)
-    except FileExistsError:
-        raise WriteError(f"{shown(path)} already exists: use --force to replace it") from None
-    except FileNotFoundError:
-        raise WriteError(f"{shown(path)}: its folder does not exist") from None
-    except (OSError, ValueError) as error:
-        raise WriteError(f"{shown(path)}: {_cause(error)}") from None
+        for path, data in files:
+            with _writing(path):
+                target = Path(os.path.realpath(path) if force else path)
+                if (taken := target.exists()) and not target.is_file():
+                    raise WriteError(f"{shown(path)}: this is a folder or a device, not a file")
+                unwanted.append(draft := target.with_name(f"{DRAFT}{os.urandom(6).hex()}.part"))
+                with draft.open("xb") as file:
+                    file.write(data)
+                if taken and force:
+                    replacing.append((path, draft, target))
+                else:
+                    _publish(draft, target, force)
+                    made.append(target)
+                    draft.unlink(missing_ok=True)
+        for path, draft, target in replacing:
+            with _writing(path):
+                _publish(draft, target, force)
+        made.clear()
+    finally:
+        for path in (*unwanted, *made):
+            with suppress(OSError, ValueError):
+                path.unlink()
 
 
 def save_svg(picture: str, path: PathLike, *, force: bool) -> None:
@@ -83,10 +102,11 @@ def save_svg(picture: str, path: PathLike, *, force: bool) -> None:
 def check_empty(folder: Path, *, force: bool) -> None:
     """Refuse, before any work is done for it, a folder that holds files or can't be written."""
     try:
-        if folder.exists() and any(folder.iterdir()) and not force:
+        held = folder.iterdir() if folder.exists() else ()
+        if any(not path.name.startswith(DRAFT) for path in held) and not force:
             raise WriteError(f"{shown(folder)} is not empty: choose a new folder, or use --force")
         nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        TemporaryDirectory(prefix=".motivic-", dir=nearest).cleanup()
+        TemporaryDirectory(prefix=DRAFT, dir=nearest).cleanup()
     except (OSError, ValueError) as error:
         raise WriteError(f"can't write to {shown(folder)}: {_cause(error)}") from None
 
@@ -98,17 +118,36 @@ def make_folder(folder: Path) -> None:
         raise WriteError(f"can't make the folder {shown(folder)}: {_cause(error)}") from None
 
 
-def save_together(files: Mapping[str, bytes], folder: Path) -> None:
-    """Write files into a folder, in order, replacing none until all are on the disk."""
-    make_folder(folder)
+@contextmanager
+def filling(folder: Path) -> Iterator[None]:
+    """Make a folder to write into. If that fails and leaves it empty, it goes again."""
+    new = [path for path in (folder, *folder.parents) if not os.path.lexists(path)]
     try:
-        with TemporaryDirectory(prefix=".motivic-", dir=folder) as drafts:
-            for name, data in files.items():
-                Path(drafts, name).write_bytes(data)
-            for name in files:
-                Path(drafts, name).replace(folder / name)
-    except OSError as error:
-        raise WriteError(f"{shown(folder)}: {_cause(error)}") from None
+        make_folder(folder)
+        yield
+    except BaseException:
+        for path in new:
+            with suppress(OSError, ValueError):
+                path.rmdir()
+        raise
+
+
+def save_together(files: Mapping[str, bytes], folder: Path) -> None:
+    """`save_all` into one folder, replacing any files of the same names."""
+    with filling(folder):
+        save_all(((folder / name, data) for name, data in files.items()), force=True)
+
+
+@contextmanager
+def _writing(path: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except FileExistsError:
+        raise WriteError(f"{shown(path)} already exists: use --force to replace it") from None
+    except FileNotFoundError:
+        raise WriteError(f"{shown(path)}: its folder does not exist") from None
+    except (OSError, ValueError) as error:
+        raise WriteError(f"{shown(path)}: {_cause(error)}") from None
 
 
 def _publish(draft: Path, target: Path, force: bool) -> None:

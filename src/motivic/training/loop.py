@@ -2,9 +2,10 @@
 
 import hashlib
 import math
+import shutil
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
@@ -18,7 +19,7 @@ from tqdm import tqdm
 
 from motivic import arguments
 from motivic.errors import ModelError, RequestError
-from motivic.formats.files import make_folder, save
+from motivic.formats.files import make_folder, save, shown
 from motivic.training.checkpoint import Check, Run, best_check
 from motivic.training.optimizers import optimizers
 from motivic.training.team import Team
@@ -101,8 +102,8 @@ def train(
     if saved := team.agree(checkpoint.read_bytes() if team.leads and checkpoint.exists() else b""):
         try:
             run.restore(saved)
-        except (SafetensorError, LookupError, ValueError, RuntimeError) as error:
-            raise ModelError(f"the checkpoint {checkpoint} is damaged: delete it") from error
+        except (SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
+            raise ModelError(f"the checkpoint {shown(checkpoint)} is damaged: delete it") from error
     else:
         run.record(Check(0, 0, None, *validate()))
         if team.leads:
@@ -152,16 +153,13 @@ def checkpoint_path(folder: Path, name: str, *identity: object) -> Path:
 
 
 def remove_checkpoints(folder: Path) -> None:
-    with suppress(OSError):
-        for checkpoint in folder.glob("*.safetensors"):
-            checkpoint.unlink()
-        folder.rmdir()
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
 def progress_bar(title: str, *, quiet: bool) -> Iterator[Watch]:
-    shown = "{desc} {percentage:3.0f}% |{bar:16}| {elapsed}<{remaining}{postfix}"
-    with tqdm(desc=title, total=100, bar_format=shown, mininterval=2, disable=quiet) as bar:
+    layout = "{desc} {percentage:3.0f}% |{bar:16}| {elapsed}<{remaining}{postfix}"
+    with tqdm(desc=title, total=100, bar_format=layout, mininterval=2, disable=quiet) as bar:
 
         def watch(progress: float, latest: Check) -> None:
             right = f", {latest.accuracy:.1%} right" if latest.accuracy else ""

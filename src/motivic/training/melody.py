@@ -126,12 +126,14 @@ def train_melody(
                 trained[f"{concept.name}-{space}"] = timed.run(concept, space)
                 if team.leads:
                     curves = {name: run.checks for name, run in trained.items()}
-                    save(loss_plot(curves, "nats a beat"), out / PLOT, force=True)
+                    plot = loss_plot(curves, "nats a beat")
+                    save(plot, course.checkpoints / PLOT, force=True)
         if not team.leads:
             return None
 
     networks = {name: run.network for name, run in trained.items()}
     export(networks, out, concepts=labelled, seen=prepared.seen, base=base)
+    save(plot, out / PLOT, force=True)
     remove_checkpoints(course.checkpoints)
     if short := [name for name, run in trained.items() if not course.reaches(run)]:
         message = f"no beta kept an accuracy of {accuracy} for {', '.join(short)}: train for longer"

@@ -97,9 +97,9 @@ def train_chords(
         if not team.leads:
             return None
 
-    save(loss_plot({NETWORK: checks}, "nats a chord"), out / PLOT, force=True)
     seen = [song.fingerprint for song in (*train, *validation)]
     export(network, out, seen=[*seen, *(base.seen if base else ())])
+    save(loss_plot({NETWORK: checks}, "nats a chord"), out / PLOT, force=True)
     loop.remove_checkpoints(out / UNFINISHED)
     done = ChordModel.open(out)
     test = [s for s in test if s.fingerprint not in done.seen]
