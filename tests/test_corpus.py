@@ -101,7 +101,7 @@ def test_a_file_is_parsed_once_until_it_changes(read_folder, tmp_path, monkeypat
     assert len(parsed) == 1
     assert (again.title, again.cues.tolist()) == (first.title, first.cues.tolist())
 
-    (kept,) = (tmp_path / "cache").rglob("*.npz")
+    (kept,) = (tmp_path / "cache").glob("*/*")
     kept.write_bytes(kept.read_bytes()[:100])
     assert read_folder(folder).pieces[0].fingerprint == first.fingerprint
     HARBOUR.write(folder / "a.abc")

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
-from zipfile import BadZipFile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +21,7 @@ from motivic.formats.files import save
 Digest: TypeAlias = tuple[str, Mapping[str, NDArray[Any]]]
 #: Each piece of a file, or why it was left out.
 Contents: TypeAlias = list[Digest | str]
+_SEAL = hashlib.sha256().digest_size
 
 
 def home() -> Path:
@@ -56,18 +56,26 @@ def private(name: str) -> Path:
 
 def recall(kept: Path, data: bytes) -> Contents | None:
     """What a file of these bytes held. A cache that can't be used only costs time."""
-    with suppress(OSError, ValueError, LookupError, EOFError, BadZipFile):
-        return _unpacked(_path(kept, data).read_bytes())
+    with suppress(OSError):
+        held = (path := _path(kept, data)).read_bytes()
+        if held[:_SEAL] == _seal(path, packed := held[_SEAL:]):
+            return _unpacked(packed)
     return None
 
 
 def remember(kept: Path, data: bytes, contents: Contents) -> None:
+    path, packed = _path(kept, data), _packed(contents)
     with suppress(WriteError):
-        save(_packed(contents), _path(kept, data), force=True)
+        save(_seal(path, packed) + packed, path, force=True)
+
+
+def _seal(path: Path, packed: bytes) -> bytes:
+    """Stands before the arrays, and tells if they were damaged or belong to another file."""
+    return hashlib.sha256(path.name.encode() + packed).digest()
 
 
 def _path(kept: Path, data: bytes) -> Path:
-    return kept / f"{hashlib.sha256(data).hexdigest()}.npz"
+    return kept / hashlib.sha256(data).hexdigest()
 
 
 def _packed(contents: Contents) -> bytes:

@@ -5,8 +5,11 @@ that it was at.
 """
 
 import sqlite3
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +44,9 @@ class Entry(NamedTuple):
     vectors: bytes = b""
 
 
+_TYPES = [*Entry.__annotations__.values()]
+
+
 class Store:
     """The part of an index that holds one `space`: a concept in one model."""
 
@@ -48,17 +54,28 @@ class Store:
         self._connection, self._space = connection, space
 
     def stamps(self) -> dict[bytes, str]:
-        query = "SELECT file, stamp FROM pieces WHERE space = ?"
-        return dict(self._connection.execute(query, (self._space,)))
+        """Each file's stamp, which is empty if its rows are damaged, so that it is read again."""
+        found = {}
+        for file, group in groupby(self._rows(), itemgetter(0)):
+            rows = [*group]
+            stamp, _, seal = str(rows[0][1]).partition(" #")
+            found[file] = stamp if seal in ("", _seal([row[2] for row in rows])) else ""
+        return found
 
     def entries(self) -> Iterator[tuple[bytes, Entry]]:
-        query = f"SELECT file, {', '.join(Entry._fields)} FROM pieces WHERE space = ? ORDER BY 1, 2"
-        return (
-            (row[0], Entry(*row[1:])) for row in self._connection.execute(query, (self._space,))
-        )
+        return ((file, entry) for file, _, entry in self._rows())
+
+    def _rows(self) -> Iterator[tuple[bytes, str, Entry]]:
+        columns = f"file, stamp, {', '.join(Entry._fields)}"
+        query = f"SELECT {columns} FROM pieces WHERE space = ? ORDER BY file, number"
+        for file, stamp, *entry in self._connection.execute(query, (self._space,)):
+            if not isinstance(file, bytes) or [*map(type, entry)] != _TYPES:
+                raise sqlite3.DatabaseError
+            yield file, stamp, Entry(*entry)
 
     def put(self, file: bytes, stamp: str, entries: Sequence[Entry]) -> None:
         columns = f"space, file, stamp, {', '.join(Entry._fields)}"
+        stamp += f" #{_seal(entries)}"
         rows = [(self._space, file, stamp, *entry) for entry in entries]
         with self._connection:
             self._delete([file])
@@ -73,6 +90,10 @@ class Store:
     def _delete(self, files: Iterable[bytes]) -> None:
         query = "DELETE FROM pieces WHERE space = ? AND file = ?"
         self._connection.executemany(query, [(self._space, file) for file in files])
+
+
+def _seal(entries: Sequence[Entry]) -> str:
+    return str(zlib.crc32(b"".join(ascii(e[:-1]).encode() + e.vectors for e in entries)))
 
 
 @contextmanager
@@ -95,12 +116,17 @@ def opened(path: Path, space: str) -> Iterator[Store]:
                 raise ModelError(f"{shown(path)} is not a Motivic index")
             elif version > FORMAT:
                 raise ModelError(f"the index {shown(path)} needs a newer release of Motivic")
+            elif connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+                raise sqlite3.DatabaseError
             # With a write-ahead log, a transaction needn't wait for the disk.
             connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
             yield Store(connection, space)
-    except sqlite3.OperationalError as error:
-        raise ModelError(f"can't use the index {shown(path)}: {error}") from error
-    except sqlite3.DatabaseError as error:
+    except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+        # SQLITE_ERROR is for a query that doesn't fit the tables.
+        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)
+        if isinstance(error, sqlite3.OperationalError) and code != sqlite3.SQLITE_ERROR:
+            hint = ": the disk may be full" * (code % 256 == sqlite3.SQLITE_IOERR)
+            raise ModelError(f"can't use the index {shown(path)}: {error}{hint}") from error
         raise ModelError(
-            f"{shown(path)} is not an index, or is a damaged one: name another file"
+            f"{shown(path)} is not an index, or is a damaged one: name another file, or delete it"
         ) from error
