@@ -16,6 +16,8 @@ MOST_STEPS = 33
 MOST_SCALE = 1000
 #: The most beats that one call makes, over all its results.
 MOST_BEATS = 1_000_000
+#: The longest tune, in quarter notes, that a call takes.
+MOST_QUARTERS = 100_000
 #: The value of an option that lifts a default.
 FREE = "free"
 
@@ -30,7 +32,7 @@ def whole(name: str, value: int, low: int, high: int) -> int:
 
 
 def share(name: str, value: object, most: float = 1) -> float:
-    if not isinstance(value, Real) or not 0 <= float(value) <= most:
+    if not isinstance(value, Real) or value < 0 or not value <= most:
         raise RequestError(f"{name} must be a number from 0 to {most}, not {value!r}")
     return float(value)
 
@@ -46,6 +48,8 @@ def melody(tune: Tune) -> Tune:
         raise RequestError(f"expected a tune from motivic.read, not a {type(tune).__name__}")
     if not tune.notes:
         raise RequestError("the tune has no notes")
+    if tune.notes[-1].start + tune.notes[-1].duration > MOST_QUARTERS:
+        raise RequestError(f"the tune is longer than {MOST_QUARTERS:,} quarter notes, the limit")
     return tune
 
 
@@ -57,7 +61,7 @@ def several(given: object) -> list[Any]:
 def check_size(results: int, beats: int) -> None:
     if results * beats > MOST_BEATS:
         raise RequestError(
-            f"{results} results of {beats} beats are past the limit of {MOST_BEATS:,} beats: "
+            f"{results:,} results of {beats:,} beats are past the limit of {MOST_BEATS:,} beats: "
             "ask for fewer"
         )
 

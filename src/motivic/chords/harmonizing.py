@@ -27,10 +27,11 @@ from motivic.harmony.sounds import SILENCE
 from motivic.harmony.spelling import spelled, tonic_chord
 from motivic.melody.repeats import Repeats, beat_contents, beat_onsets
 from motivic.models.folder import Folder
-from motivic.music import Chord, Tune, value_at
+from motivic.music import Chord, Key, Tune, value_at
 from motivic.music.tune import ZERO
 
 MOST_RESULTS = 100
+MOST_BEATS = 100_000
 #: The weights, beside a triad's log-probability, of its quality's, the timing's and the sequence's.
 _QUALITY, _TIMING, _SEQUENCE = 0.5, 1.0, 0.4
 #: Nats for each beat on which the melody has a chord tone. The likeliest chords have more of those
@@ -77,7 +78,9 @@ def harmonize(
     arguments.melody(tune)
     n = arguments.whole("n", n, 1, MOST_RESULTS)
     view, random = MelodyView(tune), arguments.generator(seed)
-    arguments.check_size(n, view.grid.beats)
+    if (beats := view.grid.beats) > MOST_BEATS:
+        raise RequestError(f"the tune has {beats:,} beats: the limit is {MOST_BEATS:,}")
+    arguments.check_size(n, beats)
     if amount is not None:
         amount = arguments.share("amount", amount)
         if not any(chord.root for chord in tune.chords):
@@ -146,21 +149,23 @@ class _Chart:
 
     def best(self, leans: Floats) -> Ints:
         fits, shifts = self.fits + leans, np.diff(self.view.tonics, prepend=self.view.tonics[0])
-        totals, routes, every = fits[0], [], np.arange(len(CHORDS))
+        totals, every = fits[0], np.arange(len(CHORDS))
+        steps = []
         for fit, change, shift in zip(
             fits[1:], self.change[1:].tolist(), shifts[1:].tolist(), strict=True
         ):
-            before = sounds.transposed(every, shift) if shift else every  # at a change of key
-            held = totals[before]
+            held = totals[sounds.transposed(every, shift)] if shift else totals  # in a new key
             # Only the best few chords can be worth leaving from.
-            leaders = np.argpartition(held, -8)[-8:]
-            moved = held[leaders, None] + self.follows[leaders]
-            best, arrives = moved.argmax(0), moved.max(0) + change
-            routes.append(before[np.where(arrives > held, leaders[best], every)])
+            leaders = held.argpartition(-8)[-8:].copy()
+            lead = held.take(leaders)
+            arrives = (lead[:, None] + self.follows.take(leaders, 0)).max(0) + change
+            steps.append((arrives > held, leaders, lead, shift))
             totals = np.maximum(arrives, held) + fit
-        path = [int(totals.argmax())]
-        for route in reversed(routes):
-            path.append(int(route[path[-1]]))
+        path = [chord := int(totals.argmax())]
+        for changed, leaders, lead, shift in reversed(steps):
+            if changed[chord]:
+                chord = int(leaders[(lead + self.follows[leaders, chord]).argmax()])
+            path.append(chord := int(sounds.transposed(every, shift)[chord]) if shift else chord)
         return np.array(path[::-1])
 
     def chords(self, path: Ints, kept: Bools) -> tuple[Chord, ...]:
@@ -179,13 +184,18 @@ class _Chart:
             start = view.start(beat)
             if kept.any() and (beat == 0 or view.written[beat] != view.written[beat - 1]):
                 start = tune.chords[view.written[beat]].start  # which may be ahead of the beat
-            chord = spelled(CHORDS[numbers[beat]], value_at(tune.keys, start))
-            found.append(replace(chord, start=start))
+            chord = _named(int(numbers[beat]), value_at(tune.keys, start))
+            found.append(Chord(start, chord.root, chord.tones, chord.bass))
         found.sort(key=lambda chord: chord.start)
         # A new chord may be the same as its neighbour, and then only goes on.
         own = set(tune.chords) if kept.any() else set()
         pairs = pairwise([Chord(ZERO - 1), *found])
         return tuple(b for a, b in pairs if str(a) != str(b) or {a, b} <= own or a.start < 0)
+
+
+@lru_cache(maxsize=1024)
+def _named(number: int, key: Key) -> Chord:
+    return spelled(CHORDS[number], key)
 
 
 def _toward_key(view: MelodyView) -> Floats:

@@ -45,7 +45,7 @@ def voicings(chords: ChordsLike) -> list[tuple[int, ...]]:
 
 
 def voiced(progression: Sequence[Chord], register: Register) -> list[tuple[int, ...]]:
-    heard = [replace(chord, start=ZERO) for chord in progression if chord.root]
+    heard = [Chord(ZERO, c.root, c.tones, c.bass) for c in progression if c.root]
     basses = _smoothest(
         [_basses((c.bass or c.root).pitch_class, register) for c in heard if c.root]
     )
@@ -89,6 +89,7 @@ def _as_tune(progression: Progression, lead: int) -> Tune:
 _Choices = tuple[tuple[tuple[int, ...], float], ...]
 
 
+@lru_cache
 def _basses(pitch_class: int, register: Register) -> _Choices:
     return tuple(
         ((p,), 0.3 * abs(p - register.bass_centre)) for p in register.bass if p % 12 == pitch_class

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NoReturn
 
 from motivic.errors import RequestError
+from motivic.formats.files import shown
 
 MOST_SECTIONS = 200
 _LONGEST = 10_000
@@ -134,8 +135,8 @@ class _Reader:
     def _fail(self, span: tuple[int, int], why: str) -> NoReturn:
         start, stop = span
         before, after = self.form[max(start - 30, 0) : start], self.form[stop : stop + 30]
-        shown = " ".join(f"{before}>>{self.form[start:stop][:60]}<<{after}".split())
-        raise RequestError(f"in the form, at character {start + 1}, {shown}: {why}")
+        marked = " ".join(f"{before}>>{self.form[start:stop][:60]}<<{after}".split())
+        raise RequestError(f"in the form, at character {start + 1}, {shown(marked)}: {why}")
 
 
 def _plain(name: str) -> str:

@@ -35,6 +35,7 @@ class Maker:
         self.made = dict(motifs)
         #: For each section, the motif from which it descends.
         self.roots = dict(motifs)
+        self._moves = {name: _moves(tune) for name, tune in motifs.items()}
         self._joins = {(a.name, b.name) for a, b in pairwise(form)}
 
     def tune(self, section: Section) -> Tune:
@@ -43,6 +44,7 @@ class Maker:
             origin = section.source or (next(iter(self.made)) if is_new else section.letter)
             self.roots[section.name] = self.roots[origin]
             self.made[section.name] = self._make(section, self.made[origin], is_new)
+            self._moves[section.name] = _moves(self.made[section.name])
         return self.made[section.name]
 
     def _make(self, section: Section, source: Tune, is_new: bool) -> Tune:
@@ -81,7 +83,8 @@ class Maker:
             assert tune.change
             missed = abs(tune.change.share - amount)
             if is_new:
-                missed += max(_shared(tune, other) for other in self.made.values()) * amount
+                moves = _moves(tune)
+                missed += max(_shared(moves, other) for other in self._moves.values()) * amount
             return (
                 10 * sum(leap not in SINGABLE for leap in leaps) + missed + _oddness(tune, source)
             )
@@ -98,12 +101,19 @@ def _near(pitches: Iterable[int]) -> set[int]:
     return near
 
 
-def _shared(one: Tune, other: Tune) -> float:
-    """The share of the notes that start, last and move alike in two tunes."""
-    ours, theirs = (
-        {(b.start, b.duration, np.sign(b.pitch - a.pitch)) for a, b in pairwise(tune.notes)}
-        for tune in (one, other)
-    )
+def _moves(tune: Tune) -> set[object]:
+    """When each note starts, how long it lasts, and which way it moves."""
+    return {
+        (
+            b.start.as_integer_ratio(),
+            b.duration.as_integer_ratio(),
+            (b.pitch > a.pitch) - (b.pitch < a.pitch),
+        )
+        for a, b in pairwise(tune.notes)
+    }
+
+
+def _shared(ours: set[object], theirs: set[object]) -> float:
     return len(ours & theirs) / max(len(ours), len(theirs), 1)
 
 

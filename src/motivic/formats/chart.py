@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise
 
 from motivic.errors import ReadError, RequestError
@@ -20,10 +21,19 @@ from motivic.music import Chord, Key, Meter
 _FIELD = re.compile(r"[#{ \t]{0,9}([A-Za-z][A-Za-z ]{0,30})[:=](.*)")
 _METER = re.compile(r"(\(?)([0-9]{1,2}/[0-9]{1,2})\)?")
 _MOST_IN_BAR = 64
+MAX_BYTES = 4 * 2**20
+#: Every bar is a whole number of these parts of a quarter note.
+_TICKS = 16
+# Charts have their chords at the same few times.
+_time = lru_cache(maxsize=4096)(Fraction)
 
 
 def parse(data: bytes) -> Score:
     """A file's chords, as a score with no parts. The last is an N.C. that ends the last bar."""
+    if len(data) > MAX_BYTES:
+        raise ReadError(
+            f"this is not MIDI, MusicXML or ABC, and a chord chart has {MAX_BYTES >> 20} MB at most"
+        )
     chart = _Chart()
     lines = enumerate(map(str.strip, decode(data, TYPED).splitlines()), 1)
     filled = [(number, line) for number, line in lines if line]
@@ -48,12 +58,17 @@ def parse_chords(text: str) -> Score:
     return chart.score()
 
 
-@dataclass
+@dataclass(slots=True)
 class _Bar:
     meter: Meter
     #: They share the bar equally. None holds the chord before.
-    slots: list[Chord | None]
+    slots: tuple[Chord | None, ...]
     signs: Measure = field(default_factory=Measure)
+
+
+@lru_cache(maxsize=8192)
+def _slots(given: tuple[str, ...]) -> tuple[Chord | None, ...]:
+    return tuple(None if is_hold(word) else chord(word) for word in given)
 
 
 class _Chart:
@@ -73,24 +88,25 @@ class _Chart:
         else:
             for word in words(line):
                 if not is_hold(word):
-                    self._bar([word])
+                    self._bar((word,))
         if times and len(self.bars) > first:
             self._repeat(first, int(times[1] or times[2]))
 
     def score(self) -> Score:
-        score, now = Score([], self.title), Fraction(0)
-        score.signatures = [(now, (self.key.fifths, self.key.mode))] if self.key else []
+        score, now, meter = Score([], self.title), 0, None
+        score.signatures = [(Fraction(0), (self.key.fifths, self.key.mode))] if self.key else []
         for index in playing_order([bar.signs for bar in self.bars]):
             bar = self.bars[index]
-            if not score.meters or score.meters[-1][1] != bar.meter:
-                score.meters.append((now, bar.meter))
-                length = bar.meter.length
+            if bar.meter is not meter and bar.meter != meter:
+                score.meters.append((_time(now, _TICKS), meter := bar.meter))
+                length = int(meter.length * _TICKS)
+            count = len(bar.slots)
             for place, slot in enumerate(bar.slots):
                 if slot:
-                    start = now + length * place / len(bar.slots) if place else now
+                    start = _time(now * count + length * place, _TICKS * count)
                     score.chords.append(Chord(start, slot.root, slot.tones, slot.bass))
             now += length
-        score.chords.append(Chord(now))
+        score.chords.append(Chord(_time(now, _TICKS)))
         return score
 
     def takes_field(self, line: str) -> bool:
@@ -122,11 +138,11 @@ class _Chart:
             if ending:
                 self.signs.ending = frozenset([int(ending)])
             self.signs.starts_repeat |= barline.endswith(":")
-            self._bar(words(text) or ["/"] * (barline == after == "|"))
+            self._bar(words(text) or ("/",) * (barline == after == "|"))
 
-    def _bar(self, given: list[str]) -> None:
+    def _bar(self, given: tuple[str, ...]) -> None:
         meter = self.meter
-        if given and (stated := _METER.fullmatch(given[0])):
+        if given and "/" in given[0] and (stated := _METER.fullmatch(given[0])):
             meter, given = Meter.parse(stated[2]), given[1:]
             if not stated[1] or not given:  # In brackets, it is for this bar only.
                 self.meter = meter
@@ -137,7 +153,7 @@ class _Chart:
         if len(given) == 1 and given[0] in AGAIN and self.bars:
             slots = self.bars[-1].slots
         else:
-            slots = [None if is_hold(word) else chord(word) for word in given]
+            slots = _slots(given)
         self.bars.append(_Bar(meter, slots, self.signs))
         self.signs = Measure()
         check_played(len(self.bars))

@@ -60,8 +60,9 @@ def music_in(line: str, following: str) -> str:
     return line if _is_music(line) else ""
 
 
-def words(text: str) -> list[str]:
-    return [word for joined in _WORD.findall(text) for word in _LINK.split(joined) if word]
+@lru_cache(maxsize=8192)
+def words(text: str) -> tuple[str, ...]:
+    return tuple(word for joined in _WORD.findall(text) for word in _LINK.split(joined) if word)
 
 
 def is_hold(word: str) -> bool:
@@ -77,6 +78,8 @@ def chord(word: str) -> Chord:
 
 def _is_music(line: str) -> bool:
     """Whether most of a line's words are meant as chords. Between barlines, one is enough."""
+    if (first := line.partition(" ")[0])[:1].isupper() and " |" in line and _is_chord(first):
+        return True
     found = [w for w in words(BARLINE.sub(" ", TIMES.sub("", line))) if not is_hold(w)]
     if BARLINE.search(line):
         return not found or any(_is_chord(word) or word in AGAIN for word in found)

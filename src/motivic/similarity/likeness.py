@@ -18,18 +18,27 @@ _CONCEPTS = {"rhythm": 0.3, "contour": 0.4, "skeleton": 0.3}
 _HALF = 6.0
 #: The weight of the pitches beside the latents, and the most that a difference in length costs.
 _PITCHES, _LENGTH = 0.5, 0.15
+#: A multiple of 3, since `motifs` samples every third row.
+_ROWS = 48
 
 
 def bar_likeness(tunes: Sequence[Barred], model: Model) -> Floats:
     """The nearness of every two bars of some tunes, which are taken end to end."""
     beats = np.concatenate([tune.lengths for tune in tunes]).astype(np.float32)
-    scale = -1 / (_HALF * np.maximum(beats[:, None], beats))
-    likeness = np.zeros_like(scale)
+    likeness = np.zeros((len(beats), len(beats)), np.float32)
     for name, weight in _CONCEPTS.items():
         latents = np.vstack([bar_vectors(tune, model.pair(name)).latents for tune in tunes])
         own = np.square(latents).sum(1)
-        likeness += weight * np.exp2((own[:, None] + own - 2 * latents @ latents.T).clip(0) * scale)
+        for rows in blocks(len(beats)):
+            squares = (own[rows, None] + own - 2 * latents[rows] @ latents.T).clip(0)
+            scale = -1 / (_HALF * np.maximum(beats[rows, None], beats))
+            likeness[rows] += weight * np.exp2(squares * scale)
     return likeness
+
+
+def blocks(count: int) -> list[slice]:
+    """The rows of a square matrix, a few at a time, so that working on it takes little memory."""
+    return [slice(first, min(first + _ROWS, count)) for first in range(0, count, _ROWS)]
 
 
 def along(likeness: Floats, length: int) -> Floats:

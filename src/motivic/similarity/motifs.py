@@ -17,7 +17,7 @@ from motivic.melody.model import Model
 from motivic.models.folder import Folder
 from motivic.music import Note, Tune
 from motivic.similarity.bars import Barred
-from motivic.similarity.likeness import Sequences, along, bar_likeness, passage_likeness
+from motivic.similarity.likeness import Sequences, along, bar_likeness, blocks, passage_likeness
 from motivic.similarity.occurrence import Occurrence, rhythm_of
 from motivic.similarity.picture import picture
 
@@ -113,11 +113,7 @@ class _Finder:
     """The passages of one length, each known by its first bar."""
 
     def __init__(self, tune: Tune, similarity: Floats, length: int) -> None:
-        self.tune, self.length = tune, length
-        self.nearness = along(similarity, length)
-        if (half := length // 2) >= 4:  # One half that comes again doesn't make a long phrase.
-            halves, count = along(similarity, half), len(self.nearness)
-            self.nearness = np.minimum(halves[:count, :count], halves[-count:, -count:])
+        self.tune, self.similarity, self.length = tune, similarity, length
         starts = [note.start for note in tune.notes]
         # In a tune with a pickup, every phrase is taken to have one.
         lead = tune.bars[1].start - starts[0] if tune.has_pickup else 0
@@ -137,36 +133,54 @@ class _Finder:
             ]
         )
 
-        # Only later passages count, and of those that overlap only the nearest. Each costs about
-        # a bar, so that a phrase is not told as two halves.
-        usual = np.float32(np.clip(np.median(self.nearness[::3, ::3]), *_USUAL))
-        gains = (self.nearness - usual) / (1 - usual)
+        parts = blocks(len(self.spans))
+        some = np.vstack([self._nearness(rows)[::3, ::3].copy() for rows in parts])
+        usual = np.float32(np.clip(np.median(some, overwrite_input=True), *_USUAL))
+        #: For some passages at a time: the pairs in which a later one is alike, and their gains.
+        self.pairs = [self._pairs(rows, usual) for rows in parts]
+        self.untried = np.ones(len(self.spans), bool)
+
+    def _nearness(self, rows: slice) -> Floats:
+        """Of some passages to all."""
+        bars = self.similarity[rows.start : rows.stop + self.length - 1]
+        if (half := self.length // 2) < 4:
+            return along(bars, self.length)
+        # One half that comes again doesn't make a long phrase.
+        halves, rest = along(bars, half), self.length - half
+        return np.minimum(halves[:-rest, :-rest], halves[rest:, rest:])
+
+    def _pairs(self, rows: slice, usual: np.float32) -> tuple[Any, Any, Floats]:
+        """Of passages that overlap, only the nearest counts.
+
+        Each costs about a bar, so that a phrase is not told as two halves.
+        """
         gains = np.maximum(
-            gains, np.float32(_SAME_RHYTHM) * (self.rhythms[:, None] == self.rhythms)
+            (self._nearness(rows) - usual) / (1 - usual),
+            np.float32(_SAME_RHYTHM) * (self.rhythms[rows, None] == self.rhythms),
         )
-        peaks = np.triu(gains > _NEAR, length)
-        for step in range(1, length):
+        peaks = np.triu(gains > _NEAR, rows.start + self.length)
+        for step in range(1, self.length):
             peaks[:, step:] &= gains[:, step:] >= gains[:, :-step]
             peaks[:, :-step] &= gains[:, :-step] >= gains[:, step:]
-        self.gains = gains * peaks * np.float32(max(length - 1.2, 0.3))
+        firsts, laters = (each.astype(np.int16) for each in np.nonzero(peaks))
+        return firsts + rows.start, laters, gains[peaks] * np.float32(max(self.length - 1.2, 0.3))
 
     def best(self, free: Bools) -> tuple[float, int]:
         """The passage that explains most of the free bars, after how much."""
         open_ = self._open(free)
         after_break = np.append(True, ~(free & self.sung))[: len(open_)]
         in_step = (np.arange(len(open_)) - self.tune.has_pickup) % self.length == 0
-        gains = (
-            self.gains
-            @ open_.astype(np.float32)
-            * open_
-            * np.where(after_break | in_step, _ALIGNED, 1)
+        gains = np.where(after_break | in_step, _ALIGNED, 1) * (open_ & self.untried)
+        gains *= sum(
+            np.bincount(firsts, each * open_[laters], len(open_))
+            for firsts, laters, each in self.pairs
         )
         return float(gains.max()), int(gains.argmax())
 
     def take(self, first: int, free: Bools) -> Iterator[Occurrence]:
         """The occurrences of a passage. If it has any but itself, their bars are no longer free."""
         others = np.flatnonzero(self._open(free))
-        self.gains[first] = 0
+        self.untried[first] = False
         likeness = self._likeness(first, others)
         usual = np.clip(np.quantile(likeness, 0.4), *_USUAL)
         fits = (likeness >= usual + _VARIED * (1 - usual)) | (
@@ -189,7 +203,8 @@ class _Finder:
             )
 
     def _likeness(self, first: int, others: Ints) -> Floats:
-        return passage_likeness(self.nearness[first, others], self.pitches.edits(first, others))
+        nearness = self._nearness(slice(first, first + 1))[0, others]
+        return passage_likeness(nearness, self.pitches.edits(first, others))
 
     def _open(self, free: Bools) -> Bools:
         return self.usable & (self._count(free) == self.length)

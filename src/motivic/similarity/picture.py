@@ -38,7 +38,7 @@ def picture(tune: Tune, motifs: Mapping[str, Sequence[Occurrence]], similarity: 
         f'<text x="{_MARGIN}" y="34" font-size="20">{title}</text>'
         f"{''.join(_roll(tune, marks, columns))}"
         f'<g transform="translate({3 * _MARGIN + _ROLL} {_TOP + _LABEL})">'
-        f"{''.join(_plot(_contrasted(similarity, tune), marks, tune.first_bar))}</g></svg>\n"
+        f"{''.join(_plot(_cells(similarity, tune), marks, tune))}</g></svg>\n"
     )
 
 
@@ -91,18 +91,18 @@ def _roll(tune: Tune, marks: Mapping[int, tuple[str, str]], columns: int) -> Ite
             )
 
 
-def _contrasted(similarity: Floats, tune: Tune) -> Floats:
+def _cells(similarity: Floats, tune: Tune) -> Floats:
     """White for the piece's usual similarity, and for bars in which no note starts."""
     barlines, sung = [float(bar.start) for bar in tune.bars], np.zeros(len(similarity), bool)
     sung[np.searchsorted(barlines, [float(note.start) for note in tune.notes], "right") - 1] = True
-    usual = min(float(np.median(similarity[sung][:, sung])), 0.6)
-    return ((similarity - usual) / (1 - usual)).clip(0, 1) * np.outer(sung, sung)
+    usual = min(float(np.median(similarity[np.ix_(sung, sung)], overwrite_input=True)), 0.6)
+    firsts = np.arange(0, len(sung), -(-len(sung) // _CELLS))
+    rows = np.maximum.reduceat(similarity * sung[:, None], firsts) * sung
+    return ((np.maximum.reduceat(rows, firsts, 1) - usual) / (1 - usual)).clip(0, 1)
 
 
-def _plot(similarity: Floats, marks: Mapping[int, tuple[str, str]], first: int) -> Iterator[str]:
-    bars = len(similarity)
-    firsts = np.arange(0, bars, -(-bars // _CELLS))
-    cells = np.maximum.reduceat(np.maximum.reduceat(similarity, firsts), firsts, 1)
+def _plot(cells: Floats, marks: Mapping[int, tuple[str, str]], tune: Tune) -> Iterator[str]:
+    bars, first = len(tune.bars), tune.first_bar
     shades = np.round(_SHADES * cells)
     yield '<text y="-6" fill="#555">Bar against bar: darker is more alike</text>'
     yield f'<g transform="scale({_PLOT / len(cells):.4f})" shape-rendering="crispEdges">'
