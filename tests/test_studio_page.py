@@ -197,9 +197,10 @@ def test_a_keyboard_is_recorded_to_a_click(page):
     finish(page, "record")
     page.evaluate("""async () => {
       const { context } = (await import("/player.js")).audio();
-      while (!sounded.length) await new Promise((go) => setTimeout(go, 10));
-      const wait = sounded[0][1] + 2 - context.currentTime + context.outputLatency;
-      const bar = performance.now() + 1000 * wait;
+      const ready = () => sounded.length && context.getOutputTimestamp().contextTime;
+      while (!ready()) await new Promise((go) => setTimeout(go, 10));
+      const { contextTime, performanceTime } = context.getOutputTimestamp();
+      const bar = performanceTime + 1000 * (sounded[0][1] + 2 - contextTime);
       const played = [[60, 12, 470], [62, 485, 960], [64, 1020, 1480], [67, 1490, 1980]];
       for (const [pitch, on, off] of played) {
         keyboard.onmidimessage({ data: [0x90, pitch, 90], timeStamp: bar + on });
@@ -238,6 +239,24 @@ def test_notes_are_drawn_moved_stretched_and_deleted(page):
     assert len(work(page)["source"]["notes"]) == 2
     page.click("#redo")
     assert len(work(page)["source"]["notes"]) == 1
+
+
+def test_a_drawn_tune_gets_the_key_of_its_notes(page):
+    page.click("#bring")
+    finish(page, "blank")
+    page.focus("#editor")
+    for step in (2, 2, 2, 1, 2, -2, -1, -2, -2):  # From G: A B C# D E D C# B A
+        for key in ["Enter"] + ["ArrowUp" if step > 0 else "ArrowDown"] * abs(step):
+            page.keyboard.press(key)
+    expect(page.locator("#facts")).to_contain_text("A major")
+
+
+@pytest.mark.parametrize("meter", ["2/4", "3/4", "4/4", "6/8"])
+def test_a_tune_in_a_usual_meter_has_another_to_blend_with(page, meter):
+    paste(page, f"X:1\nM:{meter}\nL:1/8\nK:C\nCDEF GABc BAGF EDCC CDEF GFED")
+    press(page, "Blend", "tab")
+    expect(page.locator("#grid button")).to_have_count(25)
+    expect(page.locator("#corner-b")).not_to_have_text("Untitled")
 
 
 def test_dragging_the_pad_changes_the_melody_in_time(page):

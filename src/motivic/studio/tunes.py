@@ -14,7 +14,7 @@ from motivic.errors import RequestError
 from motivic.formats.changes import check_length, on_barlines
 from motivic.formats.notation.measures import MAX_NOTES, MAX_PARTS
 from motivic.formats.score import MAX_BARS
-from motivic.music import Chord, Event, Key, Meter, Note, Syllable, Track, Tune
+from motivic.music import Chord, Event, Key, Meter, Note, Syllable, Track, Tune, estimate_key
 from motivic.music.tune import tidy
 
 #: No MIDI file or notation that people bring divides a quarter note more finely.
@@ -60,7 +60,8 @@ class TuneData(Data):
     title: Text = ""
     chords: Annotated[list[ChordData], Field(max_length=4 * MAX_BARS)] = []
     meters: Changes = [(0, "4/4")]
-    keys: Changes = [(0, "C major")]
+    #: With none, the key is found from the notes.
+    keys: Changes = []
     tempos: list[tuple[Time, Tempo]] = [(0, 120.0)]
     pickup: bool = False
     key_estimated: bool = False
@@ -133,11 +134,12 @@ class TuneData(Data):
         check_length(
             meters, max([Fraction(0), *(n.end for n in notes[-1:]), *(c.start for c in chords)])
         )
+        keys = [(exact(start), Key.parse(key)) for start, key in sorted(self.keys)]
         return Tune(
             notes,
             tuple(chords),
             meters,
-            tidy(((exact(start), Key.parse(key)) for start, key in sorted(self.keys)), Key()),
+            tidy(keys, estimate_key(notes) if notes and not keys else Key()),
             tidy(((exact(start), tempo) for start, tempo in sorted(self.tempos)), 120.0),
             self.title,
             self.program,
@@ -152,7 +154,7 @@ class TuneData(Data):
             sections=tuple((exact(start), name) for start, name in self.sections),
             written_pickup=self.pickup,
             closing_rest=self.closing_rest,
-            key_estimated=self.key_estimated,
+            key_estimated=self.key_estimated or not keys,
         )
 
 

@@ -8,6 +8,7 @@ import { isPlaying, play } from "./player.js";
 import { rangeOf, roll } from "./roll.js";
 import { bring, change, watch, work } from "./store.js";
 import { whenShown } from "./tabs.js";
+import { usualMeter } from "./time.js";
 import { bare } from "./tunes.js";
 
 const pad = $("pad");
@@ -18,8 +19,8 @@ let pair = null;
 let at = work().blend.at, blended = null, wantsSound = false;
 
 function ends({ source, blend, kept }) {
-  const a = blend.a ?? source;
-  const suits = (tune) => tune.meters.at(-1)[1] === a.meters.at(-1)[1] && String(tune.notes) !== String(a.notes);
+  const a = blend.a ?? source, meter = usualMeter(a);
+  const suits = (tune) => usualMeter(tune) === meter && String(tune.notes) !== String(a.notes);
   return [a, blend.b ?? examples.find((tune) => tune.title !== a.title && suits(tune)) ?? kept.find(suits) ?? a];
 }
 
@@ -70,7 +71,7 @@ const begin = whenShown("blend", () => {
   $("corner-a").textContent = a.title || "Untitled";
   $("corner-b").textContent = b.title || "Untitled";
   $("across").textContent = `${$("blend-concept").selectedOptions[0].text.toLowerCase()} →`;
-  $("blend-remarks").textContent = a === b ? `Bring or keep another tune in ${a.meters.at(-1)[1]} to blend this one with.` : "";
+  $("blend-remarks").textContent = a === b ? `Bring or keep another tune in ${usualMeter(a)} to blend this one with.` : "";
   pair = { request: { a: bare(a), b: bare(b), concept, seed, match_key: true }, drawing: { range: rangeOf([a, b], 5) } };
   blended = null;
   wantsSound = false;

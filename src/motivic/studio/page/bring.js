@@ -35,7 +35,7 @@ const read = (options, place = "file-error") => attempt(place, async () => {
   stop();
   bring(taken, { keepsLast });
   if (!options) {
-    $("part").replaceChildren(h("option", { value: "" }, tune.part ? `The melody: ${tune.part}` : "The likeliest melody"),
+    $("part").replaceChildren(h("option", { value: "" }, "The likeliest melody"),
       ...parts.map((name, index) => h("option", { value: index + 1 }, name)));
     $("part-label").hidden = parts.length < 2;
     $("grid-form").hidden = !guessed;

@@ -13,8 +13,8 @@ const action = (text, caption, onclick) =>
   h("button", { class: "quiet", "aria-label": `${text} ${caption}`, onclick }, text);
 
 /**
- * `name` tells the player which card this is. `actions` are its buttons, beside Keep. A long tune
- * plays from the time `from`, or from where its picture is clicked.
+ * `name` tells the player which card this is. `actions` are its buttons, beside Keep unless it is
+ * `small`. A long tune plays from the time `from`, or from where its picture is clicked.
  */
 export function card(name, tune, caption, { drawing = {}, actions, names, from, small = false } = {}) {
   const onclick = () => toggle(name, tune, { from });
@@ -42,11 +42,14 @@ export function showCards(id, cards) {
 
 export const keptName = (tune, index) => `${index + 1} · ${tune.title || "Untitled"}`;
 
-watch((p) => [p.kept], ({ kept }) => showCards("kept", kept.map((tune, index) =>
-  card(`kept-${index}`, tune, keptName(tune, index), {
+watch((p) => [p.kept], ({ kept }) => {
+  const grew = kept.length === $("kept").children.length + 1;
+  showCards("kept", kept.map((tune, index) => card(`kept-${index}`, tune, keptName(tune, index), {
     small: true,
     actions: { Use: () => bring(tune), Remove: () => change({ kept: kept.toSpliced(index, 1) }) },
-  }))));
+  })));
+  if (grew) $("kept").parentNode.scrollTop = $("kept").scrollHeight;
+});
 
 /** Fills a menu of tunes. `chosen` is listed even if it is no longer anywhere else. */
 export function offer(select, choices, chosen, onchoice) {

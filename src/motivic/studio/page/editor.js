@@ -1,10 +1,12 @@
 // Draws, moves, stretches, deletes and locks notes on the source's roll, by pointer or by keys.
 
-import { $ } from "./dom.js";
+import { call, newest } from "./api.js";
+import { $, attempt } from "./dom.js";
 import { audition } from "./player.js";
 import { rangeOf, roll } from "./roll.js";
 import { change, work } from "./store.js";
 import { TINY, barsOf, exact } from "./time.js";
+import { hasTracks } from "./tunes.js";
 
 const STEP = 0.25, GRIP_PX = 7;
 const editor = $("editor");
@@ -57,7 +59,17 @@ function commit(old, note) {
   const locks = work().locked_notes.map((start) => (start === old?.[1] ? note?.[1] : start));
   selected = note?.[1] ?? null;
   change({ source, locked_notes: locks.filter((start) => starts.has(start)) });
+  followKey();
 }
+
+/** A key that was only guessed from the melody is guessed again as the melody changes. */
+const followKey = newest(() => attempt("stage-error", async () => {
+  const { source } = work();
+  if (!source.key_estimated || source.keys.length > 1 || hasTracks(source)) return;
+  const { keys } = await call("tune", { notes: source.notes });
+  if (source.notes !== work().source.notes || String(keys) === String(source.keys)) return;
+  change({ source: { ...work().source, keys } }, { undoable: false });
+}));
 
 function toggleLock([, start]) {
   const locks = work().locked_notes;

@@ -11,9 +11,11 @@ export async function record(tempo, meter, tell) {
   await context.resume();
   const seconds = (60 * beat) / tempo, count = Math.round(end / beat);
   const first = context.currentTime + 0.15, downbeat = first + count * seconds;
-  // A player follows the click as it is heard, which is later than it is made.
-  const lead = downbeat - context.currentTime + (context.outputLatency ?? 0);
-  const origin = performance.now() + 1000 * lead;
+  // A player follows the click as it is heard, by a clock that can drift from the page's.
+  const intoTake = (stamp) => {
+    const { contextTime, performanceTime } = context.getOutputTimestamp();
+    return contextTime + (stamp - performanceTime) / 1000 - downbeat;
+  };
 
   let clicks = 0;
   const timer = setInterval(() => {
@@ -30,7 +32,7 @@ export async function record(tempo, meter, tell) {
     down.delete(pitch);
   };
   const listen = ({ data: [status, pitch, velocity], timeStamp }) => {
-    const time = (timeStamp - origin) / 1000, kind = status & 0xf0;
+    const time = intoTake(timeStamp), kind = status & 0xf0;
     if (kind === 0x80 || kind === 0x90) release(pitch, time);
     if (kind !== 0x90 || !velocity) return;
     down.set(pitch, [time, velocity]);
@@ -42,7 +44,7 @@ export async function record(tempo, meter, tell) {
     clearInterval(timer);
     synth.silence();
     for (const input of inputs) input.onmidimessage = null;
-    for (const pitch of [...down.keys()]) release(pitch, (performance.now() - origin) / 1000);
+    for (const pitch of [...down.keys()]) release(pitch, intoTake(performance.now()));
     // Notes during the count are a pickup, unless they only come a little early.
     const shift = notes.some(([, on]) => on < -0.2 * seconds) ? count * seconds : 0;
     return { tempo, meter, notes: notes.map(([pitch, on, off, velocity]) => [pitch, on + shift, off + shift, velocity]) };

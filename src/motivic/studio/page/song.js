@@ -46,7 +46,7 @@ watch((p) => [p.song.piece], ({ song: { piece } }) => {
   const actions = { Motifs: () => showMotifs("piece", piece), Use: () => bring(piece, { tempo: work().tempo }) };
   showCards("piece", piece ? [card("piece", piece, piece.sections.map(([, name]) => name).join(" "), { actions })] : []);
 });
-watch((p) => [p.song.piece, p.source], () => $("motifs").replaceChildren());
+watch((p) => [p.song.piece, p.source], () => ($("motifs").replaceChildren(), $("song-error").replaceChildren()));
 
 const showMotifs = (name, tune) => attempt("song-error", async () => {
   const { occurrences, svg } = await call("motifs", bare(tune)), bars = barsOf(tune);
@@ -58,7 +58,7 @@ const showMotifs = (name, tune) => attempt("song-error", async () => {
   });
   const picture = h("img", { src: imageOf(svg), alt: "The motifs on a piano roll, beside the similarity of the bars" });
   const heading = h("h2", {}, `Motifs of the ${name === "piece" ? "piece" : "melody"}`);
-  $("motifs").replaceChildren(heading, ...(rows.length ? rows : [h("p", {}, "No phrase comes twice.")]), picture);
+  $("motifs").replaceChildren(heading, picture, ...(rows.length ? rows : [h("p", {}, "No phrase comes twice.")]));
   $("motifs").scrollIntoView({ block: "nearest" });
 });
 $("find-motifs").onclick = () => showMotifs("source", work().source);

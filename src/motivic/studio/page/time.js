@@ -9,6 +9,10 @@ export const endOf = (tune) => (tune.notes.length ? tune.notes.at(-1)[1] + tune.
 export const barAt = (bars, time) => bars.findLast(({ start }) => start <= time + TINY);
 /** A tune of more quarter notes than this is too long to take in at a glance, or to wait through. */
 export const isLong = (tune) => endOf(tune) > 72;
+export function usualMeter(tune) {
+  const meters = Map.groupBy(barsOf(tune), ({ start }) => inForce(tune.meters, start));
+  return [...meters].reduce((most, each) => (each[1].length > most[1].length ? each : most))[0];
+}
 export const firstBar = (tune) => (tune.pickup ? 0 : 1);
 export const inForce = (changes, time) => changes.findLast(([start]) => start <= time + TINY)[1];
 
