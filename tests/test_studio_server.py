@@ -129,6 +129,7 @@ def test_titles_stay_text(client):
         ({"notes": []}, "no notes"),
         ({"notes": [[60, 900_000, 1, 80]]}, "bars"),
         ({"meters": [[0, "0/0"]]}, "0/0"),
+        ({"meters": [[0, "7/12"]]}, "7/12"),
         ({"keys": [[0, "Q"]]}, "Q"),
         ({"tempos": [[0, 1e-300]]}, "tempos.0.1"),
     ],

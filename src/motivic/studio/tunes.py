@@ -165,7 +165,7 @@ def exact(time: float) -> Fraction:
 
 def _meter(text: str) -> Meter:
     """An irregular bar can have a meter that nobody would type."""
-    odd = re.fullmatch(r"([1-9][0-9]{0,2})/([1-9][0-9]{0,3})", text)
+    odd = re.fullmatch(r"([1-9][0-9]{0,2})/(1|2|4|8|16|32|64)", text)
     meter = Meter(int(odd[1]), int(odd[2])) if odd else Meter.parse(text)
     if meter.length > 400:
         raise RequestError(f"a bar of {text} is too long")

@@ -59,6 +59,6 @@ const showMotifs = (name, tune) => attempt("song-error", async () => {
   const picture = h("img", { src: imageOf(svg), alt: "The motifs on a piano roll, beside the similarity of the bars" });
   const heading = h("h2", {}, `Motifs of the ${name === "piece" ? "piece" : "melody"}`);
   $("motifs").replaceChildren(heading, picture, ...(rows.length ? rows : [h("p", {}, "No phrase comes twice.")]));
-  $("motifs").scrollIntoView({ block: "nearest" });
+  picture.onload = () => $("motifs").scrollIntoView({ block: "nearest" });
 });
 $("find-motifs").onclick = () => showMotifs("source", work().source);
