@@ -69,7 +69,7 @@ class Ignorant:
     latent, width, fragment, stride = 2, 2, 0, 6
 
     def encode(self, tokens, labels, cues):
-        return *np.zeros((2, 1, tokens.shape[1] // 6, 2)), 1
+        return *np.zeros((2, len(tokens), tokens.shape[1] // 6, 2)), 1
 
     def guide(self, latent, **_):
         return [latent]

@@ -364,3 +364,9 @@ def test_the_papers_way_samples_from_the_posterior_with_its_covariance_scaled():
 def test_a_new_skeleton_starts_when_the_source_does():
     variations = motivic.vary(abc("c3 d e2 g2|"), change="skeleton", n=30, amount=0.8, seed=1)
     assert {variation.notes[0].start for variation in variations} == {0}
+
+
+def test_a_new_key_leaves_no_track_in_the_old_one():
+    (backed,) = motivic.harmonize(LANTERNS, n=1, seed=1)
+    assert motivic.vary(backed, key="G", n=1, seed=1)[0].accompaniment == backed.accompaniment != ()
+    assert motivic.vary(backed, key="F#", n=1, seed=1)[0].accompaniment == ()

@@ -3,9 +3,10 @@
 Key, chord and ending may be left at zero, which means "not known".
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -31,44 +32,53 @@ def beat_cues(
     grid: Grid, keys: Sequence[tuple[Fraction, Key]] = (), chords: Sequence[Chord] = ()
 ) -> Floats:
     """(beats, CUES) The cues of every beat, with the key and chord in force as it starts."""
-    cues = _meter_cues(grid).copy()
+    cues = meter_cues(grid).copy()
     if keys:
-        which = in_force(grid, [start for start, _ in keys])
-        cues[:, SCALE] = _chromas([key.scale for _, key in keys])[which]
-        cues[:, TONIC] = _chromas([(key.tonic.pitch_class,) for _, key in keys])[which]
+        cues[:, SCALE.start : TONIC.stop] = key_cues(grid, keys)
     if chords:
-        which = in_force(grid, [chord.start for chord in chords])
-        cues[:, CHORD] = _chromas([chord.pitch_classes for chord in chords])[which]
+        rows = np.array([_chroma(()), *(_chroma(chord.pitch_classes) for chord in chords)])
+        cues[:, CHORD] = rows.take(in_force(grid, [chord.start for chord in chords]), 0)
     return cues
+
+
+def key_cues(grid: Grid, keys: Sequence[tuple[Fraction, Key]]) -> Floats:
+    """(beats, 24) The scale and the tonic."""
+    rows = np.array([_key_row(key) for _, key in keys])
+    if len(keys) == 1:
+        return rows.repeat(grid.beats, 0)
+    return rows.take(in_force(grid, [start for start, _ in keys[1:]]), 0)
 
 
 @lru_cache(maxsize=4)
-def _meter_cues(grid: Grid) -> Floats:
-    cues = np.zeros((grid.beats, CUES), np.float32)
-    beats = np.arange(grid.beats)
-    # A very long bar counts in fours.
-    long = grid.places > _PLACES
-    before = np.where(long, grid.place % 4, grid.place)
-    after = np.minimum(grid.places - 1 - grid.place, np.where(long, 3 - before, _PLACES))
-    cues[:, 0] = grid.dotted
-    cues[beats, 1 + before] = 1
-    cues[beats, 1 + _PLACES + after] = 1
-    return cues
+def meter_cues(grid: Grid) -> Floats:
+    """(beats, CUES) With nothing known but the meter. They are shared, so not to be changed."""
+    beats = zip(grid.place.tolist(), grid.places.tolist(), grid.dotted.tolist(), strict=True)
+    return np.array([*starmap(_meter_row, beats)])
+
+
+@lru_cache(maxsize=1024)
+def _meter_row(place: int, places: int, dotted: bool) -> Floats:
+    before, after = place, places - 1 - place
+    if places > _PLACES:  # A very long bar counts in fours.
+        before, after = place % 4, min(after, 3 - place % 4)
+    row = np.zeros(CUES, np.float32)
+    row[[0, 1 + before, 1 + _PLACES + after]] = dotted, 1, 1
+    return row
+
+
+@cache
+def _key_row(key: Key) -> Floats:
+    return np.concatenate([_chroma(tuple(key.scale)), _chroma((key.tonic.pitch_class,))])
+
+
+@lru_cache(maxsize=1024)
+def _chroma(pitch_classes: tuple[int, ...]) -> Floats:
+    return np.array([each in pitch_classes for each in range(12)], np.float32)
 
 
 def in_force(grid: Grid, starts: Sequence[Fraction]) -> Ints:
     """(beats,) How many of some times in order have come when each beat starts."""
-    return np.searchsorted(
-        [grid.beat_at(start) for start in starts], np.arange(grid.beats), "right"
-    )
-
-
-def _chromas(sets: list[Collection[int]]) -> Floats:
-    """A row of zeros, and then a row of twelve for each set of pitch classes."""
-    rows = np.zeros((len(sets) + 1, 12), np.float32)
-    for row, pitch_classes in zip(rows[1:], sets, strict=True):
-        row[list(pitch_classes)] = 1
-    return rows
+    return np.array([*map(grid.beat_at, starts)]).searchsorted(np.arange(grid.beats), "right")
 
 
 def in_common_time(cues: NDArray[Any]) -> Bools:

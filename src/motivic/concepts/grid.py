@@ -10,15 +10,17 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
-from itertools import pairwise
+from functools import cached_property, lru_cache
+from itertools import pairwise, repeat
 from math import lcm
+from operator import sub
+from typing import NamedTuple
 
 import numpy as np
 
-from motivic.concepts.symbols import PITCH, REST, SLOTS, Bools, Ints
+from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Ints
 from motivic.errors import RequestError
-from motivic.music import Bar, Note
+from motivic.music import Bar, Meter, Note
 
 # Onsets in twelfths of a beat.
 _SIMPLE = (0, 3, 4, 6, 8, 9)
@@ -31,8 +33,8 @@ _HEADROOM = 3 * 2**10
 class Grid:
     """The slots of some bars, and the symbols of the notes that were laid on them."""
 
-    #: Ticks in a quarter note.
-    resolution: int
+    #: Each tick's time in quarter notes.
+    times: "_Times"
     #: The tick at which each slot starts, and then the end of the last bar.
     ticks: list[int]
     #: (slots,) The melody's symbols.
@@ -47,47 +49,57 @@ class Grid:
     places: Ints
     #: (beats,) Whether the beat divides in three.
     dotted: Bools
+    #: Whether every slot is where it would be with no notes.
+    plain: bool
 
     @classmethod
     def of(cls, bars: Sequence[Bar], notes: Sequence[Note] = ()) -> "Grid":
         """Lay a melody's notes on a grid over `bars`."""
-        meters = {bar.meter for bar in bars}
-        denominators = {time.denominator for n in notes for time in (n.start, n.duration)}
-        resolution = _HEADROOM * lcm(*denominators, *(meter.denominator for meter in meters))
-        beats_of = {
-            meter: [(_in_ticks(beat, resolution), beat.numerator == 3) for beat in meter.beats]
-            for meter in meters
-        }
+        ratios = [time.as_integer_ratio() for note in notes for time in note[1:3]]
+        denominators = {bar.meter.denominator for bar in bars} | {below for _, below in ratios}
+        times = _Times(resolution := _HEADROOM * lcm(*denominators))
+        in_ticks = [above * (resolution // below) for above, below in ratios]
 
         events = {0: REST}
         end = 0
-        for note in notes:
-            start, length = _in_ticks(note.start, resolution), _in_ticks(note.duration, resolution)
-            if start < end or length <= 0 or not 0 <= note.pitch <= 127:
+        for note, start, length in zip(notes, in_ticks[::2], in_ticks[1::2], strict=True):
+            pitch, times[start], times[length], _ = note
+            if start < end or length <= 0 or not 0 <= pitch <= 127:
                 raise RequestError(
                     f"the note at {note.start} is out of place: a melody has MIDI pitches of "
                     "some length, in order and one at a time"
                 )
             end = start + length
-            events[start], events[end] = PITCH + note.pitch, REST
-        times = list(events)
+            events[start], events[end] = PITCH + pitch, REST
+        starts = list(events)
 
         ticks: list[int] = []
-        beats = []
-        now = 0
-        for index, bar in enumerate(bars):
-            lengths = beats_of[bar.meter]
-            for place, (length, dotted) in enumerate(lengths):
-                for slots, in_three in _lay_beat(now, length, dotted, times):
-                    ticks += slots
-                    beats.append((index, place, len(lengths), in_three))
-                now += length
-        symbols = np.array([events.get(tick, 0) for tick in ticks])
+        laid, now, all_plain = [], 0, True
+        for bar in bars:
+            length = 4 * resolution * bar.meter.numerator // bar.meter.denominator
+            inside = starts[bisect_left(starts, now) : bisect_left(starts, now + length)]
+            plain = _lay_bar(bar.meter, resolution, ())
+            offsets = tuple([start - now for start in inside])
+            own = (
+                plain
+                if plain.onsets.issuperset(offsets)
+                else _lay_bar(bar.meter, resolution, offsets)
+            )
+            ticks += [now + tick if tick >= 0 else tick for tick in own.ticks]
+            laid.append(own.beats)
+            all_plain &= own is plain
+            now += length
+        symbols = np.array([*map(events.get, ticks, repeat(HOLD))])
         usable = np.array([tick >= 0 for tick in ticks])
-        of_bar, place_in_bar, places, in_threes = np.array(beats).T
-        return cls(
-            resolution, [*ticks, now], symbols, usable, of_bar, place_in_bar, places, in_threes > 0
-        )
+        of_bar = np.arange(len(bars)).repeat([*map(len, laid)])
+        place, places, in_three = np.concatenate(laid).T
+        ticks.append(now)
+        return cls(times, ticks, symbols, usable, of_bar, place, places, in_three > 0, all_plain)
+
+    @property
+    def resolution(self) -> int:
+        """Ticks in a quarter note."""
+        return self.times.resolution
 
     @property
     def beats(self) -> int:
@@ -96,43 +108,38 @@ class Grid:
     @cached_property
     def triplets(self) -> Bools:
         """(slots,) Which slots are the thirds of a simple beat."""
-        return np.outer(~self.dotted, np.array(_SIMPLE) % 3 > 0).ravel()
+        return (~self.dotted[:, None] & (np.array(_SIMPLE) % 3 > 0)).ravel()
 
     @cached_property
     def sixteenths(self) -> Bools:
         """(slots,) Which slots are the odd quarters of a simple beat, or sixths of a dotted one."""
         return (np.where(self.dotted[:, None], np.arange(SLOTS), _SIMPLE) % 2 > 0).ravel()
 
-    @cached_property
-    def _times(self) -> "_Times":
-        return _Times(self.resolution)
-
     def beat_at(self, time: Fraction) -> int:
         """The first beat that starts at or after a time."""
-        starts = range(0, len(self.symbols), SLOTS)
-        tick = -(-time.numerator * self.resolution // time.denominator)
-        return bisect_left(starts, tick, key=self.ticks.__getitem__)
+        above, below = time.as_integer_ratio()
+        return bisect_left(self._beat_ticks, -(-above * self.times.resolution // below))
+
+    @cached_property
+    def _beat_ticks(self) -> list[int]:
+        return self.ticks[:-1:SLOTS]
 
     def notes(self, symbols: Ints, velocities: Ints | int) -> list[tuple[Note, ...]]:
         """The notes of each row of `symbols`, given the velocity of a note at each slot."""
         # Every row ends with a rest, so that every note ends where the next event starts.
-        closed = np.column_stack([symbols, np.full(len(symbols), REST)])
-        events = np.flatnonzero(closed)
-        is_note = closed.ravel()[events] >= PITCH
-        rows, ons = np.divmod(events[is_note], closed.shape[1])
-        offs = events[1:][is_note[:-1]] % closed.shape[1]
-        starts = [self.ticks[on] for on in ons.tolist()]
-        lengths = [
-            self.ticks[off] - start for off, start in zip(offs.tolist(), starts, strict=True)
-        ]
-        exact = self._times.__getitem__
-        pitches, loudness = (
-            (closed[rows, ons] - PITCH).tolist(),
-            np.broadcast_to(velocities, symbols.shape)[rows, ons].tolist(),
-        )
-        fields = zip(pitches, map(exact, starts), map(exact, lengths), loudness, strict=True)
-        notes = tuple(map(Note._make, fields))
-        ends = np.searchsorted(rows, np.arange(len(symbols) + 1)).tolist()
+        closed = np.full((len(symbols), symbols.shape[1] + 1), REST)
+        closed[:, :-1] = symbols
+        rows, slots = closed.nonzero()
+        pitches = closed[rows, slots] - PITCH
+        struck = (pitches >= 0).nonzero()[0]
+        rows, ons, offs = rows[struck], slots[struck], slots[struck + 1]
+        tick, exact = self.ticks.__getitem__, self.times.__getitem__
+        starts = [*map(tick, ons.tolist())]
+        lengths = map(sub, map(tick, offs.tolist()), starts)
+        loudness = (velocities + np.zeros(symbols.shape, np.int64))[rows, ons].tolist()
+        fields = pitches[struck].tolist(), map(exact, starts), map(exact, lengths), loudness
+        notes = tuple(map(tuple.__new__, repeat(Note), zip(*fields, strict=True)))
+        ends = rows.searchsorted(np.arange(len(symbols) + 1)).tolist()
         return [notes[first:end] for first, end in pairwise(ends)]
 
 
@@ -146,12 +153,29 @@ class _Times(dict[int, Fraction]):
         return self.setdefault(ticks, Fraction(ticks, self.resolution))
 
 
-def _in_ticks(time: Fraction, resolution: int) -> int:
-    return time.numerator * (resolution // time.denominator)
+class _Laid(NamedTuple):
+    #: Each slot's tick from the barline, or -1 if it is unusable.
+    ticks: list[int]
+    onsets: frozenset[int]
+    #: (beats, 3) The place in the bar, the number of places, and whether the beat is dotted.
+    beats: Ints
+
+
+@lru_cache(maxsize=256)
+def _lay_bar(meter: Meter, resolution: int, times: tuple[int, ...]) -> _Laid:
+    ticks: list[int] = []
+    beats, now, lengths = [], 0, meter.beats
+    for place, beat in enumerate(lengths):
+        length = int(beat * resolution)
+        for slots, dotted in _lay_beat(now, length, beat.numerator == 3, times):
+            ticks += slots
+            beats.append((place, len(lengths), dotted))
+        now += length
+    return _Laid(ticks, frozenset(ticks), np.array(beats))
 
 
 def _lay_beat(
-    start: int, length: int, dotted: bool, times: list[int]
+    start: int, length: int, dotted: bool, times: Sequence[int]
 ) -> Iterator[tuple[list[int], bool]]:
     """The slots' ticks (-1 if unusable) of a beat or its parts, and whether each is dotted."""
     onsets = [start + length * twelfths // 12 for twelfths in (_DOTTED if dotted else _SIMPLE)]

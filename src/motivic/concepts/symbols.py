@@ -27,13 +27,13 @@ def beat_slots(beats: Ints) -> Ints:
 
 def sounding_pitches(symbols: Ints) -> Ints:
     """The latest pitch symbol at or before each place on the last axis, or `NO_PITCH`."""
-    pitched = symbols >= PITCH
-    latest = np.maximum.accumulate(np.where(pitched, np.arange(symbols.shape[-1]), 0), axis=-1)
-    return np.take_along_axis(np.where(pitched, symbols, NO_PITCH), latest, axis=-1)
+    # With its place as the higher digits, the latest pitch is the largest number so far.
+    placed = symbols + np.arange(0, symbols.shape[-1] << 16, 1 << 16)
+    return np.maximum.accumulate(placed * (symbols >= PITCH), axis=-1) & 0xFFFF
 
 
 def last_pitches(symbols: Ints) -> Ints:
     """The latest pitch symbol before each place on the last axis, or `NO_PITCH`."""
-    last = np.full_like(symbols, NO_PITCH)
+    last = np.zeros(symbols.shape, symbols.dtype)
     last[..., 1:] = sounding_pitches(symbols)[..., :-1]
     return last

@@ -55,7 +55,7 @@ def _walk(
     kinds = np.arange(rows) * len(labels) // rows
     walk = Walk(network, latents, labels, np.tile(cues, (len(labels), 1, 1)), kinds)
     tokens = np.zeros((rows, labels.shape[1]), np.int64)
-    for slot in walk.slots(labels.shape[1]):
+    for slot in range(labels.shape[1]):
         tokens[:, slot] = choose(slot, walk.logits(slot))
         walk.take(slot, tokens[:, slot])
     return tokens

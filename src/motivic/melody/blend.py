@@ -10,7 +10,7 @@ import numpy as np
 from motivic import arguments
 from motivic.concepts import CONCEPTS, Concept, Grid
 from motivic.concepts.concept import to_c_major
-from motivic.concepts.symbols import HOLD, PITCH, SLOTS, Floats, Ints
+from motivic.concepts.symbols import HOLD, PITCH, Floats, Ints
 from motivic.formats.notebook import Rows
 from motivic.melody import model as models
 from motivic.melody import wishes as ranks
@@ -18,7 +18,7 @@ from motivic.melody.decode import Decoder, Pull, row_batches, tidy
 from motivic.melody.frame import Frame, check_meters
 from motivic.melody.gait import Gait
 from motivic.melody.repeats import Repeats, beat_contents, beat_onsets
-from motivic.melody.source import Source
+from motivic.melody.source import Source, encode
 from motivic.melody.tuning import FOREIGN_BLUR, tuning_for
 from motivic.melody.view import View
 from motivic.melody.walk import Latents
@@ -106,7 +106,6 @@ class _Blender:
         if shift := self.to_key - 12 * self.octaves:
             second = Source(replace(second.tune, accompaniment=()).transposed(shift))
         self.sources = (first, second)
-        self._shared_wishes: dict[tuple[Grid, bytes, int], Wishes] = {}
         self.gait = Gait(
             [first.pitches, second.pitches],
             repeats=self.tuning.repeats,
@@ -116,10 +115,7 @@ class _Blender:
         self.span = near_range(min(first.low, second.low), max(first.high, second.high))
         self.view = View(sum(self.span) / 2)
         self.own, self.rests = (
-            [
-                source.encode(network, self.view, self.concept, rest=rest).mean
-                for source in self.sources
-            ]
+            [each.mean for each in encode(self.sources, network, self.view, self.concept, rest)]
             for network, rest in ((self.extraction, False), (self.residual, True))
         )
 
@@ -164,15 +160,15 @@ class _Blender:
         concepts, rests = np.array(places).T
         latents = _between(any_frame.aligned(self.rests), rests, self.tuning.rest_halfway)
         foreign = FOREIGN_BLUR * np.sqrt(abs(concepts - rests))[:, None]
+        # Their wishes depend on the column only through its frame and its last note.
+        asked = [(frames[column], side, self._last_note(labels[column])) for column, side in kinds]
+        wishes = {each: self._melody_wishes(*each, repeats) for each in {*asked}}
         symbols = decoder.melodies(
             self.residual,
             latents._replace(blur=np.maximum(latents.blur, foreign)),
-            np.stack([labels[column] for column, _ in kinds]),
-            np.stack([frames[column].cues(side) for column, side in kinds]),
-            [
-                self._melody_wishes(frames[column], side, decoder.repeats, labels[column])
-                for column, side in kinds
-            ],
+            np.array([labels[column] for column, _ in kinds]),
+            np.array([frames[column].cues(side) for column, side in kinds]),
+            [wishes[each] for each in asked],
             temperature=self.tuning.blend_temperature,
             kinds=kind_of,
             pull=_pull(any_frame.symbols, rests, self.tuning.rest_pull),
@@ -187,7 +183,7 @@ class _Blender:
         loudness = [
             s.velocities[slots] for s, slots in zip(self.sources, any_frame.slots, strict=True)
         ]
-        velocities = np.stack([loudness[side] for _, side in kinds])[kind_of]
+        velocities = np.array([loudness[side] for _, side in kinds])[kind_of]
         return {
             places[row]: self._tune(notes, frames[places[row].concept], places[row])
             for grid, rows in on_grid.items()
@@ -198,20 +194,18 @@ class _Blender:
         self, decoder: Decoder, columns: list[float], frames: dict[float, Frame]
     ) -> dict[float, Ints]:
         """Each column's concept sequence: an input's own at the edges, and decoded between."""
-        labels = {
-            float(side): self.concept.extract(source.symbols)
-            for side, source in enumerate(self.sources)
-        }
-        if inner := [frames[column] for column in columns if column not in labels]:
-            positions = [frame.position for frame in inner]
+        labels = {float(side): s.labels(self.concept) for side, s in enumerate(self.sources)}
+        if positions := [column for column in columns if column not in labels]:
+            inner = [frames[position] for position in positions]
+            wishes = {frame: self._label_wishes(frame, decoder.repeats) for frame in {*inner}}
             own = [labels[side][slots] for side, slots in enumerate(inner[0].slots)]
             decoded = decoder.labels(
                 self.extraction,
                 _between(
                     inner[0].aligned(self.own), np.array(positions), self.tuning.concept_halfway
                 ),
-                np.stack([frame.cues(frame.side) for frame in inner]),
-                [self._label_wishes(frame, decoder.repeats) for frame in inner],
+                np.array([frame.cues(frame.side) for frame in inner]),
+                [wishes[frame] for frame in inner],
                 temperature=self.tuning.blend_temperature,
                 pull=_pull(own, np.array(positions), self.tuning.concept_pull),
             )
@@ -238,13 +232,11 @@ class _Blender:
         return Repeats.find(frame.grid, list(zip(*held, strict=True)), onsets)
 
     def _wishes(self, frame: Frame, side: int) -> Wishes:
-        """A cell's wishes for key, register and onsets, which all columns on one grid share."""
-        if (known := (frame.grid, frame.layout, side)) not in self._shared_wishes:
-            source = self.sources[side]
-            wishes = self._shared_wishes[known] = Wishes(frame.usable, *self.span)
-            wishes.in_key(np.repeat(source.palette[frame.beats[side]], SLOTS, 0))
-            wishes.in_register(source, self.view, frame.slots[side])
-        return self._shared_wishes[known].copy()
+        """A cell's wishes for key, register and onsets."""
+        source, wishes = self.sources[side], Wishes(frame.usable, *self.span)
+        wishes.in_key(source.palette[frame.beats[side]])
+        wishes.in_register(source, self.view, frame.slots[side])
+        return wishes
 
     def _label_wishes(self, frame: Frame, repeats: Repeats) -> Wishes:
         """A column starts and ends as its nearer input does, and has a note wherever both do."""
@@ -257,12 +249,16 @@ class _Blender:
         wishes.end_on(self.sources[frame.side].pitches[-1], last, ranks.ENDING)
         return wishes
 
-    def _melody_wishes(self, frame: Frame, side: int, repeats: Repeats, labels: Ints) -> Wishes:
-        wishes = self._wishes(frame, side)
+    def _last_note(self, labels: Ints) -> int | None:
+        """The last slot at which the labels call for a note, if the concept's do."""
         known = self.concept.known
         if known.has_rhythm or known is CONCEPTS["skeleton"]:
-            last = np.flatnonzero(labels >= known.first_note_label)[-1]
-        else:  # The labels may not call for any note.
+            return int((labels >= known.first_note_label).nonzero()[0][-1])
+        return None
+
+    def _melody_wishes(self, frame: Frame, side: int, last: int | None, repeats: Repeats) -> Wishes:
+        wishes = self._wishes(frame, side)
+        if last is None:
             first, last = frame.outer_notes
             wishes.weights[[first, last], :PITCH] = wishes.weights[last + 1 :, PITCH:] = ranks.MUST
         wishes.end_on(self.sources[side].pitches[-1], last, ranks.ENDING)
@@ -321,7 +317,7 @@ def _along(positions: Floats) -> Floats:
 def _pull(ends: Sequence[Ints], positions: Floats, nats: float) -> Pull | None:
     """Draw each row toward the choices of both inputs, the nearer one's more."""
     along = _along(positions)
-    return Pull(np.stack(ends), nats * np.column_stack([1 - along, along])) if nats else None
+    return Pull(np.array(ends), nats * np.array([1 - along, along]).T) if nats else None
 
 
 def _between(ends: Sequence[Floats], positions: Floats, halfway: float) -> Latents:
@@ -329,4 +325,4 @@ def _between(ends: Sequence[Floats], positions: Floats, halfway: float) -> Laten
     along = _along(positions)
     blur = halfway * np.sqrt(4 * along * (1 - along))
     values = ends[0] + along[:, None, None] * (ends[1] - ends[0])
-    return Latents(values, np.repeat(blur[:, None], len(ends[0]), 1))
+    return Latents(values, blur[:, None].repeat(len(ends[0]), 1))

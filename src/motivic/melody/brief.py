@@ -57,14 +57,14 @@ class Brief:
         sounds = ~source.resting
         #: (notes,) Which notes stay whole: those too, and any that sounds outside the chosen bars.
         self._staying = self._held | (
-            np.bincount(source.note, np.repeat(~chosen, SLOTS) & sounds) > 0
+            np.bincount(source.note, (~chosen).repeat(SLOTS) & sounds) > 0
         )
         if (self._held | ~chosen[source.onsets // SLOTS]).all():
             raise RequestError("every note is locked, so none is left to vary")
         #: (beats,) Which beats vary.
         self.chosen = chosen
         contents = beat_contents(grid)
-        for beat in np.flatnonzero(~chosen).tolist():
+        for beat in (~chosen).nonzero()[0].tolist():
             contents[beat] = beat
         self.repeats = Repeats.find(grid, contents, beat_onsets(grid))
         #: The tune that gives the variations all but their notes.
@@ -106,9 +106,8 @@ class Brief:
 
     def unmet(self, symbols: Ints) -> list[str]:
         """The options that the user gave and that some row of `symbols` goes against."""
-        slots = np.arange(symbols.shape[1])
-        choices = np.searchsorted(self.wishes.symbols, symbols)
-        unmet = [name for name, wanted in self._asked.items() if not wanted[slots, choices].all()]
+        made = np.arange(symbols.shape[1]), self.wishes.symbols.searchsorted(symbols)
+        unmet = [name for name, wanted in self._asked.items() if not wanted[made].all()]
         if self._end is not None and (sounding_pitches(symbols)[:, -1] != PITCH + self._end).any():
             unmet.append("last pitch")
         return unmet
@@ -154,7 +153,7 @@ class Brief:
     def _wish_key(self, key: str | Key | None) -> None:
         source = self.source
         if key is None:
-            self.wishes.in_key(np.repeat(source.palette, SLOTS, 0))
+            self.wishes.in_key(source.palette)
             return
         self.cues = self.cues.copy()
         if key == FREE:
@@ -173,8 +172,10 @@ class Brief:
         self.cues[self.chosen, harmony] = beat_cues(source.grid, keys)[self.chosen, harmony]
         self.cues[self.chosen, CHORD] *= suits
         if self.chosen.all():
-            chords = source.tune.chords if suits else ()
-            self.template = replace(source.tune, keys=keys, key_estimated=False, chords=chords)
+            self.template = replace(source.tune, keys=keys, key_estimated=False)
+            if not suits:  # They would clash with the new key.
+                drums = tuple(track for track in source.tune.accompaniment if track.is_drum)
+                self.template = replace(self.template, chords=(), accompaniment=drums)
         self.wishes.in_key(palette)
         self._ask("key", palette[self.wishes.pitches % 12])
 
@@ -235,7 +236,7 @@ class Brief:
         """Lock what is not to vary, and say where notes and rests may start."""
         source, wishes, repeats = self.source, self.wishes, self.repeats
         symbols, resting = source.symbols, source.resting
-        locked = np.repeat(~self.chosen, SLOTS) | (self._staying[source.note] & ~resting)
+        locked = (~self.chosen).repeat(SLOTS) | (self._staying[source.note] & ~resting)
         locked |= symbols != symbols[repeats.slots]
         if self.moves:  # The wait before the first note stays, and so do empty bars.
             bar = np.repeat(source.grid.bar, SLOTS)

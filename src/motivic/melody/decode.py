@@ -17,6 +17,8 @@ from motivic.melody.walk import Latents, Walk
 from motivic.melody.wishes import REPEATS, Wishes
 
 _REPEAT_BONUS = -np.log(REPEATS)
+#: A choice that leads by this many nats in every row is made without asking the network.
+_SETTLED = 40
 #: The most beats that are decoded at once, over all rows.
 _BATCH_BEATS = 64_000
 
@@ -37,7 +39,8 @@ class Pull(NamedTuple):
 
     def toward(self, choices: Ints, slots: Bools) -> Floats:
         """(slots, rows, choices) The nats for each choice at some of the slots."""
-        return self.nats @ (self.sequences.T[slots, :, None] == choices)
+        chosen = self.sequences.T[slots, :, None] == choices
+        return self.nats.astype(np.float32) @ chosen.astype(np.float32)
 
 
 class _Given(NamedTuple):
@@ -50,6 +53,8 @@ class _Given(NamedTuple):
     lean: Floats | None
     pull: Pull | None
     wrap: Wrap | None
+    #: (slots,) Where the masks may well leave no choice.
+    pinned: Bools | bool = False
 
 
 @dataclass(frozen=True)
@@ -108,10 +113,11 @@ class Decoder:
         kinds = np.arange(len(latents.blur)) % len(labels) if kinds is None else kinds
         held = labels * self.concept.exact
         steering = MelodySteering(self.concept.known, held, wishes, kinds, self.repeats)
-        cues = np.broadcast_to(cues, (len(labels), *cues.shape[1:]))
+        cues = cues.repeat(len(labels) // len(cues), 0)
         tokens = self.view.tokens[steering.choices]
         lean = self.gait.of_pitches(tokens) if self.gait else None
-        given = _Given(self.view.label_tokens(self.concept)[labels], cues, kinds, lean, pull, wrap)
+        told = self.view.label_tokens(self.concept)[labels]
+        given = _Given(told, cues, kinds, lean, pull, wrap, steering.pinned)
         return self._run(network, latents, given, steering, tokens, temperature)
 
     def _run(
@@ -127,8 +133,11 @@ class Decoder:
         steering = given.wrap(steering) if given.wrap else steering
         walk = Walk(network, latents, given.labels, given.cues, given.kinds)
         chosen = steering.forced.T.copy()  # slots x rows
-        is_open, moves = steering.open.tolist(), (chosen.max(1) > HOLD).tolist()
-        origins, every = self.repeats.slots.tolist(), np.arange(rows)
+        # After the last choice, all that is left is forced.
+        last = steering.open.nonzero()[0].max(initial=-1)
+        slots = (steering.open | chosen.any(1))[: last + 1].nonzero()[0].tolist()
+        is_open, origins = steering.open.tolist(), self.repeats.slots.tolist()
+        pinned, every = (steering.open & given.pinned).tolist(), np.arange(rows)
 
         # Only above 1 does the temperature rescale logits, so that they never outweigh a wish.
         cooling = 1 / max(temperature, 1)
@@ -136,27 +145,31 @@ class Decoder:
             draws = gumbel(self.random, (beats * SLOTS, 1, len(tokens)))[steering.open]
         else:
             draws = gumbel(self.random, (sum(is_open), rows, len(tokens)))
-        draws = draws * (temperature * cooling)
+        draws *= temperature * cooling
         if given.pull:
             draws = draws + given.pull.toward(steering.choices, steering.open)
-        noise = iter(draws)
+        lean, noise = given.lean, iter(draws)
 
         with np.errstate(divide="ignore"):
-            # After the last choice, all that is left is forced.
-            for slot in walk.slots(np.flatnonzero(steering.open).max(initial=-1) + 1):
+            for slot in slots:
                 if is_open[slot]:
-                    scores = steering.bias(slot)
-                    scores += walk.logits(slot).take(tokens, 1) * cooling + next(noise)
-                    if given.lean is not None:
-                        scores += given.lean.take(walk.recent[:, 0], 0)
-                    if origins[slot] != slot:
+                    scores = next(noise) + steering.bias(slot)
+                    if repeated := origins[slot] != slot:
                         scores[every, chosen[origins[slot]]] += _REPEAT_BONUS
-                    chosen[slot] = scores.argmax(1)
-                elif not moves[slot]:
-                    continue
-                steering.advance(slot, chosen[slot])
-                walk.take(slot, tokens[chosen[slot]])
+                    if not ((repeated or pinned[slot] or slot == last) and _settled(scores)):
+                        logits = walk.logits(slot).take(tokens, 1)
+                        scores += logits if cooling == 1 else logits * cooling
+                        if lean is not None:
+                            scores += lean.take(walk.recent[:, 0], 0)
+                    scores.argmax(1, chosen[slot])
+                if slot != last:
+                    steering.advance(slot, choice := chosen[slot])
+                    walk.take(slot, tokens.take(choice))
         return steering.choices[chosen.T]
+
+
+def _settled(scores: Floats) -> bool:
+    return np.count_nonzero(scores > scores.max(1, keepdims=True) - _SETTLED) == len(scores)
 
 
 def gumbel(random: np.random.Generator, size: tuple[int, ...]) -> Floats:
@@ -166,8 +179,8 @@ def gumbel(random: np.random.Generator, size: tuple[int, ...]) -> Floats:
 
 def tidy(symbols: Ints) -> Ints:
     """Drop rests that start during a rest, so that equal melodies have equal symbols."""
-    slots = np.arange(symbols.shape[1])
-    latest = np.maximum.accumulate(np.where(symbols > HOLD, slots, 0), 1)
-    sounding = np.take_along_axis(symbols, latest, 1)
-    symbols[:, 1:][(symbols[:, 1:] == REST) & (sounding[:, :-1] == REST)] = HOLD
+    rows, slots = symbols.nonzero()
+    rests = symbols[rows, slots] == REST
+    again = rests[1:] & rests[:-1] & (rows[1:] == rows[:-1])
+    symbols[rows[1:][again], slots[1:][again]] = HOLD
     return symbols

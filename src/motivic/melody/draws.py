@@ -50,7 +50,7 @@ class Draws:
         self.brief, self.amounts, self.random = brief, amounts, random
         source, concept = brief.source, brief.concept
         self.extraction, self.residual = pair.extraction, pair.residual
-        self.labels = concept.extract(source.symbols)
+        self.labels = source.labels(concept)
         self.tuning = PLAIN if amounts.scales else tuning_for(pair)
         leaps = self.tuning.varied_leaps
         gait = Gait([source.pitches], leaps=leaps) if leaps else None
@@ -186,15 +186,16 @@ class Draws:
 
 def _identities(symbols: Ints) -> Iterator[bytes]:
     """Keys that are equal for melodies that are the same but for a transposition."""
-    lowest = np.where(symbols >= PITCH, symbols, symbols.max()).min(1, keepdims=True)
-    return (row.tobytes() for row in np.where(symbols >= PITCH, symbols - lowest + PITCH, symbols))
+    struck = symbols >= PITCH
+    first = symbols[np.arange(len(symbols)), struck.argmax(1), None]
+    return map(np.ndarray.tobytes, symbols + struck * (1000 - first))
 
 
 def changed_share(source: Ints, symbols: Ints) -> Floats:
     """For each row, the share of notes that it and the source don't have in common."""
-    both = np.vstack([source, symbols])
+    both = np.concatenate([source[None], symbols])
     starts = np.where(both > HOLD, np.arange(len(source)), len(source))
-    ends = np.full_like(starts, len(source))
+    ends = np.full(starts.shape, len(source))
     ends[:, :-1] = np.minimum.accumulate(starts[:, :0:-1], 1)[:, ::-1]
     is_note = both >= PITCH
     common = (is_note & (both == source) & (ends == ends[0])).sum(1)

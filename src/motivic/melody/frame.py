@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -32,35 +32,28 @@ def check_meters(a: Tune, b: Tune, verb: str = "blend") -> None:
 
 
 class Frame:
-    """The grid of the column at `position`, from 0 for the first input to 1 for the second.
+    """The grid of some columns: `count` full bars, with the pickup and meters of input `side`.
 
-    Its length lies between the inputs', and its pickup and meters are the nearer input's. Each
-    input is laid against it with their first full bars together, looped or cut to fit.
+    Each input is laid against it with their first full bars together, looped or cut to fit. With
+    `own`, it is that input's grid.
     """
 
-    def __init__(self, sources: Sequence[Source], position: float, grids: dict[Any, Grid]) -> None:
-        self.sources, self.position = sources, position
-        self.side = int(position > 0.5)
+    def __init__(self, sources: Sequence[Source], side: int, count: int, own: bool) -> None:
+        self.sources, self.side = sources, side
         tunes = [source.tune for source in sources]
-        pickup = tunes[self.side].has_pickup
-        full = [len(tune.bars) - tune.has_pickup for tune in tunes]
-        numbers = np.arange(-pickup, round(full[0] + position * (full[1] - full[0])))
+        numbers = range(-tunes[side].has_pickup, count)
         self._bars = [
-            np.where((numbers < 0) & tune.has_pickup, 0, numbers % count + tune.has_pickup)
-            for tune, count in zip(tunes, full, strict=True)
+            [0 if number < 0 and pickup else number % full + pickup for number in numbers]
+            for pickup, full in ((tune.has_pickup, _full_bars(tune)) for tune in tunes)
         ]
 
-        nearer = tunes[self.side].bars
-        bars = [Bar(Fraction(0), nearer[self._bars[self.side][0]].meter)]
-        for index in self._bars[self.side][1:]:
+        nearer = tunes[side].bars
+        bars = [*nearer[: len(numbers)]]
+        for index in self._bars[side][len(bars) :]:
             bars.append(Bar(bars[-1].end, nearer[index].meter))
         self._starts = [bar.start for bar in bars]
         self.meters = tidy(bars, bars[0].meter)
-        if position in (0, 1):
-            self.grid = sources[self.side].grid
-        else:
-            shape = (self.meters, len(bars))
-            self.grid = grids[shape] = grids.get(shape) or Grid.of(bars)
+        self.grid = sources[side].grid if own else Grid.of(bars)
         #: For each input, the beat of it that each of this frame's beats is laid against.
         self.beats = [
             _matching_beats(self.grid, source.grid, bars)
@@ -77,40 +70,59 @@ class Frame:
         #: Where a note or a rest may start: wherever one does in either input.
         self.usable = self.grid.usable & (self.symbols[0] + self.symbols[1] > HOLD)
         self.usable[0] = True
-        self.keys = cache(self._keys)
-        self.cues = cache(self._cues)
+        self._cues: dict[int, Floats] = {}
 
     @classmethod
     def between(cls, sources: Sequence[Source], positions: Iterable[float]) -> dict[float, "Frame"]:
-        grids: dict[Any, Grid] = {}
-        return {position: cls(sources, position, grids) for position in positions}
+        """The frame of each column, from 0 to 1. Its length lies between the inputs'."""
+        full = [_full_bars(source.tune) for source in sources]
+        shapes = {}
+        for position in positions:
+            side, count = int(position > 0.5), round(full[0] + position * (full[1] - full[0]))
+            own = count == full[side] and (position == side or sources[side].grid.plain)
+            shapes[position] = side, count, own
+        frames = {shape: cls(sources, *shape) for shape in {*shapes.values()}}
+        return {position: frames[shape] for position, shape in shapes.items()}
 
     def aligned(self, by_beat: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
         """Each input's values at this frame's beats."""
         return [values[beats] for values, beats in zip(by_beat, self.beats, strict=True)]
 
-    @property
+    @cached_property
     def outer_notes(self) -> tuple[int, int]:
         """The first and last slots at which a note of the nearer input falls."""
         onsets = np.flatnonzero((self.symbols[self.side] >= PITCH) & self.usable)
         return (int(onsets[0]), int(onsets[-1])) if len(onsets) else (0, 0)
 
-    def _keys(self, side: int) -> tuple[tuple[Fraction, Key], ...]:
+    def keys(self, side: int) -> tuple[tuple[Fraction, Key], ...]:
         tune = self.sources[side].tune
         if len(tune.keys) == 1:
             return tune.keys
         keys = [value_at(tune.keys, tune.bars[index].start) for index in self._bars[side]]
         return tidy(zip(self._starts, keys, strict=True), tune.key)
 
-    def _cues(self, side: int) -> Floats:
-        return beat_cues(self.grid, self.keys(side))
+    def cues(self, side: int) -> Floats:
+        if side not in self._cues:
+            self._cues[side] = beat_cues(self.grid, self.keys(side))
+        return self._cues[side]
 
 
-def _matching_beats(grid: Grid, other: Grid, bars: Ints) -> Ints:
+def _full_bars(tune: Tune) -> int:
+    return len(tune.bars) - tune.has_pickup
+
+
+def _matching_beats(grid: Grid, other: Grid, bars: list[int]) -> Ints:
     """For each beat of `grid`, the beat of `other` at its place in the bar that `bars` gives."""
+    if (
+        grid.place.tobytes() == other.place.tobytes()
+        and bars == [*range(len(bars))]
+        and grid.plain
+        and other.plain
+    ):
+        return np.arange(grid.beats)
     own = grid.bar * _MOST_PLACES + grid.place
     part = np.arange(grid.beats) - np.searchsorted(own, own)  # within a beat that was split
     theirs = other.bar * _MOST_PLACES + other.place
-    wanted = bars[grid.bar] * _MOST_PLACES + grid.place
+    wanted = np.take(bars, grid.bar) * _MOST_PLACES + grid.place
     last = np.searchsorted(theirs, wanted, "right") - 1
     return np.minimum(np.searchsorted(theirs, wanted) + part, last)

@@ -7,7 +7,7 @@ import numpy as np
 
 from motivic import arguments
 from motivic.concepts import Concept, Grid
-from motivic.concepts.cues import SCALE, beat_cues
+from motivic.concepts.cues import beat_cues, key_cues, meter_cues
 from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Floats, Ints
 from motivic.harmony import hearing
 from motivic.melody.network import Network, Posterior
@@ -16,6 +16,7 @@ from motivic.music import Chord, Note, Tune, value_at
 
 #: Free eighths in a tune that make sixteenths needless.
 _ROOM = 8
+_FIFTHS, _FOURTHS = (np.arange(12) + 7) % 12, (np.arange(12) + 5) % 12
 
 
 class Source:
@@ -25,15 +26,16 @@ class Source:
         self.tune = arguments.melody(tune)
         self.grid = Grid.of(tune.bars, tune.notes)
         self.symbols = self.grid.symbols
-        self.onsets = np.flatnonzero(self.symbols >= PITCH)
+        self.onsets = (self.symbols >= PITCH).nonzero()[0]
         self.pitches = self.symbols[self.onsets] - PITCH
-        self.low, self.high = int(self.pitches.min()), int(self.pitches.max())
+        self.low, self.high = min(pitches := self.pitches.tolist()), max(pitches)
+        self._labels: dict[Concept, Ints] = {}
         self.view = View((self.low + self.high) / 2)
 
     @cached_property
     def note(self) -> Ints:
         """(slots,) The index of the latest note, or 0 before the first."""
-        return np.maximum(np.cumsum(self.symbols >= PITCH) - 1, 0)
+        return np.maximum((self.symbols >= PITCH).cumsum() - 1, 0)
 
     @cached_property
     def velocities(self) -> Ints:
@@ -43,7 +45,8 @@ class Source:
     @cached_property
     def resting(self) -> Bools:
         """(slots,) Whether nothing sounds."""
-        return self.symbols[self.symbols > 0][np.cumsum(self.symbols > 0) - 1] == REST
+        starts = self.symbols != HOLD
+        return self.symbols[starts][starts.cumsum() - 1] == REST
 
     @cached_property
     def too_fine(self) -> Bools:
@@ -75,11 +78,11 @@ class Source:
         """(beats, 12) The pitch classes of the key, and the tune's chromatic ones nearby."""
         bar = self.grid.bar
         beats, classes = self.onsets // SLOTS, self.pitches % 12
-        scale = beat_cues(self.grid, self.tune.keys)[:, SCALE] > 0
+        scale = key_cues(self.grid, self.tune.keys)[:, :12] > 0
         if self.tune.key_estimated:
             # The neighbouring keys differ in a scale's fourth or seventh. Unless the tune
             # sounds one of those, the estimate can't vouch for it.
-            doubtful = ~(np.roll(scale, 7, 1) & np.roll(scale, -7, 1))
+            doubtful = ~(scale.take(_FIFTHS, 1) & scale.take(_FOURTHS, 1))
             scale &= ~doubtful | (np.bincount(classes, minlength=12) > 0)
         chromatic = ~scale[beats, classes]
 
@@ -100,14 +103,27 @@ class Source:
         key = value_at(self.tune.keys, note.start)
         return (note.pitch + (1 if key.spell(note.pitch).fifths < key.fifths else -1)) % 12
 
+    def labels(self, concept: Concept) -> Ints:
+        if concept not in self._labels:
+            self._labels[concept] = concept.extract(self.symbols)
+        return self._labels[concept]
+
     def tokens(self, view: View, concept: Concept, *, rest: bool) -> tuple[Ints, Ints]:
         """What a VAE models and is given: labels and nothing or, with `rest`, notes and labels."""
-        labels = view.label_tokens(concept)[concept.extract(self.symbols)]
+        labels = view.label_tokens(concept)[self.labels(concept)]
         return (view.tokens[self.symbols], labels) if rest else (labels, 0 * labels)
 
     def encode(self, network: Network, view: View, concept: Concept, *, rest: bool) -> Posterior:
-        tokens, given = self.tokens(view, concept, rest=rest)
-        mean, log_variance, span = network.encode(
-            tokens[None], given[None], beat_cues(self.grid)[None]
-        )
-        return Posterior(mean[0], log_variance[0], span)
+        return encode([self], network, view, concept, rest)[0]
+
+
+def encode(
+    sources: Sequence[Source], network: Network, view: View, concept: Concept, rest: bool
+) -> list[Posterior]:
+    """Each source's posterior, from one run of the network if they are equally long."""
+    if len({source.grid.beats for source in sources}) > 1:
+        return [source.encode(network, view, concept, rest=rest) for source in sources]
+    tokens, given = np.array([s.tokens(view, concept, rest=rest) for s in sources]).swapaxes(0, 1)
+    cues = np.array([meter_cues(source.grid) for source in sources])
+    means, log_variances, span = network.encode(tokens, given, cues)
+    return [Posterior(mean, log_variances[row], span) for row, mean in enumerate(means)]

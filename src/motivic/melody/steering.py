@@ -1,7 +1,6 @@
 """Masks that make a decoder keep a concept exactly and honour wishes, with no dead ends.
 
-Melodies are steered as indices into `Wishes.symbols`. A melody's state is its last pitch, as such
-an index, and 0 before the first note.
+Melodies are steered as indices into `Wishes.symbols`.
 """
 
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ import numpy as np
 
 from motivic.concepts import StepConcept
 from motivic.concepts.symbols import HOLD, NO_PITCH, PITCH, REST, Bools, Floats, Ints
+from motivic.melody.moves import Moves, moves_among
 from motivic.melody.repeats import Repeats
 from motivic.melody.wishes import Wishes
 
@@ -18,8 +18,6 @@ from motivic.melody.wishes import Wishes
 _FLOOR = 1e-200
 #: The weight of ending a phrase so that it can't return. It outweighs logits, but no wish.
 _RETURN_FLOOR = 1e-12
-#: How much rarer an interval is, in real tunes, for each semitone past a whole tone.
-_LEAP_NATS = 0.55
 
 
 class Steering(Protocol):
@@ -56,75 +54,84 @@ class MelodySteering:
         repeats: Repeats,
     ) -> None:
         self.choices = wishes[0].symbols
-        table = concept.table[np.ix_(self.choices, self.choices)]
-        present = np.unique(table)
-        labels = np.searchsorted(present, labels)  # kinds x slots
-        emits = table == present[:, None, None]  # labels x states x symbols
-        weights = np.stack([wish.weights for wish in wishes])  # kinds x slots x symbols
-        possible = emits.any(1)[labels] & (weights > 0)
-        self.forced = possible.argmax(2)[kinds]
-        self.open = (possible.sum(2) > 1).any(0)
+        present, moves = moves_among(concept, self.choices)
+        labels = present.searchsorted(labels.T)  # slots x kinds
+        weights = np.array([wish.weights for wish in wishes]).swapaxes(0, 1)
+        possible = moves.possible.take(labels, 0) & (weights > 0)  # slots x kinds x symbols
+        self.forced = possible.argmax(2).take(kinds, 1).T
+        several = possible.sum(2) > 1
+        self.open = several.any(1)
+        #: (slots,) Whether each row's last pitch makes its choice.
+        self.pinned = (moves.pinned[labels] >= several).all(1)
+        opens = self.open.nonzero()[0]
 
-        self._future = _futures(emits, labels, weights, possible, repeats)
-        self._weights = np.broadcast_to(weights, possible.shape).swapaxes(0, 1)
+        # The future is unchanged over a slot where every row can wait and none can change pitch.
+        waits = possible[..., :PITCH]
+        can_move = moves.changes[labels] & possible[..., PITCH:].any(2)
+        can_wait = (moves.always_waits.take(labels, 0) & waits).any(2)
+        ahead = np.ones((len(opens), *possible.shape[1:]))
+        if (can_move & several).any():  # Otherwise no choice can lead anywhere worse.
+            busy = (can_move >= can_wait).any(1).nonzero()[0]
+            ahead = _futures(moves, labels, weights, busy, repeats, opens + 1)
+
+        with np.errstate(divide="ignore"):
+            wished = np.log(weights.take(opens, 0), dtype=float).astype(np.float32)
+            future = np.log(ahead).astype(np.float32)
+        # A note leads to its own state, and a wait to the state that the row is in.
+        self._by_state = future.reshape(len(opens), future.shape[1] * future.shape[2], 1).copy()
+        future[..., :PITCH] = 0
+        self._nats, self._kinds = wished + future, kinds
+        weighs_waits = (waits.any(2) & several).any(1)[opens].tolist()
+        self._steps = dict(zip(opens.tolist(), enumerate(weighs_waits), strict=True))
         # Flat tables, since `take` is the quickest way to index a small array.
         size = len(self.choices)
-        self._emits, self._label_rows = emits.reshape(-1, size), labels[kinds].T * size
-        self._kinds, self._kind_starts = kinds, kinds[:, None] * size
-        indices = np.arange(size)
-        self._after = np.where(indices >= PITCH, indices, indices[:, None])
+        self._barred, self._label_rows = moves.barred, labels.take(kinds, 1) * size
+        self._kind_starts = kinds * size
         self._state = np.full(len(kinds), NO_PITCH)
 
     def bias(self, slot: int) -> Floats:
-        ahead = self._future[slot + 1].take(self._kind_starts + self._after.take(self._state, 0))
-        ahead *= self._weights[slot].take(self._kinds, 0)
-        ahead *= self._emits.take(self._label_rows[slot] + self._state, 0)
-        return np.log(ahead)
+        step, weighs_waits = self._steps[slot]
+        nats = self._barred.take(self._label_rows[slot] + self._state, 0)
+        nats += self._nats[step].take(self._kinds, 0)
+        if weighs_waits:
+            nats[:, :PITCH] += self._by_state[step].take(self._kind_starts + self._state, 0)
+        return nats
 
     def advance(self, slot: int, chosen: Ints) -> None:
-        self._state = np.where(chosen >= PITCH, chosen, self._state)
+        np.putmask(self._state, chosen >= PITCH, chosen)
 
 
 def _futures(
-    emits: Bools, labels: Ints, weights: Floats, possible: Bools, repeats: Repeats
-) -> list[Floats]:
-    """For each slot, (kinds, states): the weight of all the ways to finish from there."""
-    kinds, slots, size = possible.shape
-    indices = np.arange(size)
-    leap = np.abs(indices - indices[:, None])
-    ease = (
-        np.where(indices[:, None] >= PITCH, np.exp(-_LEAP_NATS * np.maximum(leap - 2, 0)), 1) + 1e-4
-    )
-    moves = emits * ease * (indices >= PITCH)
-    stays = emits[:, :, :PITCH].astype(float)
-    # The future is unchanged over a slot where every row can wait and none can change pitch.
-    can_move = (moves * (leap > 0)).any((1, 2))[labels] & possible[..., PITCH:].any(2)
-    can_wait = np.min(emits[:, :, :PITCH], 1)[labels] & possible[..., :PITCH]
-    idle = (can_wait.any(2) & ~can_move).all(0).tolist()
+    moves: Moves, labels: Ints, weights: Floats, busy: Ints, repeats: Repeats, wanted: Ints
+) -> Floats:
+    """(wanted slots, kinds, states) The weight of all the ways to finish from there.
+
+    Only the `busy` slots, and the ends of phrases that return, change it.
+    """
     # A phrase that returns must be able to lead into whatever follows each of its returns.
     returns: dict[int, list[int]] = {}
     for _, end in repeats.runs:
         returns.setdefault(int(repeats.slots[end - 1]) + 1, []).append(end)
-
-    future: list[Floats] = [np.ones((kinds, size))] * (slots + 1)
-    if not (can_move & (possible.sum(2) > 1)).any():
-        return future  # No choice bears on the pitches, so none can lead anywhere worse.
-    for slot in reversed(range(slots)):
-        ahead = future[slot + 1]
-        if not idle[slot]:
-            label, weight = labels[:, slot], weights[:, slot, :, None]
-            moving = moves[label] @ (weight * ahead[..., None])
-            ahead = _scaled(moving[..., 0] + (stays[label] @ weight[:, :PITCH])[..., 0] * ahead)
+    slots = np.union1d(busy, [*returns]) if returns else busy
+    labels, weights = labels.take(slots, 0), weights.take(slots, 0)[..., None]
+    stays = moves.waits.take(labels, 0) @ weights[:, :, :PITCH]
+    future = np.ones((len(slots) + 1, *stays.shape[1:]))
+    ease, ahead = moves.ease, future[-1]
+    steps = zip(slots.tolist(), labels, weights, stays, future, strict=False)
+    for slot, label, weight, stay, here in reversed([*steps]):
+        np.matmul(ease.take(label, 0), weight * ahead, out=here)
+        here += stay * ahead
+        ahead = _scaled(here)
         if slot in returns:
-            leads_on = np.min([future[end] for end in returns[slot]], 0)
-            ahead = _scaled(ahead * np.maximum(leads_on, _RETURN_FLOOR))
-        future[slot] = ahead
-    return future
+            here *= np.maximum(future[slots.searchsorted(returns[slot])].min(0), _RETURN_FLOOR)
+            _scaled(here)
+    return future.take(slots.searchsorted(wanted), 0)[..., 0]
 
 
 def _scaled(future: Floats) -> Floats:
-    future /= future.max(1, keepdims=True)
-    return np.maximum(future, _FLOOR, out=future, where=future > 0)
+    future /= np.maximum.reduce(future, 1, keepdims=True)
+    future += np.sign(future) * _FLOOR
+    return future
 
 
 class LabelSteering:
@@ -135,32 +142,34 @@ class LabelSteering:
 
     def __init__(self, concept: StepConcept, wishes: Sequence[Wishes], rows: int) -> None:
         symbols = wishes[0].symbols
-        table = concept.table[np.ix_(symbols, symbols)]
-        self.choices = np.unique(table)
-        emits = table[:, None] == self.choices[:, None]  # states x labels x symbols
-        weights = np.stack([wish.weights for wish in wishes])
+        self.choices, self._moves = moves_among(concept, symbols)
+        weights = np.array([wish.weights for wish in wishes]).swapaxes(0, 1)
         wanted = (weights > 0) & (weights == weights.max(2, keepdims=True))
-        wanted = np.broadcast_to(wanted, (rows, *wanted.shape[1:]))
-        self.open = (wanted[..., REST:].sum((0, 2)) > 0) | table[:, HOLD].any()
-        self.forced = np.zeros(wanted.shape[:2], np.int64)
+        self.open = wanted[..., REST:].any((1, 2)) | concept.table[symbols, HOLD].any()
+        self.forced = np.zeros((rows, len(wanted)), np.int64)
 
-        self._wanted, self._rows = wanted[:, :, None], np.arange(rows)
-        self._emits = emits.reshape(len(symbols), -1).astype(np.float32)
-        self._waits = emits[..., :PITCH].swapaxes(0, 1)
-        self._states = np.zeros((rows, len(symbols)), bool)
-        self._states[:, NO_PITCH] = True
+        self._wanted = wanted.astype(np.float32)[..., None]  # slots x wishes x symbols x 1
+        self._rows = np.arange(rows)
+        self._states = np.zeros((rows, len(symbols)), np.float32)
+        self._states[:, NO_PITCH] = 1
+        self._reach()
 
     def bias(self, slot: int) -> Floats:
-        reached = (self._states.astype(np.float32) @ self._emits) > 0
-        # rows x labels x symbols
-        self._ways = reached.reshape(len(reached), len(self.choices), -1) & self._wanted[:, slot]
-        return np.where(self._ways.any(2), 0.0, -np.inf)
+        return np.log(np.sign(self._reached @ self._wanted[slot]))[..., 0]
 
     def advance(self, slot: int, chosen: Ints) -> None:
-        ways = self._ways[self._rows, chosen]
-        waits = (self._waits[chosen] & ways[:, None, :PITCH]).any(2)
-        ways[:, :PITCH] = False
-        self._states = ways | (self._states & waits)
+        if self._moves.remembers:
+            wanted = self._wanted[slot]
+            states = self._reached[self._rows, chosen] * wanted[..., 0]
+            states[:, :PITCH] = 0
+            states += self._states * (self._moves.waits.take(chosen, 0) @ wanted[:, :PITCH])[..., 0]
+            self._states = np.sign(states)
+            self._reach()
+
+    def _reach(self) -> None:
+        """(rows, labels, symbols) Above 0 where a row's states give the symbol that label."""
+        reached = self._states.dot(self._moves.by_state)
+        self._reached = reached.reshape(len(reached), len(self.choices), -1)
 
 
 class FreeSteering:

@@ -101,4 +101,4 @@ def tuning_for(pair: Pair) -> Tuning:
 
 
 def blur_for(amounts: Floats, blurs: tuple[float, ...]) -> Floats:
-    return np.interp(amounts, np.linspace(0, 1, len(blurs)), blurs)
+    return np.interp(amounts, np.arange(len(blurs)) / (len(blurs) - 1), blurs)

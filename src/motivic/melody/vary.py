@@ -121,7 +121,7 @@ def variations(
         warn(f"found only {len(found)} of the {n} variations asked for: {why}")
     if not found:
         return []
-    symbols = np.stack([row for row, _ in found])
+    symbols = np.array([row for row, _ in found])
     for wish in brief.unmet(symbols):
         warn(f"the {wish} asked for had to give way to the chosen bars or the {chosen.name}")
     if slipped := sum(draws.slips(row) > 0 for row in symbols):

@@ -1,17 +1,25 @@
 """The networks' view of pitch: four octaves, into which any register is moved."""
 
-from functools import cached_property
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from motivic.concepts import Concept
-from motivic.concepts.symbols import PITCH, SYMBOLS, Bools, Ints
+from motivic.concepts.symbols import PITCH, SYMBOLS, Ints
 
 #: Pitches in view. The lowest is a C.
 SPAN = 48
 TOKENS = PITCH + SPAN
 #: How many earlier pitches the decoder sees directly.
 RECENT = 3
+
+
+@cache
+def _tokens(lowest: int) -> Ints:
+    pitches = np.arange(SYMBOLS - PITCH) - lowest
+    folded = np.minimum(np.maximum(pitches, pitches % 12), SPAN - 12 + pitches % 12)
+    return np.concatenate([np.arange(PITCH), PITCH + folded])
 
 
 class View:
@@ -23,13 +31,8 @@ class View:
 
     def __init__(self, centre: float) -> None:
         self.lowest = 12 * round((centre - SPAN / 2) / 12)
-
-    @cached_property
-    def tokens(self) -> Ints:
-        """The token of every symbol."""
-        pitches = np.arange(SYMBOLS - PITCH) - self.lowest
-        folded = np.minimum(np.maximum(pitches, pitches % 12), SPAN - 12 + pitches % 12)
-        return np.concatenate([np.arange(PITCH), PITCH + folded])
+        #: The token of every symbol.
+        self.tokens = _tokens(self.lowest)
 
     def symbols(self, tokens: Ints) -> Ints:
         """The symbol that each token stands for."""
@@ -39,7 +42,8 @@ class View:
         """The token of every label of a concept."""
         return self.tokens if concept.known.names_pitches else np.arange(len(concept.label_names))
 
-    def shows(self, pitches: Ints) -> Bools:
+    def shows(self, pitches: Any) -> Any:
+        """Whether a pitch is in view, or each of an array's."""
         return (self.lowest <= pitches) & (pitches < self.lowest + SPAN)
 
 

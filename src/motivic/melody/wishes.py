@@ -37,7 +37,7 @@ class Wishes:
 
     def __init__(self, usable: Bools, low: int, high: int) -> None:
         self.pitches = np.arange(low, high + 1)
-        self.symbols: Ints = np.concatenate([[HOLD, REST], PITCH + self.pitches])
+        self.symbols: Ints = np.array([HOLD, REST, *range(PITCH + low, PITCH + high + 1)])
         self.weights: Floats = np.ones((len(usable), len(self.symbols)))
         self.weights[0, HOLD] = MUST
         self.weights[~usable, REST:] = MUST
@@ -77,8 +77,10 @@ class Wishes:
         return twin
 
     def in_key(self, palette: Bools) -> None:
-        """Ask for pitch classes, given for each slot or once for all."""
-        self.only_pitches(palette[..., self.pitches % 12], KEY)
+        """Ask for pitch classes, given for each beat or once for all."""
+        by_beat = self.weights.reshape(-1, SLOTS, len(self.symbols))[..., PITCH:]
+        wanted = palette.take(self.pitches % 12, -1)[..., None, :]
+        np.minimum(by_beat, np.where(wanted, 1, KEY), out=by_beat)
 
     def end_on(self, pitch: int, slot: int, rank: float) -> None:
         """Ask for one pitch from a slot on."""
@@ -89,12 +91,13 @@ class Wishes:
         self.weights[:, PITCH:] = repeats.shared(self.weights[:, PITCH:], np.minimum)
 
     def in_range(self, low: int, high: int) -> None:
-        self.only_pitches((low <= self.pitches) & (self.pitches <= high), RANGE)
+        if low > self.pitches[0] or high < self.pitches[-1]:
+            self.only_pitches((low <= self.pitches) & (self.pitches <= high), RANGE)
 
     def in_register(self, source: Source, view: View, slots: Ints | slice = slice(None)) -> None:
         """Follow the source's octave where the view is too narrow to tell the networks it."""
-        if not view.shows(source.pitches).all():
+        if not (view.shows(source.low) and view.shows(source.high)):
             sounding = source.pitches[source.note[slots]]
             self.only_pitches(abs(self.pitches - sounding[:, None]) <= 5, RANGE)
-        elif not view.shows(self.pitches).all():
+        elif not (view.shows(self.pitches[0]) and view.shows(self.pitches[-1])):
             self.only_pitches(view.shows(self.pitches), REPEATS)

@@ -28,8 +28,8 @@ def carried(
     Those are all of them if the pitches are the same, in any rhythm. Otherwise they are the ones
     in each bar whose notes start where they did, or are the same pitches in a new rhythm.
     """
-    if not lyrics:
-        return ()
+    if [note.start for note in old] == [note.start for note in new]:
+        return tuple(lyrics)
     groups = [(old, new)]
     if _pitches(old) != _pitches(new):
         groups = [*zip(_by_bar(old, bars), _by_bar(new, bars), strict=True)]
