@@ -177,6 +177,13 @@ def test_past_a_limit_the_refusal_names_it(call, limit):
         call()
 
 
+def test_a_long_phrase_is_found_at_its_very_bar():
+    (phrase,) = motivic.sample(n=1, bars=32, seed=1)
+    again = (note._replace(start=note.start + 4 * 39) for note in phrase.notes)
+    (motif,) = motivic.motifs(replace(phrase, notes=(*phrase.notes, *again)), bars=32)
+    assert [each.bars for each in motif.occurrences] == [(1, 32), (40, 71)]
+
+
 def test_motifs_holds_few_copies_of_the_similarity():
     notes = (
         n._replace(start=n.start + 40 * turn) for turn in range(150) for n in HARBOUR.notes[:3]

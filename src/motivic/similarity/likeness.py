@@ -25,9 +25,12 @@ _ROWS = 48
 def bar_likeness(tunes: Sequence[Barred], model: Model) -> Floats:
     """The nearness of every two bars of some tunes, which are taken end to end."""
     beats = np.concatenate([tune.lengths for tune in tunes]).astype(np.float32)
+    spaces = [
+        np.vstack([bar_vectors(tune, model.pair(name)).latents for tune in tunes])
+        for name in _CONCEPTS
+    ]
     likeness = np.zeros((len(beats), len(beats)), np.float32)
-    for name, weight in _CONCEPTS.items():
-        latents = np.vstack([bar_vectors(tune, model.pair(name)).latents for tune in tunes])
+    for latents, weight in zip(spaces, _CONCEPTS.values(), strict=True):
         own = np.square(latents).sum(1)
         for rows in blocks(len(beats)):
             squares = (own[rows, None] + own - 2 * latents[rows] @ latents.T).clip(0)

@@ -30,6 +30,7 @@ _NEAR, _SAME_RHYTHM = 0.3, 0.5
 #: The gain for starting where a phrase would.
 _ALIGNED = 1.3
 _FEWEST_NOTES = 4
+_LONG = 16
 
 
 @dataclass(frozen=True)
@@ -179,8 +180,12 @@ class _Finder:
 
     def take(self, first: int, free: Bools) -> Iterator[Occurrence]:
         """The occurrences of a passage. If it has any but itself, their bars are no longer free."""
+        # Long passages that start a few bars apart are nearly the same, so one stands for them.
+        near = self.length // _LONG
+        self.untried[max(first - near, 0) : first + near + 1] = False
         others = np.flatnonzero(self._open(free))
-        self.untried[first] = False
+        others = others[np.argsort(-self._nearness(slice(first, first + 1))[0, others])]
+        others = others[np.unique(others // (2 * near + 1), return_index=True)[1]]
         likeness = self._likeness(first, others)
         usual = np.clip(np.quantile(likeness, 0.4), *_USUAL)
         fits = (likeness >= usual + _VARIED * (1 - usual)) | (
@@ -216,7 +221,9 @@ class _Finder:
         origin, notes = self.tune.bars[first].start, self.tune.notes[slice(*self.spans[first])]
         return [note._replace(start=note.start - origin) for note in notes]
 
-    def _telling_rhythm(self, first: int) -> frozenset[object]:
+    def _telling_rhythm(self, first: int) -> str:
         """A passage's rhythm, if it has the three note lengths that make sharing it a sign."""
         notes = self._notes(first) if self.usable[first] and self.length > 1 else []
-        return rhythm_of(notes) if len({note.duration for note in notes}) > 2 else frozenset()
+        if len({note.duration for note in notes}) < 3:
+            return ""
+        return " ".join(map(str, rhythm_of(notes)))

@@ -1,7 +1,7 @@
 """What a phrase keeps, and what it changes, when it comes again."""
 
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -58,9 +58,9 @@ class Occurrence:
         return "; ".join(said)
 
 
-def rhythm_of(notes: Sequence[Note]) -> frozenset[object]:
+def rhythm_of(notes: Sequence[Note]) -> list[object]:
     """Starts and lengths. How long the last note rings belongs to what follows."""
-    return frozenset([*(note[1:3] for note in notes[:-1]), *(note.start for note in notes[-1:])])
+    return [*(note[1:3] for note in notes[:-1]), *(note.start for note in notes[-1:])]
 
 
 def _contour(notes: Sequence[Note]) -> Set[object]:
@@ -74,7 +74,11 @@ def _skeleton(notes: Sequence[Note]) -> Set[object]:
     return {notes[0][:2], *(b[:2] for a, b in pairwise(notes) if a.pitch != b.pitch)}
 
 
-_VIEWS = {"rhythm": rhythm_of, "contour": _contour, "skeleton": _skeleton}
+_VIEWS: dict[str, Callable[[Sequence[Note]], Set[object]]] = {
+    "rhythm": lambda notes: {*rhythm_of(notes)},
+    "contour": _contour,
+    "skeleton": _skeleton,
+}
 
 
 def _share(one: Set[object], other: Set[object]) -> float:

@@ -17,6 +17,8 @@ _MARGIN, _TOP, _ROLL, _PLOT = 30, 60, 860, 380
 _BARS_A_ROW, _ROW, _LABEL = 16, 140, 22
 #: The plot has at most so many cells across, and so many shades.
 _CELLS, _SHADES = 128, 8
+#: The most bars from which the usual similarity is judged.
+_SAMPLE = 300
 
 
 def picture(tune: Tune, motifs: Mapping[str, Sequence[Occurrence]], similarity: Floats) -> str:
@@ -95,9 +97,11 @@ def _cells(similarity: Floats, tune: Tune) -> Floats:
     """White for the piece's usual similarity, and for bars in which no note starts."""
     barlines, sung = [float(bar.start) for bar in tune.bars], np.zeros(len(similarity), bool)
     sung[np.searchsorted(barlines, [float(note.start) for note in tune.notes], "right") - 1] = True
-    usual = min(float(np.median(similarity[np.ix_(sung, sung)], overwrite_input=True)), 0.6)
-    firsts = np.arange(0, len(sung), -(-len(sung) // _CELLS))
-    rows = np.maximum.reduceat(similarity * sung[:, None], firsts) * sung
+    some = np.flatnonzero(sung)[:: 1 + sung.sum() // _SAMPLE]
+    usual = min(float(np.median(similarity[np.ix_(some, some)])), 0.6)
+    firsts = np.arange(0, len(sung), size := -(-len(sung) // _CELLS))
+    groups = (slice(first, first + size) for first in firsts)
+    rows = np.array([(similarity[each] * sung[each, None]).max(0) for each in groups]) * sung
     return ((np.maximum.reduceat(rows, firsts, 1) - usual) / (1 - usual)).clip(0, 1)
 
 
