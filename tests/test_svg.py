@@ -5,6 +5,7 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
+from melodies import LANTERNS
 
 from motivic import formats
 from motivic.errors import RequestError
@@ -68,3 +69,10 @@ def test_a_grid_is_one_picture_that_needs_nothing_else():
 def test_an_empty_grid_is_refused():
     with pytest.raises(RequestError, match="empty"):
         svg.render_grid([], columns="", rows="")
+
+
+def test_a_chord_after_a_pickup_stands_clear_of_the_tempo():
+    root = ElementTree.fromstring(svg.render(LANTERNS))
+    tempo, chord = (of_class(root, name)[0].find(f"{SVG}text") for name in ("tempo", "harm"))
+    height = max(float(each.get("font-size", "0")[:-2] or 0) for each in chord.iter())
+    assert float(tempo.get("y")) - float(chord.get("y")) > height

@@ -42,6 +42,7 @@ _FONT_STYLE = re.compile(r"<style[^>]*>\s*@font-face.*?</style>", re.DOTALL)
 _ONE_AT_A_TIME = Lock()
 _PLAIN_SECTION = re.compile(r"[A-Za-z0-9' ]{1,20}")
 _SIGNS = str.maketrans("b#", "♭♯")
+_SPACE = "\N{NO-BREAK SPACE}"
 _SIZE = re.compile(r'width="([0-9]+)px" height="([0-9]+)px"')
 
 
@@ -122,7 +123,7 @@ class _Engraver:
     def _pages(self, score: bytes) -> _Engraving:
         toolkit = self._toolkit
         toolkit.resetXmlIdSeed(self._count)
-        if not toolkit.loadData(_with_plain_chords(score.decode())):
+        if not toolkit.loadData(_with_room(_with_plain_chords(score.decode()))):
             raise WriteError("Verovio could not engrave this tune")
         pages, top = [], 0
         for number in range(1, toolkit.getPageCount() + 1):
@@ -138,6 +139,12 @@ def _with_plain_chords(score: str) -> str:
     """Leave each chord symbol as its text alone, since Verovio prints even hidden degrees."""
     score = re.sub(r"<degree .*?</degree>", "", score)
     return re.sub(r'(?<=<kind text=")[^"]*', lambda text: text[0].translate(_SIGNS), score)
+
+
+def _with_room(score: str) -> str:
+    """Pad tempos and chords, which Verovio measures in Times. A viewer's serif may be far wider."""
+    score = score.replace("</per-minute>", 4 * _SPACE + "</per-minute>")
+    return re.sub(r'(?<=<kind text=")[^"]{3,}', lambda t: t[0] + len(t[0]) // 2 * _SPACE, score)
 
 
 def _moved(markup: str, x: float, y: float) -> str:
