@@ -5,7 +5,7 @@ from fractions import Fraction
 from math import ceil
 
 from motivic.errors import ReadError
-from motivic.formats.score import MAX_BARS
+from motivic.formats.score import MAX_BARS, MAX_QUARTERS
 from motivic.music import Meter
 from motivic.music.tune import tidy
 
@@ -27,7 +27,7 @@ def on_barlines(meters: Iterable[tuple[Fraction, Meter]]) -> tuple[tuple[Fractio
 
 
 def check_length(meters: Sequence[tuple[Fraction, Meter]], end: Fraction) -> None:
-    """Refuse a piece of more than `MAX_BARS` bars."""
+    """Refuse a piece of more than `MAX_BARS` bars or `MAX_QUARTERS` quarter notes."""
     stops = [start for start, _ in meters[1:]] + [end]
     bars = sum(
         ceil((min(stop, end) - start) / meter.length)
@@ -36,3 +36,7 @@ def check_length(meters: Sequence[tuple[Fraction, Meter]], end: Fraction) -> Non
     )
     if bars > MAX_BARS:
         raise ReadError(f"the piece has {bars:,} bars: the limit is {MAX_BARS:,}")
+    if end > MAX_QUARTERS:
+        raise ReadError(
+            f"the piece lasts {ceil(end):,} quarter notes: the limit is {MAX_QUARTERS:,}"
+        )

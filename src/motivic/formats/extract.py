@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
 from itertools import pairwise
 
 from motivic.errors import MotivicWarning
@@ -63,8 +62,7 @@ def to_tune(
     others = [note for other in accompaniment if not other.is_drum for note in other.notes]
     written = score.tick is None or any(p.is_exact for p in score.parts)
     keys, estimated = find_keys(score, Tune(tuple(notes), meters=meters), others, written=written)
-    # Bends and pressure shape particular notes, which a variation does not have.
-    events = [e for e in track.events if e.message[0] & 0xF0 not in (smf.BEND, smf.KEY_PRESSURE)]
+    events = [event for event in track.events if not _is_about_notes(event.message)]
     onsets = {note.start for note in notes} if score.parts[index].lyrics else set()
     return Tune(
         notes=tuple(notes),
@@ -88,8 +86,16 @@ def to_tune(
 
 def _check_length(score: Score) -> None:
     """Refuse a huge piece before any work is done on it."""
-    ends = [part.track.notes[-1].end for part in score.parts if part.track.notes]
-    check_length(on_barlines(score.meters), max(ends, default=Fraction(0)))
+    notes = (note for part in score.parts for note in part.track.notes)
+    last = max(notes, key=lambda note: float(note.start) + float(note.duration))
+    check_length(on_barlines(score.meters), max([last.end, *(c.start for c in score.chords[-1:])]))
+
+
+def _is_about_notes(message: bytes) -> bool:
+    """Whether a message shapes or stops particular notes, which a variation does not have."""
+    kind = message[0] & 0xF0
+    stops = kind == smf.CONTROL and message[1] in smf.ALL_OFF
+    return stops or kind in (smf.BEND, smf.KEY_PRESSURE)
 
 
 def _without_overlaps(notes: Sequence[Note]) -> list[Note]:

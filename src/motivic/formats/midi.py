@@ -30,7 +30,6 @@ _SMPTE_TICKS = 960
 _BANK_IS_DRUMS = {120: True, 121: False, 127: True}
 #: A name is too short to tell more encodings apart.
 _NAME_ENCODINGS = ["utf_8", "cp1252", "cp932"]
-_ALL_OFF = (120, 123)
 
 #: A note's first tick, last tick, pitch and velocity.
 TickNote = tuple[int, int, int, int]
@@ -126,7 +125,7 @@ def _pair_notes(track: list[smf.Timed], ticks: int) -> _Lane:
             lane.metas.append((tick, message))
         else:
             lane.controls.append((tick, message))
-            if kind == smf.CONTROL and message[1] in _ALL_OFF:
+            if kind == smf.CONTROL and message[1] in smf.ALL_OFF:
                 for pitch, held in list(sounding[channel].items()):
                     while held and held[0][0] < tick:
                         release(channel, pitch, tick)

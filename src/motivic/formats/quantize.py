@@ -68,6 +68,7 @@ def quantize(
     onsets = [onset for onset in known if onset is not None]
     if len(onsets) < len(notes):
         onsets = _place(starts - late, origins, rows, known)
+    onsets = _spread_out(onsets)
     lengths = written_lengths(onsets, starts.tolist(), ends.tolist(), tick if exact else None)
     written = zip(notes, onsets, lengths, strict=True)
     return [
@@ -174,7 +175,7 @@ def _place(
     for options, route, at in zip(lattice[::-1], routes[::-1], known[::-1], strict=True):
         onsets.append(Fraction(options[index].position) / PARTS if at is None else at)
         index = route[index]
-    return _spread_out(onsets[::-1])
+    return onsets[::-1]
 
 
 def _spread_out(onsets: list[Fraction]) -> list[Fraction]:

@@ -9,6 +9,8 @@ from motivic.music import Chord, Event, Meter, Note, Syllable, Track
 
 #: The most bars that a piece may have, with its repeats played out.
 MAX_BARS = 10_000
+#: The most quarter notes that it may last, since a bar can be very long.
+MAX_QUARTERS = 120_000
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,6 +14,8 @@ NOTE_OFF, NOTE_ON, KEY_PRESSURE, CONTROL, PROGRAM, PRESSURE, BEND, SYSTEM = rang
 TEXT, NAME, LYRIC, MARKER = b"\xff\x01", b"\xff\x03", b"\xff\x05", b"\xff\x06"
 PORT, END, TEMPO, METER, KEY = b"\xff\x21", b"\xff\x2f", b"\xff\x51", b"\xff\x58", b"\xff\x59"
 DRUM_CHANNEL = 9
+#: The controllers that stop every note of a channel.
+ALL_OFF = (120, 123)
 MAX_BYTES = 8 * 2**20
 
 #: A tick, counted from the start of the track, and a message.

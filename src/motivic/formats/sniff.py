@@ -78,6 +78,8 @@ def detect(data: bytes) -> str:
         raise ReadError(f"this is {_XML_ROOTS.get(name.lower(), other)}")
     if re.search(rb"(?:^|[\r\n])[ \t]{0,40}(?:%abc|X: *[0-9]|[KL]:[ -~]|M: *[0-9C])", text):
         return "abc"
+    if re.search(rb"<score-(?:part|time)wise", text[:20_000]):
+        raise ReadError("this is MusicXML with other text above it: remove all before the first <")
     if re.search(rb"\\(?:relative|version|score)\b", text):
         raise ReadError(f"this is a LilyPond file: {_EXPORT}")
     raise ReadError(_UNMARKED)

@@ -9,10 +9,12 @@ from motivic.formats.abc.fields import read_text
 from motivic.formats.abc.tokens import has_barline, is_prose, tokenize
 from motivic.formats.notation.text import TYPED, decode
 
-#: Unicode, and the Latin-1 of ABC's older standards. A few accents in a title are too little to
-#: tell other encodings apart by, and the notes read the same in all of them.
+MAX_LINES = 1_000_000
 UTF8_DIRECTIVE = "%%abc-charset utf-8"
 _FIELD = re.compile(r"(?![A-Ga-gxzZ]:[|:])([A-Za-z+]|[KLMQTVX](?= +:)) *:((?:[^%\\]|\\.?)*+)")
+#: The two halves of a note or chord that e-mail has broken at the end of a line of music.
+_NOTE_HEAD = re.compile(r"(?:[A-Ga-gz][,'0-9/]*\]?|\[)$")
+_NOTE_TAIL = re.compile(r"(?:[\^_=A-Ga-g,'0-9/]*+\]|[0-9/])[0-9/]*+(?=.*\|)")
 
 
 class Line(NamedTuple):
@@ -71,7 +73,10 @@ def _setting(line: Line) -> tuple[str, ...]:
 def _lines(text: str) -> list[Line]:
     lines = []
     in_text_block = False
-    for number, raw in enumerate(re.split(r"\r{0,2}\n|\r", text), 1):
+    raw_lines = re.split(r"\r{0,2}\n|[\r\v\u2028\u2029]", text, maxsplit=MAX_LINES)
+    if len(raw_lines) > MAX_LINES:
+        raise ReadError(f"the file has more than the limit of {MAX_LINES:,} lines: split it")
+    for number, raw in enumerate(raw_lines, 1):
         line = raw.strip().lstrip("\ufeff")
         if line.startswith(("%%begin", "%%end")):
             in_text_block = line.startswith("%%begin")
@@ -85,8 +90,15 @@ def _lines(text: str) -> list[Line]:
                 name = "M"
             lines.append(Line(number, line, name, match[2].strip()))
         elif not line.startswith("%"):
+            if (tail := _NOTE_TAIL.match(line)) and lines and _ends_in_note(lines[-1]):
+                lines[-1] = lines[-1]._replace(text=lines[-1].text + tail[0])
+                line = line[tail.end() :].lstrip()
             lines.append(Line(number, line))
     return lines
+
+
+def _ends_in_note(line: Line) -> bool:
+    return not line.name and "%" not in line.text and bool(_NOTE_HEAD.search(line.text[-20:]))
 
 
 def _starts_header(lines: list[Line], index: int) -> bool:

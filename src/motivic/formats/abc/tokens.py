@@ -58,7 +58,8 @@ def tokenize(line: str) -> list[Token]:
     tokens = []
     if '"' not in line:
         line = line.translate(_CURLY_QUOTES)
-    for token in _TOKEN.finditer(without_comment(line.translate(_TYPED))):
+    line = line.translate(_TYPED).replace("=3D", "=")  # E-mail's way of writing a natural sign.
+    for token in _TOKEN.finditer(without_comment(line)):
         if token.lastgroup != "space":
             tokens.append(token)
         if token[0] == '"':  # Never closed, so the rest of the line is its text.
@@ -85,7 +86,7 @@ def is_prose(tokens: list[Token], defined: str = "") -> bool:
 
 def number(digits: str) -> int:
     """A count or length, which is never zero and never huge."""
-    if len(digits) > 18 or not int(digits):
+    if len(digits) > 24 or not int(digits):
         raise ReadError(f"{quoted(digits)} is not a usable length or count")
     return int(digits)
 

@@ -244,7 +244,7 @@ class VoiceReader:
         self._signature_due = False
         self._time += length
         self._last_length = length
-        check_division(self._time)
+        check_division(self._time.denominator)
         measure.length = max(measure.length, self._time) if self._layer else self._time
 
     def _rest_bars(self, count: int) -> None:

@@ -115,7 +115,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 def decimal(text: str | None) -> Fraction | None:
     """A number of sensible size, or None for any other text."""
     match = re.fullmatch(
-        r"\s*([+-]?(?:[0-9]{1,18}(?:\.[0-9]{0,18})?|\.[0-9]{1,18}))\s*", text or ""
+        r"\s*([+-]?(?:[0-9]{1,24}(?:\.[0-9]{0,18})?|\.[0-9]{1,18}))\s*", text or ""
     )
     return Fraction(match[1]) if match else None
 

@@ -30,6 +30,7 @@ from motivic.formats.notation.measures import (
     written_meter,
 )
 from motivic.formats.notation.text import one_line, quoted
+from motivic.formats.score import MAX_QUARTERS
 from motivic.music import Meter
 from motivic.music.key import MODES
 from motivic.music.note import DEFAULT_VELOCITY, STEPS
@@ -107,7 +108,9 @@ class PartReader:
         return duration / self._divisions
 
     def _offset(self, element: Element) -> Fraction:
-        return number(element, "offset", 0) / self._divisions
+        offset = number(element, "offset", 0) / self._divisions
+        check_limit(abs(offset), MAX_QUARTERS, "quarter notes in an <offset>")
+        return offset
 
     def _shift(self, staff: int) -> int:
         return self._shifts.get(staff, self._shifts.get(0, 0))
@@ -120,7 +123,7 @@ class PartReader:
         self._reach(time)
 
     def _reach(self, time: Fraction) -> None:
-        check_division(time)
+        check_division(time.denominator)
         self._time = time
         if time > self._measure.length:
             self._measure.length = time

@@ -4,11 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import accumulate
+from math import lcm
 from operator import attrgetter, itemgetter
 from typing import TypeVar
 
 from motivic.errors import ReadError
-from motivic.formats.notation.measures import MAX_NOTES, Measure, Voice, check_limit, meter_of
+from motivic.formats.notation.measures import (
+    MAX_NOTES,
+    Measure,
+    Voice,
+    check_division,
+    check_limit,
+    meter_of,
+)
 from motivic.formats.notation.repeats import check_played
 from motivic.formats.score import Part, Score
 from motivic.music import Chord, Meter, Note, Syllable, Track
@@ -33,6 +42,9 @@ def assemble(measures: Sequence[Measure], order: Sequence[int], voices: Sequence
         for m in played
     )
     check_limit(events, MAX_NOTES, "notes with its repeats played out")
+    denominators = {time.denominator for measure in measures for time in measure.times_in()}
+    for division in accumulate(denominators, lcm):
+        check_division(division)
     sounding = {note.voice for measure in played for note in measure.notes}
     if all(voices[index].is_drum for index in sounding) and not any(m.chords for m in played):
         held = "only percussion" if sounding else "only rests" if played else "no music"

@@ -157,8 +157,8 @@ def _in_ticks(tune: Tune, breaks: Sequence[Fraction]) -> tuple[int, Callable[[Fr
 
     Whole numbers are many times as quick to add, compare and look up as fractions.
     """
-    marks = (*tune.keys, *tune.tempos, *tune.sections, *tune.lyrics)
-    times = [*breaks, *(mark[0] for mark in marks), *(chord.start for chord in tune.chords)]
+    times = [start for start, _ in (*tune.keys, *tune.tempos, *tune.sections)]
+    times += [*breaks, *(chord.start for chord in tune.chords), *(s.start for s in tune.lyrics)]
     times += [time for note in tune.notes for time in (note.start, note.duration)]
     times += [meter.length for _, meter in tune.meters]
     division = lcm(*{time.denominator for time in times})

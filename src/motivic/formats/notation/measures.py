@@ -1,6 +1,7 @@
 """Music as it stands on the page, before its repeats are played out."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from fractions import Fraction
@@ -12,10 +13,12 @@ from motivic.music.tune import ZERO
 
 MAX_NOTES = 500_000
 MAX_PARTS = 500
+#: The highest upper number of a time signature.
+MAX_BEATS = 999
 #: Further verses are left out.
 MAX_VERSES = 32
-#: No time is cut finer than this many parts of a quarter note.
-MAX_DIVISION = 10**18
+#: So many parts of a quarter note must hold all of a piece's times.
+MAX_DIVISION = 10**15
 
 Signature = tuple[int, str | None]
 
@@ -26,9 +29,9 @@ def check_limit(count: int | Fraction, limit: int, things: str) -> None:
         raise ReadError(f"the music has more than {limit:,} {things}, which is the limit")
 
 
-def check_division(time: Fraction) -> None:
+def check_division(division: int) -> None:
     """Refuse times so finely cut that exact arithmetic on them would crawl."""
-    check_limit(time.denominator, MAX_DIVISION, "divisions of a quarter note")
+    check_limit(division, MAX_DIVISION, "divisions of a quarter note")
 
 
 def check_pitch(pitch: int) -> int:
@@ -130,6 +133,13 @@ class Measure:
     #: Whether a later repeat sign that lacks a partner goes back no further than this one's end.
     ends_section: bool = False
 
+    def times_in(self) -> Iterator[Fraction]:
+        """Every start and length that it holds."""
+        yield self.length
+        yield from (time for note in self.notes for time in (note.offset, note.duration))
+        yield from (chord.start for chord in self.chords)
+        yield from (start for start, _ in (*self.signatures, *self.tempos))
+
     def take_repeats(self, other: "Measure") -> None:
         """Adopt the repeat marks that another voice has in the same measure."""
         self.starts_repeat |= other.starts_repeat
@@ -145,12 +155,13 @@ def meter_of(length: Fraction, denominator: int = 4) -> Meter:
         denominator *= 2
     if (length * denominator / 4).denominator > 1:  # A broken tuplet: leave a short rest.
         return meter_of(Fraction(-(-2 * length // 1), 2))
+    check_limit(length * denominator / 4, MAX_BEATS, "beats in a bar")
     return Meter(int(length * denominator / 4), denominator)
 
 
 def written_meter(terms: list[tuple[int, int]]) -> Meter | None:
     """The meter of a signature that is a sum of fractions, such as 3/8 + 2/4."""
-    if not terms or not all(0 < count < 1000 and 0 < unit <= 128 for count, unit in terms):
+    if not terms or not all(0 < count <= MAX_BEATS and 0 < unit <= 128 for count, unit in terms):
         return None
     length = sum((Fraction(4 * count, unit) for count, unit in terms), ZERO)
     unit = max(unit for _, unit in terms)

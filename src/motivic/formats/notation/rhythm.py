@@ -16,6 +16,8 @@ from motivic.music.tune import ZERO
 #: A 1024th note. Anything finer is left as one piece, exact in length but with no note value.
 _SHORTEST = Fraction(1, 256)
 _SHORTEST_TUPLET = Fraction(1, 4)
+#: A dotted breve.
+_LONGEST = 12
 
 
 class Tuplet(NamedTuple):
@@ -104,6 +106,10 @@ def _odd_part(number: int) -> int:
     return number // (number & -number)
 
 
+def _holds(times: Sequence[Fraction], time: Fraction) -> bool:
+    return time in times[(at := bisect_left(times, time)) : at + 1]
+
+
 def _inside(times: Sequence[Fraction], start: Fraction, end: Fraction) -> Sequence[Fraction]:
     return times[bisect_right(times, start) : bisect_left(times, end)]
 
@@ -124,10 +130,7 @@ def _tuplets(meter: Meter, cuts: Sequence[Fraction]) -> Iterator[Tuplet]:
         for span in (4, 2):
             end = lines[min(beat + span, len(lines) - 1)]
             even = end - start == span * (lines[beat + 1] - start)
-            bounded = [line for line in lines[beat : beat + span + 1] if line in cuts] == [
-                start,
-                end,
-            ]
+            bounded = [t for t in lines[beat : beat + span + 1] if _holds(cuts, t)] == [start, end]
             if even and bounded and _grid(cuts, start, end) in (3, 5, 7):
                 yield _tuplet(cuts, start, end)
                 count = span
@@ -144,7 +147,7 @@ def _beat_tuplets(cuts: Sequence[Fraction], start: Fraction, end: Fraction) -> I
     count = 3 if (end - start).numerator % 3 == 0 else 2
     lines = [start + (end - start) * index / count for index in range(count + 1)]
     simpler = all(_odd_part(_grid(cuts, *span)) < actual for span in pairwise(lines))
-    if end - start > _SHORTEST_TUPLET and (simpler or all(line in cuts for line in lines[1:-1])):
+    if end - start > _SHORTEST_TUPLET and (simpler or all(_holds(cuts, t) for t in lines[1:-1])):
         for span in pairwise(lines):
             yield from _beat_tuplets(cuts, *span)
     else:
@@ -164,12 +167,13 @@ def _plain(meter: Meter, start: Fraction, end: Fraction, *, is_rest: bool) -> It
     lines = beat_lines(meter)
     while start < end:
         beat = bisect_right(lines, start) - 1
-        stops = [end, *reversed(_inside(lines, start, end))]
+        stops = [end, *reversed(_inside(lines, start, min(end, start + _LONGEST + 1)))]
         stop = next(s for s in stops if s <= lines[beat + 1] or _may_span(meter, start, s, is_rest))
-        if stop - start == meter.beats[beat] or stop > lines[beat + 1]:
+        length = lines[beat + 1] - lines[beat]
+        if stop - start == length or stop > lines[beat + 1]:
             yield stop - start
         else:
-            step = meter.beats[beat] / _odd_part(meter.beats[beat].numerator)
+            step = length / _odd_part(length.numerator)
             yield from _subdivide(
                 start - lines[beat], stop - lines[beat], step=step, aligned=is_rest
             )
@@ -182,11 +186,11 @@ def _may_span(meter: Meter, start: Fraction, end: Fraction, is_rest: bool) -> bo
     value = note_value(length)
     if value is None:
         return False
-    on_beats = start in lines and end in lines
-    simple = set(meter.beats) == {1}
+    on_beats = _holds(lines, start) and _holds(lines, end)
+    simple = lines[1] == lines[-1] - lines[-2] == 1
     if is_rest:
         return on_beats and start % length == 0 and not (simple and value[1] and len(lines) < 7)
-    count = len(meter.beats)
+    count = len(lines) - 1
     middle = lines[count // 2] if count >= 4 and count % 2 == 0 else ZERO
     if start and start < middle < end:
         return on_beats and simple and count == 4
