@@ -87,6 +87,14 @@ def test_all_notes_off_does_not_cut_a_new_melody():
     assert shape(formats.parse(formats.render(varied, "mid")).notes) == shape(varied.notes)
 
 
+def test_a_bank_stays_ahead_of_a_first_note_that_was_played_late():
+    late, bank = F(1, 96), bytes((0xB9, 0, 121))
+    notes = notes_on(9, line("60:1 64:1 67:1 72:1", late))
+    tune = formats.parse(midi_file([(late, bank), *notes]))
+    assert (tune.notes[0].start, tune.events) == (0, ((0, bank),))
+    assert formats.parse(formats.render(tune, "mid")).notes == tune.notes
+
+
 def test_notes_closer_than_a_tick_get_times_of_their_own():
     notes = [Note(60, F(index, 4), F(1, 4)) for index in range(3)]
     written, _ = quantize(notes, [(F(0), Meter())], tick=F(1))

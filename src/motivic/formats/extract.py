@@ -62,7 +62,14 @@ def to_tune(
     others = [note for other in accompaniment if not other.is_drum for note in other.notes]
     written = score.tick is None or any(p.is_exact for p in score.parts)
     keys, estimated = find_keys(score, Tune(tuple(notes), meters=meters), others, written=written)
-    events = [event for event in track.events if not _is_about_notes(event.message)]
+    events = [
+        # What sets the instrument up stays ahead of the first note, if that has moved earlier.
+        event._replace(start=notes[0].start)
+        if notes[0].start < event.start <= track.notes[0].start
+        else event
+        for event in track.events
+        if not _is_about_notes(event.message)
+    ]
     onsets = {note.start for note in notes} if score.parts[index].lyrics else set()
     return Tune(
         notes=tuple(notes),
