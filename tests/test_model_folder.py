@@ -21,12 +21,20 @@ def rewrite(folder, change):
     (folder / MANIFEST).write_text(json.dumps(manifest))
 
 
-def test_a_folder_of_format_1_opens_whole(folder):
-    def as_released(manifest):
-        manifest["format"] = 1
-        del manifest["files"], manifest["sizes"]
+def as_format_1(manifest):
+    manifest["format"] = 1
+    del manifest["files"], manifest["sizes"]
 
-    rewrite(folder, as_released)
+
+def test_a_graph_in_the_wrong_file_is_named(folder):
+    rewrite(folder, as_format_1)
+    shutil.copy(folder / "rhythm-residual-head.onnx", folder / "rhythm-residual-guide.onnx")
+    with pytest.raises(ModelError, match="rhythm-residual-guide"):
+        motivic.vary(LANTERNS, model=folder)
+
+
+def test_a_folder_of_format_1_opens_whole(folder):
+    rewrite(folder, as_format_1)
     (folder / SEEN).unlink()
     for concept in ("rhythm", "contour", "skeleton"):
         options = {"concept": concept, "seed": 1}
