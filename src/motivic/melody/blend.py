@@ -106,6 +106,7 @@ class _Blender:
         if shift := self.to_key - 12 * self.octaves:
             second = Source(replace(second.tune, accompaniment=()).transposed(shift))
         self.sources = (first, second)
+        self._shared_wishes: dict[tuple[Frame, int], Wishes] = {}
         self.gait = Gait(
             [first.pitches, second.pitches],
             repeats=self.tuning.repeats,
@@ -233,10 +234,11 @@ class _Blender:
 
     def _wishes(self, frame: Frame, side: int) -> Wishes:
         """A cell's wishes for key, register and onsets."""
-        source, wishes = self.sources[side], Wishes(frame.usable, *self.span)
-        wishes.in_key(source.palette[frame.beats[side]])
-        wishes.in_register(source, self.view, frame.slots[side])
-        return wishes
+        if (frame, side) not in self._shared_wishes:
+            wishes = self._shared_wishes[frame, side] = Wishes(frame.usable, *self.span)
+            wishes.in_key(self.sources[side].palette[frame.beats[side]])
+            wishes.in_register(self.sources[side], self.view, frame.slots[side])
+        return self._shared_wishes[frame, side].copy()
 
     def _label_wishes(self, frame: Frame, repeats: Repeats) -> Wishes:
         """A column starts and ends as its nearer input does, and has a note wherever both do."""

@@ -1,9 +1,11 @@
 """Sung words, and how they follow a melody whose notes have changed."""
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from itertools import pairwise
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from motivic.music.meter import Bar
 from motivic.music.note import Note
@@ -28,25 +30,31 @@ def carried(
     Those are all of them if the pitches are the same, in any rhythm. Otherwise they are the ones
     in each bar whose notes start where they did, or are the same pitches in a new rhythm.
     """
-    if [note.start for note in old] == [note.start for note in new]:
+    if _starts(old) == _starts(new):
         return tuple(lyrics)
-    groups = [(old, new)]
+    groups = [(lyrics, old, new)]
     if _pitches(old) != _pitches(new):
-        groups = [*zip(_by_bar(old, bars), _by_bar(new, bars), strict=True)]
-    moved: dict[Fraction, Fraction] = {}
-    for before, after in groups:
-        starts = [note.start for note in before], [note.start for note in after]
-        if starts[0] == starts[1] or _pitches(before) == _pitches(after):
-            moved.update(zip(*starts, strict=True))
-    return tuple(each._replace(start=moved[each.start]) for each in lyrics if each.start in moved)
+        groups = [*zip(*(_by_bar(each, bars) for each in (lyrics, old, new)), strict=True)]
+    kept: list[Syllable] = []
+    for sung, before, after in groups:
+        if _starts(before) == _starts(after):
+            kept += sung
+        elif _pitches(before) == _pitches(after):
+            moved = dict(zip(_starts(before), _starts(after), strict=True))
+            kept += (s._replace(start=moved[s.start]) for s in sung if s.start in moved)
+    return tuple(kept)
+
+
+def _starts(notes: Sequence[Note]) -> list[Fraction]:
+    return [note.start for note in notes]
 
 
 def _pitches(notes: Sequence[Note]) -> list[int]:
     return [note.pitch for note in notes]
 
 
-def _by_bar(notes: Sequence[Note], bars: Sequence[Bar]) -> list[Sequence[Note]]:
-    starts, groups = [bar.start for bar in bars], [list[Note]() for _ in bars]
-    for note in notes:
-        groups[bisect_right(starts, note.start) - 1].append(note)
-    return [*groups]
+def _by_bar(timed: Sequence[Any], bars: Sequence[Bar]) -> list[Any]:
+    edges = [0]
+    for bar in bars[1:]:
+        edges.append(bisect_left(timed, bar.start, edges[-1], key=attrgetter("start")))
+    return [timed[first:stop] for first, stop in pairwise([*edges, len(timed)])]
