@@ -14,24 +14,32 @@ PRESET = PRESETS["paper-96"]
 SLOTS = (PRESET.fragment, 6)
 
 
-def decode(vae: Vae, latent: Tensor, labels: Tensor) -> Tensor:
-    """Samples a token at a time. Cells are the quicker way to step an LSTM in eager PyTorch."""
-    kinds = torch.arange(len(latent)) % len(labels)
-    guide, start = vae.guide(labels, None, latent, None, kinds)
+def by_modules(vae: Vae, guide: Tensor, start: Tensor) -> list[Tensor]:
+    """Samples a token at a time through the preset's own modules."""
+    tokens, states = [torch.zeros(len(guide), dtype=torch.long)], (start, torch.zeros_like(start))
+    for told in guide.split(1, 1):
+        heard, *states = vae.recurrence(told, tokens[-1][:, None, None], None, *states)
+        tokens.append(torch.multinomial(vae.head.by_token(heard[:, 0]).softmax(-1), 1)[:, 0])
+    return tokens
+
+
+def by_cells(vae: Vae, guide: Tensor, start: Tensor) -> list[Tensor]:
+    """The same through `torch.lstm_cell`, the quickest way to step an LSTM in eager PyTorch."""
     states = [(hidden, torch.zeros_like(hidden)) for hidden in start]
-    tokens, layers = [torch.zeros(len(latent), dtype=torch.long)], vae.recurrence.lstm.all_weights
+    tokens, layers = [torch.zeros(len(guide), dtype=torch.long)], vae.recurrence.lstm.all_weights
     for told in guide.unbind(1):
         heard = torch.cat([vae.recurrence.token(tokens[-1]), told], -1)
         for layer, weights in enumerate(layers):
             heard, _ = states[layer] = torch.lstm_cell(heard, states[layer], *weights)
         tokens.append(torch.multinomial(vae.head.by_token(heard).softmax(-1), 1)[:, 0])
-    return torch.stack(tokens[1:], 1).view(-1, *SLOTS)
+    return tokens
 
 
 class PaperModel:
     """Symbols in and symbols out: no time is counted for making or reading notes."""
 
-    def __init__(self, concept: str) -> None:
+    def __init__(self, concept: str, *, cells: bool) -> None:
+        self.sample = by_cells if cells else by_modules
         self.extraction = PRESET.network(CONCEPTS[concept], "extraction").eval()
         self.residual = PRESET.network(CONCEPTS[concept], "residual").eval()
         self.symbols = torch.randint(self.residual.shape.tokens, (2, *SLOTS))
@@ -41,12 +49,17 @@ class PaperModel:
     def vary(self, n: int) -> Tensor:
         mean, log_variance = self.residual.encoder(self.symbols[:1], None, self.labels[:1], None)
         latent = mean + (0.5 * log_variance).exp() * torch.randn(n, 1, PRESET.latent)
-        return decode(self.residual, latent, self.labels[:1])
+        return self._decode(self.residual, latent, self.labels[:1])
 
     @torch.inference_mode()
     def blend(self, steps: int) -> Tensor:
         along = torch.linspace(0, 1, steps)[:, None, None]
         concepts = torch.lerp(*self.extraction.encoder(self.labels, None, None, None)[0], along)
         rests = torch.lerp(*self.residual.encoder(self.symbols, None, self.labels, None)[0], along)
-        labels = decode(self.extraction, concepts, self.labels[:1])
-        return decode(self.residual, rests.repeat_interleave(steps, 0), labels)
+        labels = self._decode(self.extraction, concepts, self.labels[:1])
+        return self._decode(self.residual, rests.repeat_interleave(steps, 0), labels)
+
+    def _decode(self, vae: Vae, latent: Tensor, labels: Tensor) -> Tensor:
+        kinds = torch.arange(len(latent)) % len(labels)
+        tokens = self.sample(vae, *vae.guide(labels, None, latent, None, kinds))
+        return torch.stack(tokens[1:], 1).view(-1, *SLOTS)

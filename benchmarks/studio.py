@@ -1,15 +1,7 @@
-"""Times the blend pad from pointer to drawn result, and loads the server with eight clients.
-
-python benchmarks/studio.py
-
-Needs the `test` extra, Chromium, and Linux.
-"""
+"""The blend pad from pointer to drawn result, and the server under eight clients."""
 
 import json
 import random
-import re
-import sys
-import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -17,13 +9,13 @@ from pathlib import Path
 from statistics import median, quantiles
 
 import httpx2
+from measure import heading, megabytes, row
+from studio_server import Studio, chromium
+from tunes import four_bars, medley
 
 import motivic
 from motivic.formats import render
 from motivic.studio.tunes import TuneData
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from studio_server import Studio, chromium
 
 FRAME_MS = 1000 / 60
 #: From each pointer event to the end of the first frame that shows its result.
@@ -39,12 +31,17 @@ WATCH = """() => {
 }"""
 
 
-def pad(studio: Studio) -> None:
-    print("| Bars | Python call, ms | To the page's change | To the drawn frame | Limit |")
-    print("|---" * 5 + "|")
+def run(data: Path, scratch: Path) -> None:
+    with Studio(scratch / "work.json") as studio:
+        pad(studio, data)
+        crowd(studio, four_bars(data))
+
+
+def pad(studio: Studio, data: Path) -> None:
+    heading("Pad, bars", "Python call, ms", "To the page's change", "To the drawn frame", "Limit")
     rng = random.Random(0)
     for bars in (4, 16, 64):
-        a, b = motivic.sample(n=2, bars=bars, seed=bars)
+        a, b = medley(data, bars, 1), medley(data, bars, 2)
         sent = [TuneData.of(tune).model_dump() for tune in (a, b)]
         studio.project.write_text(
             json.dumps({"format": 1, "source": sent[0], "blend": {"b": sent[1]}})
@@ -65,11 +62,10 @@ def pad(studio: Studio) -> None:
                 motivic.blend_at(a, b, at=(x, y), seed=1, match_key=True)
                 times.append((1000 * (time.perf_counter() - start), *shown))
         call, changed, drawn = map(median, zip(*times, strict=True))
-        print(f"| {bars} | {call:.1f} | {changed:.1f} | {drawn:.1f} | {3 * call + FRAME_MS:.1f} |")
+        row(bars, call, changed, drawn, 3 * call + FRAME_MS)
 
 
-def crowd(studio: Studio, clients: int = 8, seconds: int = 60) -> None:
-    tunes = motivic.sample(n=200, bars=8, seed=0)
+def crowd(studio: Studio, tunes: list[motivic.Tune], clients: int = 8, seconds: int = 60) -> None:
     sent = [TuneData.of(tune).model_dump() for tune in tunes]
     end = time.monotonic() + seconds
 
@@ -98,15 +94,8 @@ def crowd(studio: Studio, clients: int = 8, seconds: int = 60) -> None:
         running, memory = pool.map(client, range(clients)), []
         for _ in range(6):
             time.sleep(seconds / 6)
-            status = Path(f"/proc/{studio.process.pid}/status").read_text()
-            memory.append(int(re.findall(r"VmRSS:\s*(\d+)", status)[0]) >> 10)
+            memory.append(megabytes(studio.process.pid))
         statuses, times = zip(*(answer for answers in running for answer in answers), strict=True)
     print(f"\n{clients} clients for {seconds} s, by status: {dict(Counter(statuses))}")
     print(f"Median {median(times):.0f} ms, 99th percentile {quantiles(times, n=100)[-1]:.0f} ms")
     print("The server's MB, at each sixth of the time:", *memory)
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch, Studio(Path(scratch, "work.json")) as studio:
-        pad(studio)
-        crowd(studio)

@@ -1,0 +1,127 @@
+"""Every feature of tunes in Python, as a command and over HTTP, on 4, 64 and 640 bars."""
+
+import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import httpx2
+from measure import COMMAND, heading, megabytes, milliseconds, process, row, traced_megabytes
+from studio_server import Studio
+from tunes import medley
+
+import motivic
+from motivic import Tune, formats
+from motivic.studio.tunes import TuneData
+
+SIZES = (4, 64, 640)
+READ = ("mid", "musicxml", "abc")
+WAYS = [
+    *(("keep", name) for name in ("rhythm", "contour", "skeleton", "pitches")),
+    ("change", "rhythm"),
+]
+
+Pair = tuple[Tune, Tune]
+
+
+def run(data: Path, scratch: Path) -> None:
+    pairs = [(medley(data, bars, 1), medley(data, bars, 2)) for bars in SIZES]
+    python(pairs)
+    http(pairs, scratch)
+    commands(pairs, scratch)
+
+
+def python(pairs: list[Pair]) -> None:
+    files = {(id(a), f): formats.render(a, f) for a, _ in pairs for f in READ}
+    calls: dict[str, Callable[[Tune, Tune], object]] = {
+        **{f"read {f}": lambda a, _, f=f: formats.parse(files[id(a), f]) for f in READ},
+        **{f"write {f}": lambda a, _, f=f: formats.render(a, f) for f in formats.FORMATS},
+        **{f"vary, {v} {c}": lambda a, _, v=v, c=c: motivic.vary(a, **{v: c}) for v, c in WAYS},
+        "blend": motivic.blend,
+        "blend_at": lambda a, b: motivic.blend_at(a, b, (0.3, 0.6)),
+        "sample": lambda a, _: motivic.sample(bars=len(a.bars)),
+        "reconstruct": lambda a, _: motivic.reconstruct(a),
+        "compose": lambda a, _: motivic.compose(a),
+        "harmonize": lambda a, _: motivic.harmonize(a),
+        "distance": motivic.distance,
+        "motifs, drawn": lambda a, _: motivic.motifs(a).svg(),
+    }
+    heading("Python, ms", "4 bars", "64", "640", "Growth", "MB at 640", "Growth")
+    for name, call in calls.items():
+        sized = [partial(call, *pair) for pair in pairs]
+        times = milliseconds(*(lambda _, each=each: each() for each in sized), runs=7)
+        less, more = map(traced_megabytes, sized[1:])
+        row(name, *times, times[2] / times[1], more, more / less)
+
+
+def http(pairs: list[Pair], scratch: Path) -> None:
+    def requests(a: Tune, b: Tune) -> dict[str, tuple[str, Any]]:
+        first, second = (TuneData.of(tune).model_dump() for tune in (a, b))
+        return {
+            **{f"read {f}": ("read", formats.render(a, f)) for f in READ},
+            **{f"export {f}": (f"export/{f}", first) for f in formats.FORMATS},
+            "vary": ("vary", {"tune": first}),
+            "blend": ("blend", {"a": first, "b": second}),
+            "blend/at": ("blend/at", {"a": first, "b": second, "at": [0.3, 0.6]}),
+            "compose": ("compose", {"motifs": {"A": first}}),
+            "harmonize": ("harmonize", {"tune": first}),
+            "chords/suggest": ("chords/suggest", {"chords": [*map(str, a.chords)], "index": 0}),
+            "motifs": ("motifs", first),
+        }
+
+    heading("HTTP, ms", "4 bars", "64", "640", "Growth", "The server's peak MB")
+    sized = [requests(*pair) for pair in pairs]
+    for name in sized[0]:
+        with (
+            Studio(scratch / "work.json") as studio,
+            httpx2.Client(base_url=f"{studio.url}api/", timeout=600, trust_env=False) as client,
+        ):
+            built = [
+                client.build_request(
+                    "POST", path, **{"content" if type(body) is bytes else "json": body}
+                )
+                for path, body in (each[name] for each in sized)
+            ]
+            sends = (lambda _, r=r, c=client: c.send(r).raise_for_status() for r in built)
+            times = milliseconds(*sends, runs=7)
+            row(name, *times, times[2] / times[1], megabytes(studio.process.pid, "VmHWM"))
+
+
+def commands(pairs: list[Pair], scratch: Path) -> None:
+    for bars, pair in zip(SIZES, pairs, strict=True):
+        for letter, tune in zip("AB", pair, strict=True):
+            for format in READ:
+                tune.write(scratch / f"{letter}{bars}.{format}")
+    lines = [
+        "inspect A",
+        "vary A -o OUT",
+        "blend A B -o OUT",
+        "sample --bars BARS --format FORMAT -o OUT",
+        "compose A -o OUT.FORMAT",
+        "harmonize A -o OUT",
+        "motifs A -o OUT",
+        "chords next A",
+    ]
+    heading("Command, ms", "Format", "4 bars", "64", "640", "Peak MB at 4", "At 640")
+    for line in lines:
+        for format in READ:
+            figures = []
+            for bars in SIZES:
+                out = scratch / f"{line.split()[0]}-{bars}-{format}"
+                named = {letter: scratch / f"{letter}{bars}.{format}" for letter in "AB"}
+                named |= {
+                    "BARS": bars,
+                    "FORMAT": format,
+                    "OUT": out,
+                    "OUT.FORMAT": f"{out}.{format}",
+                }
+                words = [named.get(word, word) for word in line.split()]
+                figures.append(process([COMMAND, *words, *["--force"] * ("OUT" in line)]))
+            name = " ".join(word for word in line.split() if word.isalpha() and word.islower())
+            row(name, format, *(ms for ms, _ in figures), figures[0][1], figures[2][1])
+        if line.startswith("vary"):
+            ms, mb = process([sys.executable, "-c", "import torch"], runs=5)
+            row('`python -c "import torch"`', "", ms, "", "", mb, "")
+    ms, mb = process([COMMAND, "--help"])
+    row("--help", "", ms, "", "", mb, "")
