@@ -6,6 +6,7 @@ import runpy
 import shutil
 import warnings
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -66,19 +67,14 @@ def test_a_faulty_concept_is_named(make, message):
 class Ignorant:
     """A network that says nothing, so that only the masks can keep a concept."""
 
-    latent, width, fragment, stride = 2, 2, 0, 6
+    latent, width, plan, fragment, stride, tokens = 2, 2, 2, 0, 6, 512
+    recurrence = head = SimpleNamespace(bound=lambda *_, **__: lambda: None)
 
     def encode(self, tokens, labels, cues):
         return *np.zeros((2, len(tokens), tokens.shape[1] // 6, 2)), 1
 
     def guide(self, latent, **_):
         return [latent]
-
-    def recurrence(self, hidden, cell, **_):
-        return np.zeros((hidden.shape[1], 6)), hidden, cell
-
-    def head(self, plan, **_):
-        return [np.zeros((len(plan), 512))]
 
 
 def sounding(last, symbol):

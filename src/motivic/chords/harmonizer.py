@@ -9,7 +9,7 @@ from motivic.chords.melody_view import MelodyView
 from motivic.concepts.symbols import Floats
 from motivic.errors import RequestError
 from motivic.models.folder import ModelFolder
-from motivic.models.graph import Graph, load_graph
+from motivic.models.graph import Graph
 
 GRAPH = "harmonizer.onnx"
 STYLES = ("pop", "standards")
@@ -29,4 +29,4 @@ class Harmonizer(ModelFolder):
 
     @cached_property
     def _graph(self) -> Graph:
-        return load_graph(self.read(GRAPH), GRAPH)
+        return Graph(self.read(GRAPH), GRAPH)

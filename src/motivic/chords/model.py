@@ -13,7 +13,7 @@ from motivic.errors import RequestError
 from motivic.harmony import sounds
 from motivic.harmony.sounds import SILENCE
 from motivic.models.folder import MANIFEST, ModelFolder
-from motivic.models.graph import Graph, load_graph
+from motivic.models.graph import Graph
 
 #: The name of the network in the manifest.
 NETWORK = "chords"
@@ -86,8 +86,8 @@ class ChordModel(ModelFolder):
 
     @cached_property
     def _encoder(self) -> Graph:
-        return load_graph(self.read(file := graph_file("encoder")), file)
+        return Graph(self.read(file := graph_file("encoder")), file)
 
     @cached_property
     def _context(self) -> Graph:
-        return load_graph(self.read(file := graph_file("context")), file)
+        return Graph(self.read(file := graph_file("context")), file)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from motivic.concepts.symbols import SLOTS, Floats, Ints, last_pitches
-from motivic.models.graph import Graph, load_graph
+from motivic.models.graph import Graph
 
 PARTS = ("encoder", "guide", "recurrence", "head")
 
@@ -48,6 +48,8 @@ class Network:
         self.fragment = int(shape.get("fragment", 0))
         #: The symbols in one step of the recurrence.
         self.stride = 1 if self.fragment else SLOTS
+        #: The size of what the recurrence tells the head about each.
+        self.plan = int(shape["width" if self.fragment else "head"])
 
     @cached_property
     def encoder(self) -> Graph:
@@ -89,4 +91,4 @@ class Network:
         return self._read(f"{self.name}-{part}.onnx")
 
     def _load(self, part: str) -> Graph:
-        return load_graph(self.graph(part), f"{self.name}-{part}.onnx")
+        return Graph(self.graph(part), f"{self.name}-{part}.onnx")

@@ -53,16 +53,27 @@ class Walk:
         #: The slot that the current step of the recurrence starts at, and the one past its last.
         self._first = self._stop = 0
 
-    def logits(self, slot: int) -> Floats:
-        """(rows, tokens)"""
-        while slot >= self._stop:
-            self._step()
-        return self._network.head(
-            plan=self._plans[:, slot - self._first],
+        rows, stride = len(kinds), network.stride
+        self._earlier, self._label = np.zeros((rows, stride), np.int64), np.zeros(rows, np.int64)
+        self._states = np.zeros((2, 2, rows, network.width), np.float32)  # hidden and cell
+        self._plans = np.zeros((rows, stride, network.plan), np.float32)
+        self._plan = np.zeros((rows, network.plan), np.float32)
+        self._logits = np.zeros((rows, network.tokens), np.float32)
+        self._head = network.head.bound(
+            self._logits,
+            plan=self._plan,
             earlier=self._earlier,
             recent=self.recent,
-            label=self._by_slot[slot],
-        )[0]
+            label=self._label,
+        )
+
+    def logits(self, slot: int) -> Floats:
+        """(rows, tokens) They are overwritten by the next call."""
+        while slot >= self._stop:
+            self._step()
+        self._plan[:], self._label[:] = self._plans[:, slot - self._first], self._by_slot[slot]
+        self._head()
+        return self._logits
 
     def take(self, slot: int, tokens: Ints) -> None:
         while slot >= self._stop:
@@ -74,31 +85,31 @@ class Walk:
 
     def _begin(self, beats: slice) -> None:
         """Start a tune or, in the paper's model, a fragment."""
-        network, rows = self._network, len(self._kinds)
-        guide, *start = network.guide(
+        guide, *start = self._network.guide(
             labels=self._labels[:, beats],
             cues=self._cues[:, beats],
             latent=self._latents.values[:, beats].astype(np.float32),
             blur=self._latents.blur[:, beats].astype(np.float32),
             kinds=self._kinds,
         )
-        self._guides = iter(guide.swapaxes(0, 1)[:, :, None])
-        self._cell: Floats = np.zeros((2, rows, network.width), np.float32)
-        self._hidden: Floats = start[0] if start else self._cell
-        self._earlier = np.zeros((rows, network.stride), np.int64)
-
-    def _step(self) -> None:
-        network, rows = self._network, len(self._kinds)
-        span = SLOTS * (network.fragment or self._labels.shape[1])
-        self._first, self._stop = self._stop, self._stop + network.stride
-        if not self._first % span:
-            self._begin(slice(self._first // SLOTS, (self._first + span) // SLOTS))
-        plans, self._hidden, self._cell = network.recurrence(
-            guide=next(self._guides),
+        self._guides, self._guide = iter(guide.swapaxes(0, 1)), guide[:, 0].copy()
+        hidden, cell = self._states
+        hidden[:], cell[:], self._earlier[:] = start[0] if start else 0, 0, HOLD
+        self._recur = self._network.recurrence.bound(
+            self._plans.reshape(len(guide), 1, -1),
+            hidden,
+            cell,
+            guide=self._guide[:, None],
             previous=self._earlier[:, None],
             recent=self.recent[:, None],
-            hidden=self._hidden,
-            cell=self._cell,
+            hidden=hidden,
+            cell=cell,
         )
-        self._plans = plans.reshape(rows, network.stride, -1)
+
+    def _step(self) -> None:
+        self._first, self._stop = self._stop, self._stop + self._network.stride
+        if not self._first % (span := SLOTS * (self._network.fragment or self._labels.shape[1])):
+            self._begin(slice(self._first // SLOTS, (self._first + span) // SLOTS))
+        self._guide[:] = next(self._guides)
+        self._recur()
         self._earlier.fill(HOLD)

@@ -36,6 +36,11 @@ def with_blur(latent: Tensor, blur: Tensor) -> Tensor:
     return torch.cat([latent * sharp, latent * sharp * blur, blur, sharp], -1)
 
 
+def _joined(slots: Tensor) -> Tensor:
+    """Each beat's six embeddings as one. Unlike `flatten`, this runs as a single ONNX node."""
+    return slots.reshape(slots.shape[0], slots.shape[1], -1)
+
+
 class BeatReader(nn.Module):
     """Reads a sequence of beats in both directions."""
 
@@ -47,7 +52,7 @@ class BeatReader(nn.Module):
         self.lstm = nn.LSTM(shape.width, shape.width // 2, batch_first=True, bidirectional=True)
 
     def forward(self, slots: Tensor, cues: Tensor) -> Tensor:
-        beats = self.slots(slots.flatten(2)) + self.cues(cues)  # B N W
+        beats = self.slots(_joined(slots)) + self.cues(cues)  # B N W
         around: Tensor = self.dropout(self.lstm(self.dropout(gelu(beats)))[0])
         return gelu(beats) + around
 
@@ -97,16 +102,27 @@ class Guide(nn.Module):
 class History(nn.Module):
     """Embeds the last pitch and the intervals that led to it."""
 
+    rows: Tensor
+    later: Tensor
+    starts: Tensor
+
     def __init__(self, tokens: int, size: int) -> None:
         super().__init__()
         self.tokens = tokens
         self.table = nn.Embedding(tokens + (RECENT - 1) * _STEPS, size)
         nn.init.normal_(self.table.weight, std=0.3)
+        # The table's row for each place in the history, token there, and token after it. A
+        # look-up runs in half the ONNX nodes that working it out would.
+        every, places = torch.arange(tokens), torch.arange(RECENT)
+        steps = tokens + interval(every[:, None], every) + _STEPS * places[:-1, None, None]
+        rows = torch.cat([every[None, :, None].expand(1, -1, tokens), steps])
+        self.register_buffer("starts", places * tokens**2, persistent=False)
+        self.register_buffer("rows", rows.flatten().int(), persistent=False)
+        self.register_buffer("later", (places - 1).clamp(min=0), persistent=False)
 
     def forward(self, recent: Tensor) -> Tensor:
-        steps = interval(recent[..., 1:], recent[..., :-1])
-        offsets = self.tokens + _STEPS * torch.arange(RECENT - 1, device=recent.device)
-        rows: Tensor = self.table(torch.cat([recent[..., :1], steps + offsets], -1))
+        pairs = recent * self.tokens + recent.index_select(-1, self.later)
+        rows: Tensor = self.table(self.rows[pairs + self.starts])
         return rows.sum(-2)
 
 
@@ -125,7 +141,7 @@ class Recurrence(nn.Module):
     def forward(
         self, guide: Tensor, previous: Tensor, recent: Tensor, hidden: Tensor, cell: Tensor
     ) -> tuple[Tensor, Tensor, Tensor]:
-        heard = self.previous(self.token(previous).flatten(2)) + self.history(recent)
+        heard = self.previous(_joined(self.token(previous))) + self.history(recent)
         states, (hidden, cell) = self.lstm(guide + self.dropout(heard), (hidden, cell))
         return self.plan(self.dropout(states) + 0.5 * guide), hidden, cell  # B N 6*H
 

@@ -43,10 +43,15 @@ def multiply_in_integers(model: onnx.ModelProto) -> None:
         zero = add("Cast", add("Sub", scale, scale), to=TensorProto.INT8)
         return add("Cast", steps, to=TensorProto.INT8), scale, zero
 
+    weights = {weight.name.removesuffix(HALF) for weight in model.graph.initializer}
     for node in model.graph.node:
         if node.op_type == "MatMul":
             node.input[1:] = rounded(node.input[1])
             node.op_type, node.domain = "DynamicQuantizeMatMul", _RUNTIME
+        elif node.op_type == "Add" and node.input[0] in weights and nodes[-1].domain == _RUNTIME:
+            nodes[-1].input.append(node.input[0])  # A layer's bias is added within its product.
+            nodes[-1].output[:] = node.output
+            continue
         elif node.op_type == "LSTM":
             given, *matrices = node.input[:3]
             first, second = (rounded(add("Transpose", name, perm=[0, 2, 1])) for name in matrices)
