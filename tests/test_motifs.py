@@ -106,3 +106,9 @@ def test_a_notebook_shows_a_tune_and_a_grid_as_notation_that_plays():
     assert len(players(motivic.vary(abc(A), n=2, seed=0)._repr_html_())) == 2
     long = motivic.sample(n=1, bars=200, seed=0)[0]._repr_html_()
     assert ("the first 64 of 200 bars" in long, len(long) < 4e6) == (True, True)
+
+
+def test_passages_that_share_little_with_the_first_are_no_occurrences():
+    found = motivic.motifs(motivic.sample(n=1, bars=200, seed=1)[0])
+    assert found
+    assert all(max(each.alike.values()) >= 0.5 for motif in found for each in motif.occurrences)

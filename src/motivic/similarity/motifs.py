@@ -1,7 +1,7 @@
 """Finds the phrases that a piece repeats and varies."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 from string import ascii_uppercase
@@ -29,6 +29,8 @@ _VARIED, _USUAL = 0.4, (0.2, 0.45)
 _NEAR, _SAME_RHYTHM = 0.3, 0.5
 #: The gain for starting where a phrase would.
 _ALIGNED = 1.3
+#: An occurrence has this much of something in common with the first, or is alike only by chance.
+_LEAST_SHARED = 0.5
 _FEWEST_NOTES = 4
 _LONG = 16
 
@@ -104,7 +106,7 @@ def motifs(tune: Tune, *, bars: int | None = None, model: Folder = None) -> Moti
         gain, first, finder = max(((*each.best(free), each) for each in finders), key=itemgetter(0))
         if gain <= 0:
             break
-        if len(occurrences := [*finder.take(first, free)]) > 1:
+        if occurrences := finder.take(first, free):
             found.append(occurrences)
     found.sort(key=lambda occurrences: occurrences[0].bars)
     return Motifs(tune, [*map(Motif, ascii_uppercase, found)], similarity)
@@ -178,8 +180,8 @@ class _Finder:
         )
         return float(gains.max()), int(gains.argmax())
 
-    def take(self, first: int, free: Bools) -> Iterator[Occurrence]:
-        """The occurrences of a passage. If it has any but itself, their bars are no longer free."""
+    def take(self, first: int, free: Bools) -> list[Occurrence]:
+        """The occurrences of a passage, if it has any but itself. Their bars are no longer free."""
         # Long passages that start a few bars apart are nearly the same, so one stands for them.
         near = self.length // _LONG
         self.untried[max(first - near, 0) : first + near + 1] = False
@@ -196,16 +198,22 @@ class _Finder:
             if all(abs(other - each) >= self.length for each in taken):
                 taken.append(other)
         if len(taken) == 1:
-            return
+            return []
         taken.sort()
+        found, earliest = {}, self._notes(taken[0])
         for other, alike in zip(
             taken, self._likeness(taken[0], np.array(taken)).tolist(), strict=True
         ):
-            free[other : other + self.length] = False
             number = other + self.tune.first_bar
-            yield Occurrence.of(
-                (number, number + self.length - 1), alike, self._notes(taken[0]), self._notes(other)
-            )
+            bars = (number, number + self.length - 1)
+            occurrence = Occurrence.of(bars, alike, earliest, self._notes(other))
+            if max(occurrence.alike.values()) >= _LEAST_SHARED:
+                found[other] = occurrence
+        if len(found) == 1:
+            return []
+        for other in found:
+            free[other : other + self.length] = False
+        return [*found.values()]
 
     def _likeness(self, first: int, others: Ints) -> Floats:
         nearness = self._nearness(slice(first, first + 1))[0, others]
