@@ -66,6 +66,13 @@ def test_a_grid_is_one_picture_that_needs_nothing_else():
     assert picture.count(b"@font-face") == picture.count(b"url(data:") == 1
 
 
+def test_a_grid_shows_the_opening_of_long_tunes_and_says_so():
+    long = formats.parse(b"X:1\nM:4/4\nL:1/2\nK:C\nG|" + b"CE|" * 40)
+    root = ElementTree.fromstring(svg.render_grid([[long, TUNE]], columns="across", rows="down"))
+    assert len(of_class(root, "note")) == 1 + 2 * 16 + 7
+    assert "across (the first 16 bars)" in texts(root)
+
+
 def test_an_empty_grid_is_refused():
     with pytest.raises(RequestError, match="empty"):
         svg.render_grid([], columns="", rows="")

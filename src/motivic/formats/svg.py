@@ -23,6 +23,8 @@ _TITLE_SIZE = 56
 _CAPTION_SIZE = 76
 _AXIS_WIDTH = 190
 _GAP = 24
+#: More of each tune in a grid would be too small to read.
+_GRID_BARS = 16
 _OPTIONS = {
     "adjustPageHeight": True,
     "pageHeight": 60_000,
@@ -65,9 +67,12 @@ def render_grid(grid: Sequence[Sequence[Tune]], *, columns: str, rows: str) -> b
 
     The first and last cells, a blend's two inputs, are tinted.
     """
-    tunes = [tune for row in grid for tune in row]
     if not grid or not all(grid):
         raise RequestError("there is nothing to draw: the grid is empty")
+    if any(len(tune.bars) - tune.has_pickup > _GRID_BARS for row in grid for tune in row):
+        grid = [[tune.excerpt(0, _GRID_BARS + tune.has_pickup) for tune in row] for row in grid]
+        columns += f" (the first {_GRID_BARS} bars)"
+    tunes = [tune for row in grid for tune in row]
     # Longer tunes get wider cells, which keeps the whole picture about as wide as it is tall.
     width = min(max(round(210 * max(len(tune.notes) for tune in tunes) ** 0.5), 800), _PAGE_WIDTH)
     engraver = _Engraver(width, tempo_marks=False)
