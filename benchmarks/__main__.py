@@ -6,6 +6,7 @@ DATA holds the corpora of docs/model-card.md, a folder each. Needs Linux and the
 """
 
 import argparse
+import compileall
 import os
 import sys
 import tempfile
@@ -13,7 +14,7 @@ import warnings
 from importlib import import_module
 from pathlib import Path
 
-from motivic import MotivicWarning
+import motivic
 
 PARTS = ("features", "race", "chords", "search", "studio")
 
@@ -22,7 +23,8 @@ parser = argparse.ArgumentParser(prog="python benchmarks")
 parser.add_argument("data", type=Path)
 parser.add_argument("parts", nargs="*", default=PARTS, help=f"any of {', '.join(PARTS)}")
 asked = parser.parse_args()
-warnings.simplefilter("ignore", MotivicWarning)
+warnings.simplefilter("ignore", motivic.MotivicWarning)
+compileall.compile_dir(motivic.__path__[0], quiet=1)  # as installing it does
 for part in asked.parts:
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["MOTIVIC_CACHE"] = str(Path(scratch, "cache"))

@@ -4,12 +4,13 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import httpx2
 from measure import COMMAND, heading, megabytes, milliseconds, process, row, traced_megabytes
 from studio_server import Studio
-from tunes import medley
+from tunes import medley, tenths
 
 import motivic
 from motivic import Tune, formats
@@ -26,14 +27,21 @@ Pair = tuple[Tune, Tune]
 
 
 def run(data: Path, scratch: Path) -> None:
-    pairs = [(medley(data, bars, 1), medley(data, bars, 2)) for bars in SIZES]
-    python(pairs)
-    http(pairs, scratch)
-    commands(pairs, scratch)
+    """The shorter tunes are cut from the longest, so that it is ten times the input."""
+    a, b = medley(data, SIZES[-1], 1), medley(data, SIZES[-1], 2)
+    sizes = [[*zip(tenths(a, bars), tenths(b, bars), strict=True)] for bars in SIZES[:-1]]
+    sizes.append([(a, b)])
+    python(sizes)
+    http(sizes, scratch)
+    commands([pairs[0] for pairs in sizes], scratch)
 
 
-def python(pairs: list[Pair]) -> None:
-    files = {(id(a), f): formats.render(a, f) for a, _ in pairs for f in READ}
+def in_turn(call: Callable[[Any], object], inputs: list[Any]) -> Callable[[int], object]:
+    return lambda run: call(inputs[run % len(inputs)])
+
+
+def python(sizes: list[list[Pair]]) -> None:
+    files = {(id(a), f): formats.render(a, f) for pairs in sizes for a, _ in pairs for f in READ}
     calls: dict[str, Callable[[Tune, Tune], object]] = {
         **{f"read {f}": lambda a, _, f=f: formats.parse(files[id(a), f]) for f in READ},
         **{f"write {f}": lambda a, _, f=f: formats.render(a, f) for f in formats.FORMATS},
@@ -49,13 +57,14 @@ def python(pairs: list[Pair]) -> None:
     }
     heading("Python, ms", "4 bars", "64", "640", "Growth", "MB at 640", "Growth")
     for name, call in calls.items():
-        sized = [partial(call, *pair) for pair in pairs]
-        times = milliseconds(*(lambda _, each=each: each() for each in sized), runs=7)
-        less, more = map(traced_megabytes, sized[1:])
+        times = milliseconds(*(in_turn(lambda p, c=call: c(*p), each) for each in sizes), runs=10)
+        less, more = (
+            median(traced_megabytes(partial(call, *pair)) for pair in pairs) for pairs in sizes[1:]
+        )
         row(name, *times, times[2] / times[1], more, more / less)
 
 
-def http(pairs: list[Pair], scratch: Path) -> None:
+def http(sizes: list[list[Pair]], scratch: Path) -> None:
     def requests(a: Tune, b: Tune) -> dict[str, tuple[str, Any]]:
         first, second = (TuneData.of(tune).model_dump() for tune in (a, b))
         return {
@@ -71,21 +80,22 @@ def http(pairs: list[Pair], scratch: Path) -> None:
         }
 
     heading("HTTP, ms", "4 bars", "64", "640", "Growth", "The server's peak MB")
-    sized = [requests(*pair) for pair in pairs]
-    for name in sized[0]:
+    sized = [[requests(*pair) for pair in pairs] for pairs in sizes]
+    for name in sized[0][0]:
         with (
             Studio(scratch / "work.json") as studio,
             httpx2.Client(base_url=f"{studio.url}api/", timeout=600, trust_env=False) as client,
         ):
-            built = [
-                client.build_request(
-                    "POST", path, **{"content" if type(body) is bytes else "json": body}
-                )
-                for path, body in (each[name] for each in sized)
-            ]
-            sends = (lambda _, r=r, c=client: c.send(r).raise_for_status() for r in built)
-            times = milliseconds(*sends, runs=7)
+            built = [[_built(client, *each[name]) for each in size] for size in sized]
+            sends = (in_turn(lambda r, c=client: c.send(r).raise_for_status(), b) for b in built)
+            times = milliseconds(*sends, runs=10)
             row(name, *times, times[2] / times[1], megabytes(studio.process.pid, "VmHWM"))
+
+
+def _built(client: httpx2.Client, path: str, body: Any) -> httpx2.Request:
+    return client.build_request(
+        "POST", path, **{"content" if type(body) is bytes else "json": body}
+    )
 
 
 def commands(pairs: list[Pair], scratch: Path) -> None:

@@ -39,3 +39,9 @@ def medley(data: Path, bars: int, seed: int) -> Tune:
             n._replace(pitch=n.pitch + shift, start=n.start + 16 * index) for n in phrase.notes
         ]
     return replace(motivic.harmonize(Tune(tuple(notes)), n=1, seed=0)[0], accompaniment=())
+
+
+def tenths(tune: Tune, bars: int) -> list[Tune]:
+    """The first bars of each tenth of a tune."""
+    step = round(len(tune.bars) / 10)
+    return [tune.excerpt(index * step, index * step + bars) for index in range(10)]
