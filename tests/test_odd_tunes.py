@@ -1,10 +1,13 @@
 """Tunes at the edges of what people write get a sensible answer from every feature."""
 
+from fractions import Fraction
+
+import numpy as np
 import pytest
 from melodies import CONCEPTS, HARBOUR, abc, concept_of, is_melody, pitches
 
 import motivic
-from motivic import MotivicError
+from motivic import MotivicError, Note, Tune, formats
 from motivic.music import value_at
 
 pytestmark = pytest.mark.filterwarnings("ignore::motivic.MotivicWarning")
@@ -83,3 +86,13 @@ def test_unlike_meters_are_named():
 def test_only_rests_are_refused(run, tmp_path, command):
     (tmp_path / "rests.abc").write_text("X:1\nK:C\nz8|z8|")
     assert "only rests" in run(*command.split(), "rests.abc", status=1)
+
+
+@pytest.mark.parametrize("format", ["mid", "musicxml", "abc"])
+def test_a_tune_made_by_hand_from_floats_has_exact_times(format):
+    notes = zip(np.arange(60, 72), np.arange(12) / 3, strict=True)
+    tune = Tune([Note(pitch, start, 1 / 3) for pitch, start in notes], tempos=((0, 90),))
+    assert tune.notes[4] == Note(64, Fraction(4, 3), Fraction(1, 3))
+    variation = motivic.vary(tune, n=1, seed=1)[0]
+    again = formats.parse(formats.render(variation, format))
+    assert (again.notes, again.tempo) == (variation.notes, 90)

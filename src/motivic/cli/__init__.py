@@ -1,5 +1,7 @@
 """The `motivic` command. It parses options and prints; the music is all done elsewhere."""
 
+import atexit
+import gc
 import signal
 import sys
 import warnings
@@ -58,6 +60,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
         arguments = sys.argv[1:]
         # Like Ctrl-C, this unwinds the stack, so that unfinished files are removed.
         signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+        # A tune is many small objects in no cycle. Looking for some took a tenth of a command.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", MotivicWarning)
         try:

@@ -17,7 +17,7 @@ def _stresses(notes: Sequence[Note]) -> tuple[Floats, NDArray[np.bool_]]:
     lengths = np.array([float(note.duration) for note in notes])
     pitches = np.array([note.pitch for note in notes])
     velocities = np.array([note.velocity for note in notes])
-    stress = np.minimum(lengths / np.median(lengths), 4.0) * velocities / velocities.mean()
+    stress = np.minimum(lengths / np.median(lengths), 4.0) * velocities / max(velocities.mean(), 1)
     return stress, pitches < min(np.median(pitches) - 9, 55)
 
 

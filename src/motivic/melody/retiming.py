@@ -40,15 +40,17 @@ class Retiming:
             total += (count := int(struck[start:stop].sum()))
             chances = _chances(odds[start:stop], must[start:stop], count)
             self._ahead += [(total, after) for after in _counts(chances, count)]
-        tones = brief.cues[:, CHORD]
-        self._discords = (tones[:, source.pitches % 12] == 0) & tones.any(1, keepdims=True)
+        tones, self._classes = brief.cues[:, CHORD], source.pitches % 12
+        self._discords = _DISCORD * ((tones == 0) & tones.any(1, keepdims=True))
 
     def bias(self, slot: int) -> Floats:
         due, after = self._ahead[slot]
         left = due - self._played
         note = after[left]
         if slot % SLOTS == 0:
-            note = note - _DISCORD * self._discords[slot // SLOTS].take(self._played, mode="clip")
+            note = (
+                note - self._discords[slot // SLOTS, self._classes.take(self._played, mode="clip")]
+            )
         return np.log(self._can[slot]) + np.column_stack([after[left + 1], after[left + 1], note])
 
     def advance(self, slot: int, chosen: Ints) -> None:

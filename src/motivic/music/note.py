@@ -2,11 +2,14 @@
 
 import re
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 from motivic.errors import RequestError
 
 DEFAULT_VELOCITY = 80
+#: No MIDI file or notation that people bring divides a quarter note more finely.
+_FINEST = 100_000
 
 #: Each letter's semitones above C.
 STEPS = {"C": 0, "D": 2, "E": 4, "F": 5, "G": 7, "A": 9, "B": 11}
@@ -27,6 +30,16 @@ class Note(NamedTuple):
     @property
     def end(self) -> Fraction:
         return self.start + self.duration
+
+
+@lru_cache(maxsize=65_536)
+def exact(time: float | Fraction) -> Fraction:
+    """The fraction that a time stands for.
+
+    >>> exact(1 / 3)
+    Fraction(1, 3)
+    """
+    return Fraction(float(time)).limit_denominator(_FINEST)
 
 
 class Spelling(NamedTuple):

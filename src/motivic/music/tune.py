@@ -5,7 +5,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
@@ -14,7 +15,7 @@ from motivic.music.chord import Chord
 from motivic.music.key import Key
 from motivic.music.lyrics import Syllable, carried
 from motivic.music.meter import Bar, Meter
-from motivic.music.note import Note
+from motivic.music.note import Note, exact
 from motivic.music.track import Event, Track
 
 T = TypeVar("T")
@@ -33,6 +34,14 @@ def tidy(changes: Iterable[tuple[Fraction, T]], default: T) -> tuple[tuple[Fract
         if not kept or value != kept[-1][1]:
             kept.append((start if kept else ZERO, value))
     return tuple(kept) or ((ZERO, default),)
+
+
+@lru_cache(maxsize=8)  # A tune's variations have the same bars.
+def _bars(meters: tuple[tuple[Fraction, Meter], ...], end: Fraction) -> tuple[Bar, ...]:
+    bars = [Bar(ZERO, meters[0][1])]
+    while (start := bars[-1].end) < end:
+        bars.append(Bar(start, value_at(meters, start)))
+    return tuple(bars)
 
 
 class Change(NamedTuple):
@@ -84,6 +93,12 @@ class Tune:
     #: Set on the results of `vary`.
     change: Change | None = field(default=None, compare=False)
 
+    def __post_init__(self) -> None:
+        """Notes that are made by hand may have floats for times, or NumPy's numbers."""
+        if not {int, Fraction}.issuperset(map(type, chain.from_iterable(self.notes))):
+            notes = (Note(round(p), exact(s), exact(d), round(v)) for p, s, d, v in self.notes)
+            object.__setattr__(self, "notes", tuple(notes))
+
     @property
     def meter(self) -> Meter:
         """The opening meter."""
@@ -102,11 +117,7 @@ class Tune:
     @cached_property
     def bars(self) -> tuple[Bar, ...]:
         """Every bar up to the end of the last note."""
-        end = self.notes[-1].end if self.notes else ZERO
-        bars = [Bar(ZERO, self.meter)]
-        while (start := bars[-1].end) < end:
-            bars.append(Bar(start, value_at(self.meters, start)))
-        return tuple(bars)
+        return _bars(tuple(self.meters), self.notes[-1].end if self.notes else ZERO)
 
     @cached_property
     def has_pickup(self) -> bool:

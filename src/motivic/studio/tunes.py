@@ -2,7 +2,6 @@
 
 import re
 from fractions import Fraction
-from functools import lru_cache
 from itertools import pairwise
 from operator import attrgetter, itemgetter
 from typing import Annotated, Self
@@ -15,10 +14,8 @@ from motivic.formats.changes import check_length, on_barlines
 from motivic.formats.notation.measures import MAX_NOTES, MAX_PARTS
 from motivic.formats.score import MAX_BARS
 from motivic.music import Chord, Event, Key, Meter, Note, Syllable, Track, Tune, estimate_key
+from motivic.music.note import exact
 from motivic.music.tune import tidy
-
-#: No MIDI file or notation that people bring divides a quarter note more finely.
-_FINEST = 100_000
 
 Time = Annotated[float, Field(ge=0, le=1e6)]
 Length = Annotated[float, Field(ge=1e-4, le=1e6)]
@@ -156,11 +153,6 @@ class TuneData(Data):
             closing_rest=self.closing_rest,
             key_estimated=self.key_estimated or not keys,
         )
-
-
-@lru_cache(maxsize=65_536)
-def exact(time: float) -> Fraction:
-    return Fraction(time).limit_denominator(_FINEST)
 
 
 def _meter(text: str) -> Meter:

@@ -111,4 +111,4 @@ def _tempo(tempo: float, meter: Meter) -> str:
     beat = meter.beats[0]
     if round(tempo / beat, 2) % 1:
         beat = Fraction(1)
-    return f"{beat.numerator}/{4 * beat.denominator}={round(tempo / beat, 2):g}"
+    return f"{beat.numerator}/{4 * beat.denominator}={round(tempo / float(beat), 2):g}"

@@ -84,9 +84,11 @@ class _PartWriter:
         children = []
         for beam in bar.beams:
             for item, beams in zip(beam, _beams(*(item.piece.flags for item in beam)), strict=True):
-                children.append(self._attributes(bar, item))
+                if item.key or item is bar.items[0]:
+                    children.append(self._attributes(bar, item))
                 children.append(_rehearsal(item.section))
-                children += [self._tempo(bar, item, *change) for change in item.tempos]
+                for change in item.tempos:
+                    children.append(self._tempo(bar, item, *change))
                 for chord in item.chords:
                     offset = self._offset(item, chord.start)
                     children.append(_harmony(chord.root, chord.tones, chord.bass, offset))
@@ -100,8 +102,11 @@ class _PartWriter:
         return _block("measure", children, number=bar.number, **implicit)
 
     def _offset(self, item: Item, time: Fraction, **attributes: str) -> str:
-        late = time - item.start
-        return _element("offset", int(late * self._divisions), **attributes) if late > 0 else ""
+        late = self._ticks(time) - self._ticks(item.barline) - self._ticks(item.piece.start)
+        return _element("offset", late, **attributes) if late > 0 else ""
+
+    def _ticks(self, time: Fraction) -> int:
+        return time.numerator * self._divisions // time.denominator
 
     def _attributes(self, bar: WrittenBar, item: Item) -> str:
         children = []

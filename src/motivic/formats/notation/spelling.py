@@ -22,9 +22,10 @@ def spell_notes(notes: Sequence[tuple[int, Key, Chord | None]]) -> list[Spelling
 
 def _spell(pitch: int, following: int, key: Key, chord: Chord | None) -> Spelling:
     usual = key.spell(pitch)
-    raised_sixth_or_seventh = usual.fifths - key.tonic.fifths in (3, 5)
-    if -1 <= usual.fifths - key.fifths <= 5 or (raised_sixth_or_seventh and key.mode == "minor"):
+    if -1 <= usual.fifths - key.fifths <= 5:
         return usual
+    if key.mode == "minor" and usual.fifths - key.tonic.fifths in (3, 5):
+        return usual  # the raised sixth or seventh
     for name in chord.spellings if chord else ():
         if name.pitch_class == pitch % 12 and abs(name.alter) < 2 and -6 <= name.fifths <= 12:
             return name
