@@ -133,7 +133,7 @@ class _Blender:
             alike[frames[position].layout].append(column)
         for group in alike.values():
             beats = len(group[0]) * frames[group[0][0].concept].grid.beats
-            for count in row_batches(len(group), beats):
+            for count in row_batches(len(group), beats, 1):
                 made |= self._decode(
                     [place for column in group[:count] for place in column], frames
                 )

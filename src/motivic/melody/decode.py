@@ -21,13 +21,15 @@ _REPEAT_BONUS = -np.log(REPEATS)
 _SETTLED = 40
 #: The most beats that are decoded at once, over all rows.
 _BATCH_BEATS = 64_000
+#: A step of the decoder costs little more for this many rows than for one.
+_FEWEST_ROWS = 4
 
 Wrap: TypeAlias = Callable[[Steering], Steering]
 
 
-def row_batches(rows: int, beats: int) -> list[int]:
-    """How many rows to decode at a time, so that memory stays bounded."""
-    most = max(_BATCH_BEATS // beats, 1)
+def row_batches(rows: int, beats: int, fewest: int = _FEWEST_ROWS) -> list[int]:
+    """How many rows to decode at a time, so that memory doesn't grow with their number."""
+    most = max(_BATCH_BEATS // beats, fewest)
     return [min(most, rows - done) for done in range(0, rows, most)]
 
 

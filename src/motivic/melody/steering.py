@@ -69,18 +69,17 @@ class MelodySteering:
         waits = possible[..., :PITCH]
         can_move = moves.changes[labels] & possible[..., PITCH:].any(2)
         can_wait = (moves.always_waits.take(labels, 0) & waits).any(2)
-        ahead = np.ones((len(opens), *possible.shape[1:]))
-        if (can_move & several).any():  # Otherwise no choice can lead anywhere worse.
+        if (can_move & several).any():
             busy = (can_move >= can_wait).any(1).nonzero()[0]
-            ahead = _futures(moves, labels, weights, busy, repeats, opens + 1)
+            future = _futures(moves, labels, weights, busy, repeats, opens + 1)
+        else:  # No choice can lead anywhere worse.
+            future = np.zeros((len(opens), *possible.shape[1:]), np.float32)
 
-        with np.errstate(divide="ignore"):
-            wished = np.log(weights.take(opens, 0), dtype=float).astype(np.float32)
-            future = np.log(ahead).astype(np.float32)
         # A note leads to its own state, and a wait to the state that the row is in.
         self._by_state = future.reshape(len(opens), future.shape[1] * future.shape[2], 1).copy()
         future[..., :PITCH] = 0
-        self._nats, self._kinds = wished + future, kinds
+        future += _in_nats(weights.take(opens, 0))
+        self._nats, self._kinds = future, kinds
         weighs_waits = (waits.any(2) & several).any(1)[opens].tolist()
         self._steps = dict(zip(opens.tolist(), enumerate(weighs_waits), strict=True))
         # Flat tables, since `take` is the quickest way to index a small array.
@@ -104,7 +103,7 @@ class MelodySteering:
 def _futures(
     moves: Moves, labels: Ints, weights: Floats, busy: Ints, repeats: Repeats, wanted: Ints
 ) -> Floats:
-    """(wanted slots, kinds, states) The weight of all the ways to finish from there.
+    """(wanted slots, kinds, states) The log-weight of all the ways to finish from there.
 
     Only the `busy` slots, and the ends of phrases that return, change it.
     """
@@ -114,18 +113,25 @@ def _futures(
         returns.setdefault(int(repeats.slots[end - 1]) + 1, []).append(end)
     slots = np.union1d(busy, [*returns]) if returns else busy
     labels, weights = labels.take(slots, 0), weights.take(slots, 0)[..., None]
-    stays = moves.waits.take(labels, 0) @ weights[:, :, :PITCH]
-    future = np.ones((len(slots) + 1, *stays.shape[1:]))
+    # Each slot starts with the weight of waiting there.
+    future = np.ones((len(slots) + 1, labels.shape[1], *weights.shape[2:]))
+    np.matmul(moves.waits.take(labels, 0), weights[:, :, :PITCH], out=future[:-1])
     ease, ahead = moves.ease, future[-1]
-    steps = zip(slots.tolist(), labels, weights, stays, future, strict=False)
-    for slot, label, weight, stay, here in reversed([*steps]):
-        np.matmul(ease.take(label, 0), weight * ahead, out=here)
-        here += stay * ahead
+    steps = zip(slots.tolist(), labels, weights, future, strict=False)
+    for slot, label, weight, here in reversed([*steps]):
+        here *= ahead
+        here += ease.take(label, 0) @ (weight * ahead)
         ahead = _scaled(here)
         if slot in returns:
             here *= np.maximum(future[slots.searchsorted(returns[slot])].min(0), _RETURN_FLOOR)
             _scaled(here)
-    return future.take(slots.searchsorted(wanted), 0)[..., 0]
+    return _in_nats(future).take(slots.searchsorted(wanted), 0)[..., 0]
+
+
+def _in_nats(weights: Floats) -> Floats:
+    """In place, but for the 32 bits that logarithms can do with and weights can't."""
+    with np.errstate(divide="ignore"):
+        return np.log(weights, out=weights).astype(np.float32)
 
 
 def _scaled(future: Floats) -> Floats:

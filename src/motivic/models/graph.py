@@ -5,7 +5,7 @@ from typing import Any
 
 import onnxruntime
 from numpy.typing import NDArray
-from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
+from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument, RuntimeException
 
 from motivic.errors import ModelError
 
@@ -35,6 +35,10 @@ class Graph:
             return self._session.run(self._outputs, {name: inputs[name] for name in self._used})
         except (KeyError, InvalidArgument) as error:
             raise ModelError(self._misfit) from error
+        except RuntimeException as error:
+            raise (
+                MemoryError if "bad_alloc" in str(error) else ModelError(self._misfit)
+            ) from error
 
     def bound(self, *outputs: NDArray[Any], **inputs: NDArray[Any]) -> Callable[[], None]:
         """A run that reads and writes these very arrays, which for a small graph is far quicker.
