@@ -227,6 +227,11 @@ def test_notes_read_in_any_legacy_encoding(title, encoding):
     assert abc.parse(data).parts == abc.parse(CLEAN.encode()).parts
 
 
+@pytest.mark.parametrize("title", ["Bass™", "★ Reel ★", "Air in B♭"])
+def test_signs_in_a_title_are_read_as_utf8(title):
+    assert abc.parse(f"X:1\nT:{title}\nK:C\nCDEF|\n".encode()).title == title
+
+
 def test_after_a_blank_line_only_music_with_barlines_is_read():
     assert pitches(read("C3|]\n\nuD \\\n|E4|\n\nA faded face")) == [60, 62, 64]
 
@@ -277,7 +282,7 @@ def test_split_keeps_the_file_header():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("", "empty"),
+        ("", "not an ABC tune"),
         ("A bad cabbage faced a deaf bee.\n", "not an ABC tune"),
         ("| name | age |\n|---|---|\n| Ada | 36 |\n", "not an ABC tune"),
         ("X:1\nT:Cut\nM:4/4\n", "no notes"),

@@ -73,6 +73,16 @@ def test_a_chart_is_the_same_however_it_was_saved(encoding, ending):
 
 
 @pytest.mark.parametrize(
+    ("line", "expected"),
+    [("| C | CΔ7 |", "C Cmaj7"), ("C C°", "C Cdim"), ("C → G", "C G"), ("C │ G", "C G")],
+)
+@pytest.mark.parametrize("lines", [1, 200])
+def test_a_chart_full_of_signs_is_read_as_utf8(line, expected, lines):
+    read = reading.parse(f"{line}\n".encode() * lines)
+    assert str(read).split() == expected.split() * lines
+
+
+@pytest.mark.parametrize(
     ("data", "cause"),
     [
         (b"C | F\nG | Hm7 | C", "line 2: 'Hm7' is not a chord"),

@@ -140,7 +140,12 @@ def test_a_track_may_set_up_another_tracks_channel():
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"), [("Mélodie 旋律", "utf-8"), ("Flûte", "latin-1"), ("ピアノ", "shift_jis")]
+    ("text", "encoding"),
+    [
+        *((text, "utf-8") for text in ("Mélodie 旋律", "♪", "© 1999", "¡Olé!", "B♭ Clarinet")),
+        ("Flûte", "latin-1"),
+        ("ピアノ", "shift_jis"),
+    ],
 )
 def test_names_are_decoded(text, encoding):
     assert formats.parse(solo(SCALE, name(text.encode(encoding)))).part == text

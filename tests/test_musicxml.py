@@ -214,7 +214,7 @@ def test_chord_degrees(kind, degree, name):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"", "empty"),
+        (b"", "not MusicXML"),
         (b"hello", "not MusicXML"),
         (b"<html/>", "holds 'html'"),
         (PLAIN.encode()[:300], "cut short"),

@@ -14,7 +14,7 @@ from motivic.errors import ReadError, RequestError
 from motivic.formats.chart_lines import AGAIN, BARLINE, TIMES, chord, is_hold, music_in, words
 from motivic.formats.notation.measures import Measure
 from motivic.formats.notation.repeats import check_played, playing_order
-from motivic.formats.notation.text import TYPED, decode, one_line
+from motivic.formats.notation.text import decode, one_line
 from motivic.formats.score import Score
 from motivic.music import Chord, Key, Meter
 
@@ -35,7 +35,7 @@ def parse(data: bytes) -> Score:
             f"this is not MIDI, MusicXML or ABC, and a chord chart has {MAX_BYTES >> 20} MB at most"
         )
     chart = _Chart()
-    lines = enumerate(map(str.strip, decode(data, TYPED).splitlines()), 1)
+    lines = enumerate(map(str.strip, decode(data).splitlines()), 1)
     filled = [(number, line) for number, line in lines if line]
     for (number, line), (_, following) in pairwise([*filled, (0, "")]):
         try:

@@ -9,11 +9,11 @@ from fractions import Fraction
 from functools import cache
 from operator import itemgetter
 
-from motivic.errors import MotivicError, ReadError
+from motivic.errors import MotivicError
 from motivic.formats import smf
 from motivic.formats.clock import Clock
 from motivic.formats.notation.measures import MAX_NOTES, MAX_PARTS, check_limit
-from motivic.formats.notation.text import decode, one_line
+from motivic.formats.notation.text import decode_likeliest, one_line
 from motivic.formats.score import MAX_BARS, Part, Score
 from motivic.music import Chord, Event, Key, Meter, Note, Track
 
@@ -28,8 +28,8 @@ FINEST_TICKS = 32749
 _SMPTE_TICKS = 960
 #: Banks that make a channel drums or pitched, in General MIDI 2 and Yamaha XG.
 _BANK_IS_DRUMS = {120: True, 121: False, 127: True}
-#: A name is too short to tell more encodings apart.
-_NAME_ENCODINGS = ["utf_8", "cp1252", "cp932"]
+#: A name is too short to tell more encodings apart. UTF-8 is preferred only if ASCII is listed.
+_NAME_ENCODINGS = ["ascii", "utf_8", "cp1252", "cp932"]
 
 #: A note's first tick, last tick, pitch and velocity.
 TickNote = tuple[int, int, int, int]
@@ -206,10 +206,9 @@ def _title(lanes: list[_Lane]) -> str:
 
 
 def _text(data: bytes) -> str:
-    try:
-        return one_line(decode(data.strip(b"\0")[:1000], _NAME_ENCODINGS)) if data else ""
-    except ReadError:  # A blank or garbled name is no reason to refuse the notes.
-        return ""
+    """A name. It is padded, or in a short one a single sign such as ♭ would rule out UTF-8."""
+    padded = data.strip(b"\0")[:1000].ljust(64)
+    return one_line(decode_likeliest(padded, _NAME_ENCODINGS)) if data else ""
 
 
 def _read_metas(score: Score, metas: list[Event]) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from motivic.errors import ReadError
 from motivic.formats.abc.fields import read_text
 from motivic.formats.abc.tokens import has_barline, is_prose, tokenize
-from motivic.formats.notation.text import TYPED, decode
+from motivic.formats.notation.text import decode
 
 MAX_LINES = 1_000_000
 UTF8_DIRECTIVE = "%%abc-charset utf-8"
@@ -48,7 +48,7 @@ def find_tunes(data: bytes) -> list[Entry]:
     """Every tune in a file. One starts at `X:`, or where that is left out, at a new header."""
     blocks: list[list[Line]] = [[]]
     has_key = after_gap = False
-    lines = _lines(decode(data, TYPED))
+    lines = _lines(decode(data))
     for index, line in enumerate(lines):
         if line.name == "X" or (has_key and after_gap and _starts_header(lines, index)):
             blocks.append([])

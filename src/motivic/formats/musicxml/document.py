@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from motivic.errors import ReadError
-from motivic.formats.notation.text import decode, quoted
+from motivic.formats.notation.text import decode_likeliest, quoted
 
 MAX_UNPACKED_BYTES = 100_000_000
 MAX_DEPTH = 100
@@ -67,7 +67,7 @@ def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
 
 def _parse(data: bytes) -> Element:
     """Parse XML without namespaces. Expat fetches nothing, and declared entities are refused."""
-    text = decode(data)
+    text = decode_likeliest(data)
     content = text.lstrip()
     if not content.startswith("<"):
         raise ReadError(f"not MusicXML: the file starts with {quoted(content)}")

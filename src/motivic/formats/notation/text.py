@@ -2,25 +2,28 @@
 
 import re
 from math import inf
-
-from motivic.errors import ReadError
+from typing import Any
 
 #: The encodings in which people save the files that they type.
-TYPED = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_TYPED = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
-def decode(data: bytes, encodings: list[str] | None = None) -> str:
-    """A file's text, in whichever encoding fits best, however little notation looks like prose."""
+def decode(data: bytes) -> str:
+    """A typed file's text, in the first of the usual encodings that it is valid in."""
+    # No sample is judged as prose: signs such as Δ and ° would count against UTF-8.
+    return _decoded(data, cp_isolation=_TYPED, steps=1, chunk_size=0)
+
+
+def decode_likeliest(data: bytes, encodings: list[str] | None = None) -> str:
+    """Text in the encoding that it declares, or else in the one that it reads best in."""
+    return _decoded(data, cp_isolation=encodings, threshold=inf)
+
+
+def _decoded(data: bytes, **options: Any) -> str:
     from charset_normalizer import from_bytes
 
-    match = from_bytes(data, threshold=inf, cp_isolation=encodings).best()
-    if match is None:
-        raise ReadError("the file is not text in any known encoding")
-    text = str(match).lstrip("\ufeff").replace("\0", "")
-    if not text.strip():
-        raise ReadError("the file is empty")
-    return text
+    return str(from_bytes(data, **options).best() or "").lstrip("\ufeff").replace("\0", "")
 
 
 def one_line(text: str) -> str:
