@@ -1,11 +1,9 @@
-"""From a file's bytes to its XML tree, within limits, and the numbers in that tree."""
+"""From a file's bytes to its XML tree, within limits."""
 
 import io
 import re
 import zipfile
 import zlib
-from fractions import Fraction
-from functools import lru_cache
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
@@ -17,6 +15,8 @@ MAX_DEPTH = 100
 MAX_ELEMENTS = 3_000_000
 
 _CONTAINER = "META-INF/container.xml"
+#: XML forbids these, but some notation programs leave them in lyrics.
+_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 _CUT_SHORT = {
     expat.errors.codes[message]
     for message in (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN)
@@ -105,27 +105,3 @@ def _parse(data: bytes) -> Element:
             raise ReadError(f"the XML is cut short at line {line}") from None
         raise ReadError(f"malformed XML at line {line}: {expat.ErrorString(error.code)}") from None
     return builder.close()
-
-
-#: XML forbids these, but some notation programs leave them in lyrics.
-_CONTROLS = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
-
-
-@lru_cache(maxsize=1024)
-def decimal(text: str | None) -> Fraction | None:
-    """A number of sensible size, or None for any other text."""
-    match = re.fullmatch(
-        r"\s*([+-]?(?:[0-9]{1,24}(?:\.[0-9]{0,18})?|\.[0-9]{1,18}))\s*", text or ""
-    )
-    return Fraction(match[1]) if match else None
-
-
-def number(element: Element, path: str, default: int | None = None) -> Fraction:
-    """The number in a child element. Without a default it must be there."""
-    text = element.findtext(path)
-    if (value := decimal(text)) is not None:
-        return value
-    if default is not None:
-        return Fraction(default)
-    cause = f"has no <{path}>" if text is None else f"has {quoted(text)} for its <{path}>"
-    raise ReadError(f"a <{element.tag}> {cause}")

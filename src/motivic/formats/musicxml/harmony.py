@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 from xml.etree.ElementTree import Element
 
-from motivic.formats.musicxml.document import number
+from motivic.formats.musicxml.values import number
 from motivic.music import Chord
 from motivic.music.chord import Tone, parse_quality, qualities, without
 from motivic.music.note import Spelling

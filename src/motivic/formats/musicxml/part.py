@@ -8,9 +8,8 @@ from operator import itemgetter
 from xml.etree.ElementTree import Element
 
 from motivic.errors import ReadError
-from motivic.formats.musicxml.document import decimal, number
 from motivic.formats.musicxml.harmony import read_harmony
-from motivic.formats.musicxml.values import FORTE, TYPES, dotted
+from motivic.formats.musicxml.values import FORTE, TYPES, decimal, dotted, number
 from motivic.formats.musicxml.voices import Stem
 from motivic.formats.notation.dynamics import VELOCITIES
 from motivic.formats.notation.measures import (

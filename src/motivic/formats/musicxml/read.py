@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
 from motivic.errors import ReadError
-from motivic.formats.musicxml.document import load, number
+from motivic.formats.musicxml.document import load
 from motivic.formats.musicxml.part import PartReader
+from motivic.formats.musicxml.values import number
 from motivic.formats.musicxml.voices import separate
 from motivic.formats.notation.assemble import assemble
 from motivic.formats.notation.measures import MAX_PARTS, Measure, Voice, check_limit
