@@ -72,6 +72,11 @@ def test_a_chart_is_the_same_however_it_was_saved(encoding, ending):
     assert read.keys == ((0, Key(-3)),)
 
 
+@pytest.mark.parametrize("key", ["Am", "Ami", "A minor", "A aeolian"])
+def test_a_chart_has_its_key_in_any_usual_words(key):
+    assert reading.parse(f"Key: {key}\n| Am | E |".encode()).keys == ((0, Key(0, "minor")),)
+
+
 @pytest.mark.parametrize(
     ("line", "expected"),
     [("| C | CΔ7 |", "C Cmaj7"), ("C C°", "C Cdim"), ("C → G", "C G"), ("C │ G", "C G")],

@@ -17,11 +17,11 @@ MODES = {
     "phrygian": 4,
     "locrian": 5,
 }
-_MODE_WORDS = {name[:3]: name for name in MODES} | {
-    "": "major",
-    "ion": "major",
-    "m": "minor",
-    "aeo": "minor",
+#: The mode that a word names, by its first three letters in lower case.
+MODE_WORDS = {
+    **{name[:3]: name for name in MODES},
+    **dict.fromkeys(("", "ion"), "major"),
+    **dict.fromkeys(("m", "mi", "aeo"), "minor"),
 }
 
 
@@ -38,7 +38,7 @@ class Key:
         text = str(key).strip()
         match = re.fullmatch(f"({NAME_PATTERN})[ :-]*([A-Za-z]*)", text)
         word = match[2] if match and match[2] != "M" else ""
-        mode = _MODE_WORDS.get(word[:3].lower())
+        mode = MODE_WORDS.get(word[:3].lower())
         if not match or not mode:
             raise RequestError(f"{text!r} is not a key: give one like Bb, F#m or 'D dorian'")
         fifths = Spelling.parse(match[1]).fifths - MODES[mode]

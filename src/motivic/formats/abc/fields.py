@@ -11,7 +11,7 @@ from motivic.formats.notation.measures import written_meter
 from motivic.formats.notation.repeats import check_played
 from motivic.formats.notation.text import one_line, quoted
 from motivic.music import Key, Meter
-from motivic.music.key import MODES
+from motivic.music.key import MODE_WORDS, MODES
 from motivic.music.note import Spelling
 
 ACCIDENTALS = {"__": -2, "_": -1, "=": 0, "^": 1, "^^": 2}
@@ -23,7 +23,6 @@ _CLEF = re.compile(
     re.IGNORECASE,
 )
 _TONIC = re.compile(r"([A-Ga-g][#b♯♭]?)[ -]*+([A-Za-z]*+)(?![A-Za-z]*=[^A-Ga-g])")
-_MODE_WORDS = {name[:3]: name for name in MODES} | {"m": "minor", "mi": "minor", "aeo": "minor"}
 _METER_SIGNS = {"C": Meter(), "C|": Meter(2, 2), "¢": Meter(2, 2), "2": Meter(2, 2), "3": Meter(3)}
 _FRACTION = r"([0-9]{1,9}) *+/ *+([0-9]{1,9})"
 
@@ -47,8 +46,8 @@ def read_key(value: str, current: WrittenKey | None) -> WrittenKey | None:
         key, text = _signature(2, "mixolydian"), text[2:]
     elif match := _TONIC.match(text):
         word = match[2][:3].lower()
-        mode = _MODE_WORDS.get(word, "major")
-        if word not in ("", "ion", "exp", *_MODE_WORDS) and match.start(2) == match.end(1):
+        mode = MODE_WORDS.get(word, "major")
+        if word not in ("exp", *MODE_WORDS) and match.start(2) == match.end(1):
             raise ReadError(f"{quoted(value)} is not a key")
         key, text = (
             _signature(Spelling.parse(match[1]).fifths - MODES[mode], mode),
