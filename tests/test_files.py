@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from midi_files import SONG
 
-from motivic import formats
+from motivic import chords, formats
 from motivic.errors import ReadError, WriteError
 from motivic.music import Tune
 
@@ -63,6 +63,16 @@ def test_what_is_not_music_is_named(tmp_path, cause):
 def test_a_path_that_is_no_file(tmp_path, name, cause):
     with pytest.raises(ReadError, match=f"^.*: .*{cause}.*$"):
         formats.read(tmp_path / name)
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path))
+    TUNE.write("~/tune.mid")
+    assert formats.read("~/tune.mid").notes == formats.read(tmp_path / "tune.mid").notes
+    assert len(formats.read_score("~/tune.mid").parts) == 1
+    chords.write("C F", "~/chords.mid")
+    assert str(chords.read("~/chords.mid")) == "C F"
 
 
 def test_a_huge_file_is_refused_unread(tmp_path):

@@ -9,7 +9,7 @@ from motivic.errors import ReadError
 from motivic.formats import chart
 from motivic.formats.beats import Given
 from motivic.formats.changes import on_barlines
-from motivic.formats.files import PathLike, load
+from motivic.formats.files import PathLike, expanded, load
 from motivic.formats.score import Score
 from motivic.formats.sniff import is_unmarked
 from motivic.harmony import hearing
@@ -32,7 +32,7 @@ def read(
     `part` picks a tune of an ABC book. The other options are those of `motivic.read`.
     """
     with formats.naming(path):
-        return parse(load(path), part, Given.checked(tempo, meter, downbeat))
+        return parse(load(expanded(path)), part, Given.checked(tempo, meter, downbeat))
 
 
 def parse(data: bytes, part: str | int | None = None, grid: Given | None = None) -> Progression:

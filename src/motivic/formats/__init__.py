@@ -12,7 +12,7 @@ from pathlib import Path
 
 from motivic.errors import ReadError, WriteError
 from motivic.formats.extract import to_tune
-from motivic.formats.files import MAX_BYTES, TOO_LARGE, PathLike, load, save, shown, stamp
+from motivic.formats.files import MAX_BYTES, TOO_LARGE, PathLike, expanded, load, save, shown, stamp
 from motivic.formats.score import Part, Score
 from motivic.formats.sniff import detect
 from motivic.music import Meter, Note, Track, Tune
@@ -56,7 +56,7 @@ def read(
     a minute, its `meter`, and the `downbeat`, a time in seconds at which a bar starts.
     """
     with naming(path):
-        return parse(load(path), part=part, tempo=tempo, meter=meter, downbeat=downbeat)
+        return parse(load(expanded(path)), part=part, tempo=tempo, meter=meter, downbeat=downbeat)
 
 
 def parse(
@@ -96,7 +96,7 @@ def played(
 def read_score(path: PathLike) -> Score:
     """All of a file's parts, in the order in which `part` numbers them."""
     with naming(path):
-        return parse_score(load(path), None)[0]
+        return parse_score(load(expanded(path)), None)[0]
 
 
 def parse_score(data: bytes, part: str | int | None) -> tuple[Score, str | int | None]:
@@ -154,6 +154,7 @@ def write(tune: Tune, path: PathLike, *, force: bool = False) -> None:
     Without `force`, the only file that it replaces is one that this program wrote and that
     nothing has changed since, so that a loop or a notebook cell can write again.
     """
-    data, target = render(tune, Path(path).suffix), Path(path).absolute()
+    path = expanded(path)
+    data, target = render(tune, path.suffix), path.absolute()
     save(data, path, force=force or _written.get(target, ()) == stamp(target))
     _written[target] = stamp(target)
