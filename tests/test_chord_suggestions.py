@@ -224,6 +224,7 @@ def test_a_sample_is_seeded_and_goes_on_from_its_start():
         (lambda: chords.next("C", style="polka"), "pop, standards, classical"),
         (lambda: chords.next("C", key="H"), "not a key"),
         (lambda: chords.similar("N.C."), "no notes"),
+        (lambda: chords.next(chords.sample(length=1).with_chord(0, Chord.parse("N"))), "not N.C."),
         (lambda: chords.embed([60, 128]), "128 is not a MIDI pitch"),
         (lambda: chords.embed([60.5]), "60.5 is not a MIDI pitch"),
         (lambda: chords.substitute(["C", "F"], 2), "index must be"),

@@ -122,7 +122,12 @@ def test_accents_point_to_a_pickup():
 
 
 @pytest.mark.parametrize(
-    "options", [{"tempo": 0}, {"tempo": float("nan")}, {"meter": "3/5"}, {"downbeat": float("inf")}]
+    "options",
+    [
+        *({"tempo": tempo} for tempo in (0, float("nan"), "90")),
+        *({"downbeat": second} for second in (float("inf"), float("nan"), "1.5")),
+        {"meter": "3/5"},
+    ],
 )
 def test_impossible_options_are_refused(options):
     with pytest.raises(RequestError, match=next(iter(options))):

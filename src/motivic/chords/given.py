@@ -65,7 +65,7 @@ def sounds_of(given: Any) -> tuple[bool, Ints]:
     if isinstance(given, Chord) or (isinstance(given, str) and _is_symbol(given)):
         return True, np.array([sound(given)])
     if isinstance(given, str | os.PathLike | Tune | Progression):
-        return False, progression(given).sounds
+        return False, progression(given, may_be_silent=True).sounds
     items = _listed(given, "a chord or a list of chords")
     one = not items or isinstance(items[0], Real)
     return one, np.array([sound(items)] if one else [*map(sound, items)], np.int64)
@@ -74,6 +74,7 @@ def sounds_of(given: Any) -> tuple[bool, Ints]:
 def progression(given: ChordsLike, *, may_be_silent: bool = False) -> Progression:
     """Chords with no times of their own get a bar each."""
     if isinstance(given, Progression):
+        _check_heard(given, may_be_silent=may_be_silent)
         return given
     if isinstance(given, str) and _is_symbol(given):
         given = [given]
@@ -93,8 +94,7 @@ def progression(given: ChordsLike, *, may_be_silent: bool = False) -> Progressio
     chords = [*map(chord, _several([given] if isinstance(given, Chord) else given))]
     if len(chords) > MAX_BARS:
         raise RequestError(f"a progression has {len(chords):,} chords: the limit is {MAX_BARS:,}")
-    if not chords or not (may_be_silent or any(each.root for each in chords)):
-        raise RequestError("give at least one chord" + " that is not N.C." * bool(chords))
+    _check_heard(chords, may_be_silent=may_be_silent)
     starts = [each.start for each in chords]
     if all(early < late for early, late in pairwise(starts)) and len(chords) > 1:
         return Progression(tuple(chords), (starts[-1] // 4 + 1) * Fraction(4))
@@ -110,6 +110,11 @@ def file_of(given: ChordsLike) -> tuple[Path, int | None] | None:
     if numbered and not os.path.lexists(path):
         return Path(numbered[1]), int(numbered[2])
     return path, None
+
+
+def _check_heard(chords: Sequence[Chord], *, may_be_silent: bool) -> None:
+    if not chords or not (may_be_silent or any(each.root for each in chords)):
+        raise RequestError("give at least one chord" + " that is not N.C." * bool(chords))
 
 
 def _read(path: Path, number: int | None) -> Progression:

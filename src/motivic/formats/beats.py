@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cached_property
-from math import isfinite
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
@@ -37,10 +37,10 @@ class Given(NamedTuple):
     def checked(
         cls, tempo: float | None, meter: str | Meter | None, downbeat: float | None
     ) -> "Given":
-        if tempo is not None and not 10 <= tempo <= 1000:
-            raise RequestError(f"the tempo is {tempo:g}: give 10 to 1000 quarter notes a minute")
-        if downbeat is not None and not (isfinite(downbeat) and abs(downbeat) < 1e6):
-            raise RequestError(f"the downbeat is {downbeat:g}: give the second when a bar starts")
+        if tempo is not None and not (isinstance(tempo, Real) and 10 <= tempo <= 1000):
+            raise RequestError(f"the tempo is {tempo!r}: give 10 to 1000 quarter notes a minute")
+        if downbeat is not None and not (isinstance(downbeat, Real) and abs(downbeat) < 1e6):
+            raise RequestError(f"the downbeat is {downbeat!r}: give the second when a bar starts")
         return cls(tempo and float(tempo), None if meter is None else Meter.parse(meter), downbeat)
 
 
