@@ -28,7 +28,6 @@ from motivic.harmony.spelling import spelled, tonic_chord
 from motivic.melody.repeats import Repeats, beat_contents, beat_onsets
 from motivic.models.folder import Folder
 from motivic.music import Chord, Key, Tune, value_at
-from motivic.music.tune import ZERO
 
 MOST_RESULTS = 100
 MOST_BEATS = 100_000
@@ -91,13 +90,14 @@ def harmonize(
     used = np.zeros_like(chart.fits)
     for attempt in range(_TRIES * n):
         noise = random.gumbel(size=(view.grid.bar[-1] + 1, TRIADS.max() + 1))[:, TRIADS]
-        leans = (_NOISE * noise[view.grid.bar] * (1 + attempt - len(found)) - _USED * used) * bool(
-            attempt
-        )
-        leans = leans + _LATER * min(attempt, 3) * chart.tones
-        kept = np.zeros(len(used), bool) if amount is None else chart.kept(amount, random)
+        # The first answer has no noise. Each attempt that finds nothing new adds more.
+        boldness = 1 + attempt - len(found) if attempt else 0
+        leans = _NOISE * noise[view.grid.bar] * boldness - _USED * used
+        leans += _LATER * min(attempt, 3) * chart.tones
+        kept = np.zeros(len(used), bool)
         if amount is not None:
-            leans = leans + chart.toward_written(kept)
+            kept = chart.kept(amount, random)
+            leans += chart.toward_written(kept)
         path = chart.best(leans[chart.origin])
         used += _SAME_TRIAD[path]
         chords = chart.chords(path, kept)
@@ -120,6 +120,7 @@ class _Chart:
         self.origin = Repeats.find(grid, beat_contents(grid), beat_onsets(grid)).origin
         chords, change = Harmonizer.open().read_melody(view, style)
         triads = np.log(np.exp(chords) @ _SAME_TRIAD + 1e-30)
+        #: Whether the note struck on each beat is a tone of each chord.
         self.tones = tones = view.features[:, 24:36] @ sounds.features(SOUNDS)[:, 0].T
         self.fits = triads + _QUALITY * (chords - triads) + _FIT * tones + _toward_key(view)
         self.change, self.follows = _TIMING * change, _SEQUENCE * _following(model)
@@ -177,9 +178,8 @@ class _Chart:
             numbers[view.grid.bar < view.grid.bar[first] + tune.has_pickup] = SILENCE
         starts = np.flatnonzero((np.diff(numbers, prepend=SILENCE) != 0) & (numbers != SILENCE))
         gone = {*view.written[~kept].tolist()}
-        found = [chord for index, chord in enumerate(tune.chords) if index not in gone] * bool(
-            kept.any()
-        )
+        own = tune.chords if kept.any() else ()
+        found = [chord for index, chord in enumerate(own) if index not in gone]
         for beat in starts.tolist():
             start = view.start(beat)
             if kept.any() and (beat == 0 or view.written[beat] != view.written[beat - 1]):
@@ -188,9 +188,9 @@ class _Chart:
             found.append(Chord(start, chord.root, chord.tones, chord.bass))
         found.sort(key=lambda chord: chord.start)
         # A new chord may be the same as its neighbour, and then only goes on.
-        own = set(tune.chords) if kept.any() else set()
-        pairs = pairwise([Chord(ZERO - 1), *found])
-        return tuple(b for a, b in pairs if str(a) != str(b) or {a, b} <= own or a.start < 0)
+        written = set(own)
+        later = (b for a, b in pairwise(found) if str(a) != str(b) or {a, b} <= written)
+        return (*found[:1], *later)
 
 
 @lru_cache(maxsize=1024)
@@ -221,6 +221,5 @@ def _following(model: ChordModel) -> Floats:
     chances, bass = model.chances(before, after)
     entries = model.vocabulary.entries(sounds.transposed(known[None], -bass[:, None]))
     chances = np.take_along_axis(chances, entries, 1) + 1e-6
-    return np.log(_USUAL_CHOICES * chances / chances.sum(1, keepdims=True)) - 1e4 * np.eye(
-        len(known)
-    )
+    gains = np.log(_USUAL_CHOICES * chances / chances.sum(1, keepdims=True))
+    return gains - 1e4 * np.eye(len(known))  # No chord changes to itself.

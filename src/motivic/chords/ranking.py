@@ -75,6 +75,6 @@ def rank(
 
 @lru_cache(maxsize=2)
 def _read(top: Path, stamps: object, model: ChordModel, quiet: bool) -> tuple[Songs, Collection]:
-    """A folder is read again only if one of its files has changed."""
+    """`stamps` are part of the cache's key, so that a changed file has the folder read again."""
     found = read_songs(top, quiet=quiet)
     return found, Collection(found.songs, with_notes(model.embed))

@@ -140,7 +140,7 @@ def merits(
     """How good each entry is in place of one sound, and the bass from which they are seen."""
     before, after = (model.vocabulary.changes(side) for side in (heard[:index], heard[index + 1 :]))
     fits, bass = model.vocabulary.commonness, heard[index] % 12
-    model.style_number(style)
+    model.style_number(style)  # A wrong style is refused even where the network isn't asked.
     if len(before) or len(after):
         (fits,), (bass,) = model.chances(*around(before, after), style)
     return fits * np.exp(likeness * _cosines(model, heard[index], bass)), int(bass)

@@ -11,7 +11,6 @@ from motivic.concepts.symbols import Ints
 from motivic.harmony import sounds
 from motivic.harmony.naming import name
 from motivic.harmony.sounds import SHAPES, SILENCE
-from motivic.music import Chord
 
 _MOST_SHAPES = 256
 #: A shape is learned if this share of songs has it.
@@ -42,8 +41,8 @@ class Vocabulary:
             raise ValueError
         self.sounds = (12 * self.shapes[:, None] + np.arange(12)).ravel()
         self.notes = sounds.notes(self.sounds)
-        #: Whether another entry of the same shape has the same notes, as for dim7 and aug.
         by_shape = self.notes.reshape(-1, 12)
+        #: Whether another entry of the same shape has the same notes, as for dim7 and aug.
         self.symmetric = (by_shape[:, 1:] == by_shape[:, :1]).any(1).repeat(12)
         self._nearest = np.full(SHAPES, -1)
         self._nearest[self.shapes] = range(len(self.shapes))
@@ -54,9 +53,7 @@ class Vocabulary:
         """The shapes that are common in some songs' changes, and all of another vocabulary's."""
         held = [set((song // 12).tolist()) for song in songs]
         counts = Counter(shape for shapes in held for shape in shapes)
-        kept = Counter(
-            base.songs if base else [sounds.of_chord(Chord.parse(c)) // 12 for c in _ALWAYS]
-        )
+        kept = Counter(base.songs if base else [sounds.of_symbol(c) // 12 for c in _ALWAYS])
         for shape, count in counts.most_common():
             if shape in kept or (
                 _is_usual(shape) and count >= _COMMON * len(held) and len(kept) < _MOST_SHAPES

@@ -28,7 +28,7 @@ def score(chords: ChordsLike, *, style: str | None = None, model: Folder = None)
     entries = opened.vocabulary.entries(heard[places])
     surprises = np.zeros(len(heard))
     changed = places[1:][np.diff(entries) != 0]
-    opened.style_number(style)
+    opened.style_number(style)  # A wrong style is refused even where the network isn't asked.
     surprises[changed] = opened.surprise(opened.vocabulary.changes(heard), style=style)[0]
     return [float(surprise) for surprise in surprises]
 
@@ -51,7 +51,7 @@ def sample(
     length = arguments.whole("length", length, 1, MAX_BARS)
     heat = max(arguments.share("temperature", temperature, 10), 1e-3)
     opened, random = ChordModel.open(model), arguments.generator(seed)
-    opened.style_number(style)
+    opened.style_number(style)  # As in `score`.
     if start is None:
         start, length = [tonic_chord(Key.parse(key or "C"))], length - 1
     begun = given.progression(start)

@@ -160,7 +160,7 @@ def _heard(notes: Sequence[Note], edges: Floats) -> Floats:
 @cache
 def _templates() -> tuple[Floats, Ints, Floats]:
     """Each chord's pitch classes, root and rarity."""
-    plain = np.array([sounds.of_chord(Chord.parse(f"C{quality}")) for quality in _QUALITIES])
+    plain = np.array([sounds.of_symbol(f"C{quality}") for quality in _QUALITIES])
     every = sounds.transposed(plain[:, None], np.arange(12)).ravel()
     return sounds.features(every)[:, 0], every % 12, np.repeat([*_QUALITIES.values()], 12)
 

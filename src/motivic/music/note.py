@@ -86,8 +86,7 @@ def parse_pitch(pitch: int | str) -> int:
         number = int(text)
     elif match := re.fullmatch(f"({NAME_PATTERN})(-1|[0-9])", text):
         name = Spelling.parse(match[1])
-        natural = (name.pitch_class - name.alter) % 12
-        number = 12 * (int(match[2]) + 1) + natural + name.alter
+        number = 12 * (int(match[2]) + 1) + STEPS[name.letter] + name.alter
     if not 0 <= number <= 127:
         raise RequestError(f"{text!r} is not a pitch: give a name like C4, or 0 to 127")
     return number
