@@ -13,7 +13,7 @@ import pytest
 import motivic
 from motivic.evaluation.repeats import Phrase, compare, precisions
 from motivic.melody.model import Model
-from motivic.similarity.likeness import Sequences
+from motivic.similarity.edits import Sequences
 
 LANTERNS = motivic.read(Path(__file__).parent.parent / "examples" / "lanterns.abc")
 A, B = "C3 D E2 G2|A2 GE D4|", "g4 fe dc|B/c/d z2 BA B2|"

@@ -16,7 +16,8 @@ from motivic.evaluation.results import Table
 from motivic.melody.model import Model
 from motivic.music import Tune
 from motivic.similarity.bars import Barred
-from motivic.similarity.likeness import Sequences, along, bar_likeness, passage_likeness
+from motivic.similarity.edits import Sequences
+from motivic.similarity.likeness import along, bar_likeness, passage_likeness
 
 #: The slots of a beat that are not triplets.
 _SIXTEENTHS = (0, 1, 3, 5)

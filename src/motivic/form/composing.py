@@ -21,12 +21,10 @@ from motivic.models.folder import Folder
 from motivic.music import Key, Tune
 from motivic.music.tune import ZERO
 
-FORM = "A A' B A"
-
 
 def compose(
     motifs: Tune | Sequence[Tune] | Mapping[str, Tune],
-    form: str = FORM,
+    form: str = "A A' B A",
     *,
     key: str | Key | None = None,
     chords: bool | None = None,
@@ -82,6 +80,7 @@ def compose(
 
 def _beside(first: Tune, second: Tune, names: list[str], letters: list[str]) -> Tune:
     """The second motif in the first's key signature, in the octave where they join best."""
+    # A fifth is seven semitones.
     up = 7 * (first.key.fifths - second.key.fifths) % 12
     middles = [sum(note.pitch for note in t.notes) / len(t.notes) for t in (first, second)]
     joins = {pair for pair in pairwise(names) if {*pair} == {*letters}}

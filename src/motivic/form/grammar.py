@@ -24,6 +24,9 @@ _PRIMES = {
 _NAME = rf"[A-Za-z][{''.join(_PRIMES)}]*"
 _SECTION = re.compile(rf"({_NAME})(?: *\(([^()]*)\))?")
 _GAP = re.compile(r"[\s,|–—-]*")
+#: A word such as "Verse" or "chorus", which would otherwise be read as a section for each letter.
+_WORD = re.compile(r"(?<![A-Za-z])[A-Z][a-z]{2,}|[a-z]*[i-z][a-z]{2,}")
+#: `keep=rhythm`, `keep rhythm` or only `rhythm`; or a stray sign, which has no value.
 _OPTION = re.compile(r"(?:(\w+) *[=:] *|(keep|from|amount) +)?([^\s,=:]+)|[=:]")
 
 
@@ -67,10 +70,9 @@ class _Reader:
         found, place = [], 0
         while (place := self._past_gap(place)) < len(self.form):
             if not (match := _SECTION.match(self.form, place)):
-                sign = self.form[place]
-                why = {"(": "this bracket is never closed, or follows no letter"}.get(
-                    sign, "a section is a letter, with primes for a variation, as in A'"
-                )
+                why = "a section is a letter, with primes for a variation, as in A'"
+                if self.form[place] == "(":
+                    why = "this bracket is never closed, or follows no letter"
                 self._fail((place, place + 1), why)
             found.append(self._section(match))
             place = match.end()
@@ -87,9 +89,7 @@ class _Reader:
     def _past_gap(self, place: int) -> int:
         gap = _GAP.match(self.form, place)
         assert gap
-        if word := re.compile(r"(?<![A-Za-z])[A-Z][a-z]{2,}|[a-z]*[i-z][a-z]{2,}").match(
-            self.form, gap.end()
-        ):
+        if word := _WORD.match(self.form, gap.end()):
             self._fail(word.span(), "a section is named by one letter, not by a word")
         return gap.end()
 

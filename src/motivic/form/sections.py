@@ -17,6 +17,7 @@ from motivic.music import Tune
 
 #: What one prime keeps, what two do, and so on in rotation.
 _KEPT = ("rhythm", "contour", PITCHES)
+#: The default amounts for a primed letter and for a new one.
 _VARIED, _CONTRASTED = 0.4, 0.9
 _CANDIDATES = 12
 #: The intervals at a join, in semitones: those that are aimed for, and those that will do.

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from motivic.concepts.symbols import Floats, Ints
+from motivic.concepts.symbols import Floats
 from motivic.melody.model import Model
 from motivic.similarity.bars import Barred, bar_vectors
 
@@ -54,25 +54,3 @@ def along(likeness: Floats, length: int) -> Floats:
 def passage_likeness(nearness: Floats, edits: Floats, lengths: Floats | float = 1) -> Floats:
     """From that of the bars, the pitches' `Sequences.edits`, and the ratio of the lengths."""
     return (1 - _PITCHES) * nearness + _PITCHES * (1 - edits) - _LENGTH * (1 - lengths)
-
-
-class Sequences:
-    """Sequences of small numbers, to measure one against all."""
-
-    def __init__(self, sequences: Sequence[Sequence[int]]) -> None:
-        self.lengths = np.array([*map(len, sequences)])
-        self._columns = np.full((self.lengths.max(), len(sequences)), -1, np.int16)
-        for index, sequence in enumerate(sequences):
-            self._columns[: len(sequence), index] = sequence
-
-    def edits(self, one: int, others: Ints) -> Floats:
-        """The edit distances from one sequence to some others, as shares of the longer."""
-        lengths = self.lengths[others]
-        columns = self._columns[: lengths.max(initial=0), others]
-        places = np.arange(len(columns) + 1, dtype=np.int16)[:, None]
-        costs = np.tile(places, len(others))
-        for item in self._columns[: self.lengths[one], one]:
-            costs[1:] = np.minimum(costs[:-1] + (columns != item), costs[1:] + 1)
-            costs[0] += 1
-            costs = np.minimum.accumulate(costs - places) + places
-        return costs[lengths, range(len(others))] / np.maximum(lengths, max(self.lengths[one], 1))

@@ -17,7 +17,8 @@ from motivic.melody.model import Model
 from motivic.models.folder import Folder
 from motivic.music import Note, Tune
 from motivic.similarity.bars import Barred
-from motivic.similarity.likeness import Sequences, along, bar_likeness, blocks, passage_likeness
+from motivic.similarity.edits import Sequences
+from motivic.similarity.likeness import along, bar_likeness, blocks, passage_likeness
 from motivic.similarity.occurrence import Occurrence, rhythm_of
 from motivic.similarity.picture import picture
 
@@ -32,6 +33,7 @@ _ALIGNED = 1.3
 #: An occurrence has this much of something in common with the first, or is alike only by chance.
 _LEAST_SHARED = 0.5
 _FEWEST_NOTES = 4
+#: For each so many bars of a passage, its start may be out by one.
 _LONG = 16
 
 
@@ -144,7 +146,7 @@ class _Finder:
         self.untried = np.ones(len(self.spans), bool)
 
     def _nearness(self, rows: slice) -> Floats:
-        """Of some passages to all."""
+        """The mean likeness, bar by bar, of some passages to all."""
         bars = self.similarity[rows.start : rows.stop + self.length - 1]
         if (half := self.length // 2) < 4:
             return along(bars, self.length)
@@ -153,9 +155,10 @@ class _Finder:
         return np.minimum(halves[:-rest, :-rest], halves[rest:, rest:])
 
     def _pairs(self, rows: slice, usual: np.float32) -> tuple[Any, Any, Floats]:
-        """Of passages that overlap, only the nearest counts.
+        """The passages in `rows`, the later ones that are like them, and each pair's gain.
 
-        Each costs about a bar, so that a phrase is not told as two halves.
+        Of later ones that overlap, only the nearest counts. Each costs about a bar of its gain,
+        so that a phrase is not told as two halves.
         """
         gains = np.maximum(
             (self._nearness(rows) - usual) / (1 - usual),
@@ -169,7 +172,7 @@ class _Finder:
         return firsts + rows.start, laters, gains[peaks] * np.float32(max(self.length - 1.2, 0.3))
 
     def best(self, free: Bools) -> tuple[float, int]:
-        """The passage that explains most of the free bars, after how much."""
+        """How much of the free bars the best passage explains, and which passage that is."""
         open_ = self._open(free)
         after_break = np.append(True, ~(free & self.sung))[: len(open_)]
         in_step = (np.arange(len(open_)) - self.tune.has_pickup) % self.length == 0

@@ -5,10 +5,8 @@ from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
 
-import numpy as np
-
 from motivic.music import Note
-from motivic.similarity.likeness import Sequences
+from motivic.similarity.edits import edit_distance
 
 
 @dataclass(frozen=True)
@@ -34,8 +32,8 @@ class Occurrence:
         shift = next((s for s, count in shifts.most_common(1) if count > 0.6 * len(notes)), 0)
         moved = [note._replace(pitch=note.pitch - shift) for note in notes]
         alike = {name: _share(view(first), view(moved)) for name, view in _VIEWS.items()}
-        pitches = Sequences([[note.pitch + 128 for note in each] for each in (first, moved)])
-        alike["pitches"] = round(1 - float(pitches.edits(0, np.array([1]))[0]), 3)
+        edits = edit_distance([note.pitch for note in first], [note.pitch for note in moved])
+        alike["pitches"] = round(1 - edits, 3)
         return cls(bars, round(likeness, 3), shift, alike)
 
     @property

@@ -51,7 +51,7 @@ def _label(name: str, occurrence: Occurrence) -> str:
     kept = [
         each for each in occurrence.keeps if each != "rhythm" or "contour" not in occurrence.keeps
     ]
-    return f"{name}\u2032{shift}" + f" keeps {kept[0]}" if kept else f"{name}\u2032{shift}"
+    return f"{name}\u2032{shift}" + (f" keeps {kept[0]}" if kept else "")
 
 
 def _roll(tune: Tune, marks: Mapping[int, tuple[str, str]], columns: int) -> Iterator[str]:

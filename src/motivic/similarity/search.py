@@ -29,7 +29,7 @@ MOST_BARS = 64
 MOST_RESULTS = 100_000
 #: The distance of a semitone's difference in a bar's step, and the widest step that counts.
 _STEP, _WIDEST = 0.7, 7
-#: The squared length of the row that stands between two pieces, so that no passage spans it.
+#: The squared length of the bar that stands between two pieces, so that no passage spans it.
 _WALL = 1e12
 
 
@@ -67,7 +67,7 @@ class Index:
             name = hashlib.sha256(os.fsencode(self._top.resolve())).hexdigest()[:16]
             path = cache.private("indexes") / f"{name}.sqlite"
         self.path, self._quiet = expanded(path), quiet
-        #: Why each file or tune that is left out is.
+        #: The files and tunes that are left out, each with the reason.
         self.skipped: dict[str, str] = {}
         #: The files that the last update read.
         self.updated: list[str] = []
@@ -102,7 +102,10 @@ class Index:
         return self.nearest(*self.encode(query), n, leave_out)
 
     def encode(self, query: Tune) -> tuple[Floats, int]:
-        """A column for each bar, whose product with a bar's row is their squared distance."""
+        """A row for each of the query's bars, and the number of its beats.
+
+        A row's product with a column of `vectors` is the squared distance between the two bars.
+        """
         if (count := len(arguments.melody(query).bars) - query.has_pickup) > MOST_BARS:
             raise RequestError(
                 f"the query has {count} bars, and the limit is {MOST_BARS}: choose some with --bars"
@@ -115,9 +118,10 @@ class Index:
         return np.column_stack(columns), int(barred.lengths[query.has_pickup :].sum())
 
     def nearest(
-        self, columns: Floats, beats: int, n: int, leave_out: PathLike | None = None
+        self, asked: Floats, beats: int, n: int, leave_out: PathLike | None = None
     ) -> list[Passage]:
-        count, squares = len(columns), columns @ self.vectors
+        """The second half of `search`, given what `encode` returns."""
+        count, squares = len(asked), asked @ self.vectors
         totals = squares[0, : max(squares.shape[1] - count + 1, 0)]
         for bar in range(1, count):
             totals += squares[bar, bar : bar + len(totals)]
@@ -126,21 +130,21 @@ class Index:
         # Each passage that is taken rules out fewer than twice its bars' worth of others.
         if not (wanted := min(2 * n * count, len(totals))):
             return []
-        rows = np.flatnonzero(totals <= np.partition(totals, wanted - 1)[wanted - 1])
+        starts = np.flatnonzero(totals <= np.partition(totals, wanted - 1)[wanted - 1])
         found: list[Passage] = []
         taken: set[int] = set()
-        for row in rows[np.argsort(totals[rows], kind="stable")].tolist():
-            if len(found) == n or totals[row] > _WALL / 2:
+        for start in starts[np.argsort(totals[starts], kind="stable")].tolist():
+            if len(found) == n or totals[start] > _WALL / 2:
                 break
-            if row not in taken:
-                taken.update(range(row - count + 1, row + count))
-                found.append(self._passage(row, count, max(float(totals[row]), 0) / beats))
+            if start not in taken:
+                taken.update(range(start - count + 1, start + count))
+                found.append(self._passage(start, count, max(float(totals[start]), 0) / beats))
         return found
 
-    def _passage(self, row: int, count: int, square: float) -> Passage:
-        index = bisect_right(self._firsts, row) - 1
+    def _passage(self, start: int, count: int, square: float) -> Passage:
+        index = bisect_right(self._firsts, start) - 1
         file, entry = self._pieces[index]
-        first = row - self._firsts[index] + entry.first_bar
+        first = start - self._firsts[index] + entry.first_bar
         bars = (first, first + count - 1)
         return Passage(
             self.root / file, entry.number or None, entry.title, bars, round(square**0.5, 2)
