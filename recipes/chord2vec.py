@@ -9,19 +9,19 @@ The second command finds the finished checkpoints, and only measures them. Give 
 
 import argparse
 import os
-import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 
 import torch
+from jobs import CLOCK
 
 from motivic.corpus.piano_rolls import SETS, read_set
 from motivic.models.folder import UNFINISHED
 from motivic.training.checkpoint import best_check
 from motivic.training.chord2vec.study import TRAINED, Study
-from motivic.training.loop import budget
+from motivic.training.preparation import budget
 
 
 def train(options: argparse.Namespace, name: str) -> None:
@@ -33,7 +33,7 @@ def train(options: argparse.Namespace, name: str) -> None:
         options.context,
         options.preset,
         *budget(options.minutes, None),
-        clock=time.perf_counter if torch.cuda.is_available() else time.process_time,
+        clock=CLOCK,
     )
     for model in options.models:
         study.network(model)

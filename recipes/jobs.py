@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from corpora import fingerprints
@@ -23,11 +23,13 @@ from motivic.training.fit import fit
 from motivic.training.network import Vae
 from motivic.training.presets import Preset
 
+CLOCK = time.perf_counter if torch.cuda.is_available() else time.process_time
+
 
 class Run(NamedTuple):
     preset: Preset
     #: What differs from the preset's `Settings`.
-    settings: dict[str, float]
+    settings: dict[str, Any]
     #: Seconds more, once that run has ended, with the learning rate raised and lowered again.
     more: float = 0
 
@@ -42,11 +44,10 @@ def train(name: str, run: Run, corpus: Path, checkpoints: Path) -> tuple[Vae, li
     concept = CONCEPTS.get(named, NOTHING)
     parts = (Corpus.load(corpus / f"{part}.npz") for part in ("train", "validation"))
     vae = run.preset.network(concept, space)
-    batches = [run.preset.batches(part, concept, space) for part in parts]
-    clock = time.perf_counter if torch.cuda.is_available() else time.process_time
+    learned, held = (run.preset.batches(part, concept, space) for part in parts)
     settings = replace(run.preset.settings(concept, space), **run.settings)
     for stage in (settings, replace(settings, seconds=settings.seconds + run.more)):
-        checks = fit(vae, *batches, stage, checkpoints / f"{name}.safetensors", clock=clock)
+        checks = fit(vae, learned, held, stage, checkpoints / f"{name}.safetensors", clock=CLOCK)
     return vae, checks
 
 

@@ -1,6 +1,5 @@
 """Makes the ExtRes paper's results, and Motivic's own measures, for any melody model."""
 
-import json
 import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -24,7 +23,7 @@ from motivic.evaluation.heldout import HeldOut
 from motivic.evaluation.phrases import choose_phrases, phrases
 from motivic.evaluation.pictures import decoupling_picture
 from motivic.evaluation.reconstruction import reconstruction
-from motivic.evaluation.results import Table, as_text
+from motivic.evaluation.results import Table, as_files, as_text
 from motivic.evaluation.showings import showings
 from motivic.formats.files import PathLike, check_empty, expanded, save_together
 from motivic.melody.model import Model, Pair
@@ -52,15 +51,14 @@ class Evaluation:
     tables: dict[str, Table] = field(default_factory=dict)
     #: PNG files by name.
     pictures: dict[str, bytes] = field(default_factory=dict)
-    #: Why each file that was left out was.
+    #: The files that were left out, each with the reason.
     skipped: dict[str, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return "\n".join(as_text(self.tables))
 
     def save(self, folder: Path) -> None:
-        texts = {"results.md": str(self), "results.json": json.dumps(self.tables, indent=2)}
-        save_together({name: text.encode() for name, text in texts.items()} | self.pictures, folder)
+        save_together(as_files(self.tables) | self.pictures, folder)
 
 
 def evaluate_melody(

@@ -1,10 +1,18 @@
-"""Tables of figures, and how they print."""
+"""Tables of figures, and how they are printed and saved."""
 
+import json
 from collections.abc import Iterator
 from typing import TypeAlias
 
 #: Row, column, figure.
 Table: TypeAlias = dict[str, dict[str, float]]
+
+SUMMARY = "results.md"
+
+
+def as_files(tables: dict[str, Table]) -> dict[str, bytes]:
+    texts = {"results.json": json.dumps(tables, indent=2), SUMMARY: "\n".join(as_text(tables))}
+    return {name: text.encode() for name, text in texts.items()}
 
 
 def as_text(tables: dict[str, Table]) -> Iterator[str]:

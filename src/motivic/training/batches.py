@@ -16,7 +16,7 @@ from motivic.music import Key
 
 #: A fragment's centre lands within this many semitones of the middle of the view.
 _TRANSPOSITION = 9
-#: The beats in a fragment, step by step.
+#: The beats in a fragment: training steps take these in turn.
 _LENGTHS = (32, 16, 32, 16, 32, 4)
 _SIGNATURES = np.array([np.isin(np.arange(12), list(Key(fifths).scale)) for fifths in range(12)])
 

@@ -17,8 +17,7 @@ from safetensors import SafetensorError
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from motivic import arguments
-from motivic.errors import ModelError, RequestError
+from motivic.errors import ModelError
 from motivic.formats.files import make_folder, save, shown
 from motivic.training.checkpoint import Check, Run, best_check
 from motivic.training.optimizers import optimizers
@@ -28,7 +27,6 @@ from motivic.training.team import Team
 _SECONDS_BETWEEN_CHECKS = 120
 #: A check takes as long as a few steps, so a short run has fewer.
 _STEPS_BETWEEN_CHECKS = 20
-_MOST_MINUTES = 1_000_000
 
 Clock: TypeAlias = Callable[[], float]
 Watch: TypeAlias = Callable[[float, Check], None]
@@ -49,14 +47,6 @@ class Schedule:
 
     def progress(self, step: int, seconds: float) -> float:
         return min(max(step / self.steps, seconds / self.seconds), 1)
-
-
-def budget(minutes: float | None, steps: int | None) -> tuple[float, float]:
-    """The seconds and steps that a user allows: infinite where none are given."""
-    most_steps = math.inf if steps is None else arguments.whole("steps", steps, 1, 10**9)
-    if minutes is not None and not arguments.share("minutes", minutes, _MOST_MINUTES):
-        raise RequestError("minutes must be more than 0")
-    return math.inf if minutes is None else 60 * minutes, most_steps
 
 
 class Figures(NamedTuple):
@@ -120,6 +110,7 @@ def train(
             objective, loss = lesson.loss(shared, random, step, progress)
         objective.backward()  # type: ignore[no-untyped-call]
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+        # The rate rises over 20 steps, holds, and falls over the last 60% of the run.
         rate = min(step / 20, 1, 0.02 + (1 - progress) / 0.6)
         for optimizer in run.optimizers:
             optimizer.param_groups[0]["lr"] = schedule.learning_rate * rate

@@ -19,10 +19,11 @@ from motivic.models.folder import UNFINISHED, Folder
 from motivic.training.checkpoint import Check, best_check
 from motivic.training.course import Course, Trained
 from motivic.training.export import export
-from motivic.training.loop import budget, remove_checkpoints
+from motivic.training.loop import remove_checkpoints
 from motivic.training.plot import PLOT, loss_plot
-from motivic.training.preparation import check_out, tell
+from motivic.training.preparation import budget, check_out, checked_seed, tell
 from motivic.training.presets import PRESETS, Preset, spaces
+from motivic.training.report import Report
 from motivic.training.search import TRIALS
 from motivic.training.team import assembled
 
@@ -31,20 +32,9 @@ _MINUTES = {"known": 1, "new": 5, "scratch": 10}
 
 
 @dataclass(frozen=True)
-class Report:
-    """What a training run did."""
-
-    model: Path
-    #: How many tunes there were for training, validation and testing.
-    tunes: dict[str, int]
-    #: Why each file that was left out was.
-    skipped: dict[str, str]
+class MelodyReport(Report):
     #: For each network, its β, and its validation figures at the step that was kept.
     networks: dict[str, tuple[float, Check]]
-
-    @property
-    def plot(self) -> Path:
-        return self.model / PLOT
 
 
 def train_melody(
@@ -63,7 +53,7 @@ def train_melody(
     seed: int = 0,
     force: bool = False,
     quiet: bool = False,
-) -> Report | None:
+) -> MelodyReport | None:
     """Train on the tunes under `folder`, or with None on music21's tune books, into `out`.
 
     After an interruption, the same call goes on from its last checkpoint. Under `torchrun`, only
@@ -89,7 +79,7 @@ def train_melody(
         raise RequestError("give only one of beta and accuracy, which searches for a beta")
     beta = beta if beta is None else arguments.share("beta", beta, 10)
     accuracy = accuracy if accuracy is None else arguments.share("accuracy", accuracy)
-    seed = arguments.whole("seed", seed, 0, 2**63 - 1)
+    seed = checked_seed(seed)
     in_all, most_steps = budget(minutes, steps)
 
     def seconds(concept: Concept) -> float:
@@ -139,7 +129,7 @@ def train_melody(
         message = f"no beta kept an accuracy of {accuracy} for {', '.join(short)}: train for longer"
         warnings.warn(message, MotivicWarning, stacklevel=2)
     kept = {name: (run.beta, best_check(run.checks)) for name, run in trained.items()}
-    return Report(out, prepared.tunes, prepared.skipped, kept)
+    return MelodyReport(out, prepared.tunes, prepared.skipped, kept)
 
 
 def _starting_point(

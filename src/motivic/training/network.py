@@ -60,7 +60,8 @@ class Vae(nn.Module):
 
         told = self.told(labels, cues, latent, blur, tokens if forcing else None)
         logits = self.head(*told).reshape(*tokens.shape, -1)
-        surprise = SLOTS * cross_entropy(logits.flatten(0, 2), tokens.flatten())  # 14 and 19
+        # ExtRes equations 14 and 19.
+        surprise = SLOTS * cross_entropy(logits.flatten(0, 2), tokens.flatten())
         anchor = self.anchor(latent, blur, tokens, last) if self.anchor else 0 * surprise
         return Pass(logits, surprise, divergence / blur.numel(), anchor)
 

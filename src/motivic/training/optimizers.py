@@ -44,6 +44,7 @@ def optimizers(
 ) -> list[torch.optim.Optimizer]:
     if adam:
         return [torch.optim.Adam(network.parameters())]
+    # A weight is an input or an output layer's if its name holds one of these words.
     edges = ("token", "interval", "label", "rhythm", "table", "moments")
     matrices: list[Tensor] = []
     others: list[Tensor] = []

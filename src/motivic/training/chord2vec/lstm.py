@@ -56,8 +56,7 @@ class Lstm(nn.Module):
                 gates = self.inputs[layer - 1](after[-1][0])
             fed = loop(hidden[: len(gates)])
             keep, take, show, new = (fed + gates.to(fed.dtype)).chunk(4, 1)
-            cell = (keep + 1).sigmoid() * cell[: len(gates)].to(
-                fed.dtype
-            ) + take.sigmoid() * new.tanh()
+            kept = (keep + 1).sigmoid() * cell[: len(gates)].to(fed.dtype)
+            cell = kept + take.sigmoid() * new.tanh()
             after.append((show.sigmoid() * cell.tanh(), cell))
         return after

@@ -1,6 +1,5 @@
 """The Chord2Vec paper's Table 1, with the models of its future work."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -16,15 +15,15 @@ from motivic.chords.atlas import ChordMap
 from motivic.concepts.symbols import Floats
 from motivic.corpus.piano_rolls import LOWEST, NOTES, SETS, Roll, read_set
 from motivic.errors import RequestError
-from motivic.evaluation.results import Table, as_text
-from motivic.formats.files import PathLike, check_empty, expanded, save_together
+from motivic.evaluation.results import SUMMARY, Table, as_files, as_text
+from motivic.formats.files import PathLike, expanded, save_together
 from motivic.models.folder import UNFINISHED
 from motivic.music import Note, Track, Tune
-from motivic.training import loop
 from motivic.training.chord2vec.pairs import CONTEXTS
 from motivic.training.chord2vec.presets import PRESETS
 from motivic.training.chord2vec.study import MODELS, Study
 from motivic.training.chord2vec.temporal import Temporal
+from motivic.training.preparation import budget, check_out, checked_seed
 
 #: Table 1 as printed, in the order of `SETS`. Its last row is per token, and the rest per chord.
 PAPER = {
@@ -81,14 +80,11 @@ def evaluate_chords(
     """
     out = expanded(out)
     sets, models = _chosen("data set", sets, SETS), _chosen("model", models, MODELS)
-    (context,), (preset,) = (
-        _chosen("context", [context], [*CONTEXTS]),
-        _chosen("preset", [preset], PRESETS),
-    )
-    seconds, most_steps = loop.budget(minutes, steps)
-    seed = arguments.whole("seed", seed, 0, 2**63 - 1)
-    resuming = (out / UNFINISHED).is_dir() and not (out / "results.md").exists()
-    check_empty(out, force=force or resuming)
+    (context,) = _chosen("context", [context], [*CONTEXTS])
+    (preset,) = _chosen("preset", [preset], PRESETS)
+    seconds, most_steps = budget(minutes, steps)
+    seed = checked_seed(seed)
+    check_out(out, force=force, last=SUMMARY)
     data = {name: read_set(name, folder) for name in sets}
 
     results = ChordResults({title: {} for title in (_PER_CHORD, _PER_TOKEN, _PER_STEP, _SECONDS)})
@@ -101,8 +97,7 @@ def evaluate_chords(
             _measure(study, model, results)
         _show(study, results)
     results.tables = {title: table for title, table in results.tables.items() if table}
-    results.files["results.json"] = json.dumps(results.tables, indent=2).encode()
-    results.files["results.md"] = str(results).encode()
+    results.files |= as_files(results.tables)
     save_together(results.files, out)
     return results
 

@@ -24,9 +24,9 @@ _STYLED, _MISKEYED = 0.3, 0.1
 
 
 class HarmonizerNetwork(nn.Module):
-    def __init__(self, dropout: float = 0.25) -> None:
+    def __init__(self) -> None:
         super().__init__()
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = nn.Dropout(0.25)
         self.note_table = nn.Linear(FEATURES, _WIDTH)
         self.style_table = nn.Embedding(1 + len(STYLES), _WIDTH)
         self.lstms = nn.ModuleList(

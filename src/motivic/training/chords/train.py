@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import torch
 
-from motivic import arguments
 from motivic.chords.model import NETWORK, ChordModel
 from motivic.chords.songs import Song, read_songs
 from motivic.chords.vocabulary import Vocabulary
@@ -25,7 +24,8 @@ from motivic.training.chords.export import export, imported
 from motivic.training.chords.lesson import Harmony, Places
 from motivic.training.chords.network import ChordNetwork, Shape
 from motivic.training.plot import PLOT, loss_plot
-from motivic.training.preparation import check_out, tell
+from motivic.training.preparation import budget, check_out, checked_seed, tell
+from motivic.training.report import Report
 from motivic.training.team import Team, assembled
 
 SCHEDULE = loop.Schedule(learning_rate=4e-3, weight_decay=0.3)
@@ -36,22 +36,11 @@ _FEWEST_CHANGES = 4
 
 
 @dataclass(frozen=True)
-class ChordReport:
-    """What a training run did."""
-
-    model: Path
-    #: How many songs there were for training, validation and testing.
-    tunes: dict[str, int]
-    #: Why each file that was left out was.
-    skipped: dict[str, str]
+class ChordReport(Report):
     #: The validation figures at the step that was kept.
     kept: Check
     #: The next chord's perplexity on the test songs, beside a 4-gram model's. Empty without any.
     prediction: Table
-
-    @property
-    def plot(self) -> Path:
-        return self.model / PLOT
 
 
 class _Prepared(NamedTuple):
@@ -79,11 +68,12 @@ def train_chords(
     if scratch and model is not None:
         raise RequestError("a model to start from doesn't go with scratch")
     base = None if scratch else ChordModel.open(model)
-    seconds, most_steps = loop.budget(minutes, steps)
+    seconds, most_steps = budget(minutes, steps)
     if min(seconds, most_steps) == math.inf:
         seconds = _SECONDS["fine" if base else "scratch"]
-    schedule = replace(_FINE if base else SCHEDULE, seconds=seconds, steps=most_steps)
-    schedule = replace(schedule, seed=arguments.whole("seed", seed, 0, 2**63 - 1))
+    schedule = replace(
+        _FINE if base else SCHEDULE, seconds=seconds, steps=most_steps, seed=checked_seed(seed)
+    )
 
     with assembled() as team:
         quiet = quiet or not team.leads
