@@ -95,6 +95,23 @@ def test_sample(run):
     assert (len(tune.bars), str(tune.meter), str(tune.key)) == (2, "3/4", "Bb major")
 
 
+@pytest.mark.parametrize(
+    ("command", "out"),
+    [
+        (["vary", A, "-n", 1], "variations"),
+        (["compose", B], "piece.mid"),
+        (["motifs", A], "pictures/motifs.svg"),
+        (["chords", "next", "C", "G"], "chords.mid"),
+    ],
+)
+def test_a_tilde_in_the_output_is_the_home_folder(run, monkeypatch, command, out):
+    (home := Path("home").absolute()).mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    assert str(home / out) in run(*command, f"--out=~/{out}")
+    assert (home / out).exists()
+    assert list(Path().iterdir()) == [Path("home")]
+
+
 def test_inspect(run):
     text = run("inspect", A)
     for fact in ("Lanterns", "G major", "4/4", "8, after a pickup", "C D7", "contour   +_____"):

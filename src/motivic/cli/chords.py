@@ -25,9 +25,7 @@ _Count = Annotated[int, Option("-n", help="How many to list.")]
 _Key = Annotated[str | None, Option(help="The key to spell in. [default: judged from the chords]")]
 _Style = Annotated[str | None, Option(help="pop, standards or classical. [default: any]")]
 _Inversions = Annotated[bool, Option("--inversions", help="List inversions apart.")]
-_Sound = Annotated[
-    Path | None, Option("-o", "--out", help="Also write it: .mid, .wav, .musicxml, .abc or .svg.")
-]
+_Sound = Annotated[Path | None, shared.out("Also write it: .mid, .wav, .musicxml, .abc or .svg.")]
 
 
 @app.command()
@@ -117,9 +115,7 @@ def search(
 
 @app.command("map")
 def draw_map(
-    out: Annotated[
-        Path | None, Option("-o", "--out", help="The SVG file. [default: chord-map.svg]")
-    ] = None,
+    out: Annotated[Path | None, shared.out("The SVG file. [default: chord-map.svg]")] = None,
     qualities: Annotated[str, Option(help="Those to show, such as maj7,m7,7.")] = "maj,m,7",
     model: shared.Model = None,
     force: shared.Force = False,
@@ -220,6 +216,7 @@ def sample(
 
 
 def _progression(words: Sequence[str], *, may_be_silent: bool = False) -> "Progression":
+    """The command's words as one progression. A quoted "60 64 67" is one chord's pitches."""
     from motivic.chords.given import progression
 
     return progression(

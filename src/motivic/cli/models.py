@@ -1,14 +1,19 @@
 """The commands that train and measure models."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option, Typer
 
 import motivic
 from motivic.cli import options as shared
 from motivic.cli.output import new_path, report
-from motivic.evaluation.results import as_text
+from motivic.evaluation.results import SUMMARY, as_text
+
+if TYPE_CHECKING:
+    from motivic.training.checkpoint import Check
+    from motivic.training.report import Report
 
 train = Typer(name="train", help="Train a model on your own tunes.")
 evaluate = Typer(name="evaluate", help="Measure a model as the papers do.")
@@ -33,7 +38,7 @@ _Steps = Annotated[int | None, Option(help="For each network, instead of a time.
 def train_melody(
     folder: _Folder = None,
     out: Annotated[
-        Path | None, Option("-o", "--out", help="The model folder. [default: FOLDER-model, here]")
+        Path | None, shared.out("The model folder. [default: FOLDER-model, here]")
     ] = None,
     concepts: _Concepts = None,
     model: _Base = None,
@@ -76,13 +81,10 @@ def train_melody(
         return
     networks = {name: {"beta": b, **kept._asdict()} for name, (b, kept) in done.networks.items()}
     lines = [
-        f"{name}: beta {beta:g}, kept step {kept.step}, {kept.accuracy:.1%} of validation symbols"
-        + "; no step did better than the start" * (not kept.step)
+        f"{name}: beta {beta:g}, {_kept(kept, 'symbols')}"
         for name, (beta, kept) in done.networks.items()
     ]
-    lines += [f"loss curves in {done.plot}", f"use it with --model {done.model}"]
-    facts = {"model": str(done.model), "plot": str(done.plot), "tunes": done.tunes}
-    report({**facts, "skipped": done.skipped, "networks": networks}, lines, as_json=json)
+    _report_training(done, {"networks": networks}, lines, json)
 
 
 @train.command("chords")
@@ -91,7 +93,7 @@ def train_chords(
         Path, Argument(help="Lead sheets, polyphonic MIDI files and text charts.", readable=False)
     ],
     out: Annotated[
-        Path | None, Option("-o", "--out", help="The model folder. [default: FOLDER-chords, here]")
+        Path | None, shared.out("The model folder. [default: FOLDER-chords, here]")
     ] = None,
     model: _Base = None,
     scratch: _Scratch = False,
@@ -114,17 +116,22 @@ def train_chords(
     )
     if done is None:  # Another process reports.
         return
-    kept = done.kept
-    lines = [
-        f"kept step {kept.step}, {kept.accuracy:.1%} of validation chords"
-        + "; no step did better than the start" * (not kept.step),
-        *as_text({"next chord, test songs": done.prediction} if done.prediction else {}),
-        f"loss curves in {done.plot}",
-        f"use it with --model {done.model}",
-    ]
-    facts = {"model": str(done.model), "plot": str(done.plot), "tunes": done.tunes}
-    facts |= {"skipped": done.skipped, "kept": kept._asdict(), "prediction": done.prediction}
-    report(facts, lines, as_json=json)
+    table = as_text({"next chord, test songs": done.prediction} if done.prediction else {})
+    facts = {"kept": done.kept._asdict(), "prediction": done.prediction}
+    _report_training(done, facts, [_kept(done.kept, "chords"), *table], json)
+
+
+def _kept(check: "Check", answers: str) -> str:
+    line = f"kept step {check.step}, {check.accuracy:.1%} of validation {answers}"
+    return line + "; no step did better than the start" * (not check.step)
+
+
+def _report_training(
+    done: "Report", facts: Mapping[str, object], lines: list[str], json: bool
+) -> None:
+    files = {"model": str(done.model), "plot": str(done.plot)}
+    lines = [*lines, f"loss curves in {done.plot}", f"use it with --model {done.model}"]
+    report({**files, "tunes": done.tunes, "skipped": done.skipped, **facts}, lines, as_json=json)
 
 
 @evaluate.command("chords")
@@ -133,9 +140,7 @@ def evaluate_chords(
         Path | None,
         Argument(help="The piano rolls' four .mat files. [default: download them]", readable=False),
     ] = None,
-    out: Annotated[Path, Option("-o", "--out", help="The folder to write to.")] = Path(
-        "chord-results"
-    ),
+    out: Annotated[Path, shared.out("The folder to write to.")] = Path("chord-results"),
     sets: Annotated[
         list[str] | None,
         Option("--set", help="jsb, nottingham, musedata, piano-midi or mix. May be repeated."),
@@ -206,6 +211,6 @@ def evaluate_melody(
     )
     pictures = [str(out / name) for name in sorted(done.pictures)]
     lines = [f"skipped {name}: {why}" for name, why in done.skipped.items()]
-    lines += [*str(done).split("\n"), *pictures, str(out / "results.md")]
+    lines += [*str(done).split("\n"), *pictures, str(out / SUMMARY)]
     facts = {"tables": done.tables, "pictures": pictures, "skipped": done.skipped}
     report(facts, lines, as_json=json)

@@ -3,14 +3,21 @@
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, overload
+from typing import TYPE_CHECKING, Annotated, Any, overload
 
 from typer import Argument, Context, Option
 
 from motivic.errors import RequestError
+from motivic.formats.files import expanded
 
 if TYPE_CHECKING:
     from motivic.concepts import Concept
+
+
+def out(help: str) -> Any:
+    """The `-o` option. A shell leaves the `~` in `--out=~/tunes`, which is no folder's name."""
+    return Option("-o", "--out", help=help, callback=lambda path: path and expanded(path))
+
 
 File = Annotated[Path, Argument(help="A MIDI, MusicXML or ABC file.", readable=False)]
 Part = Annotated[str | None, Option(help="The track, voice or ABC tune to read: a number or name.")]
@@ -25,9 +32,7 @@ Model = Annotated[
 ]
 Count = Annotated[int, Option("-n", help="How many to make.")]
 Seed = Annotated[int | None, Option(help="One seed gives one result. [default: a new one]")]
-Out = Annotated[
-    Path | None, Option("-o", "--out", help="The folder to write to. [default: a new one here]")
-]
+Out = Annotated[Path | None, out("The folder to write to. [default: a new one here]")]
 Format = Annotated[
     str | None, Option(help="mid, musicxml, abc, svg or wav. [default: the input's, or mid]")
 ]

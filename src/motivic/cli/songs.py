@@ -27,7 +27,7 @@ def compose(
     seed: shared.Seed = None,
     model: shared.Model = None,
     out: Annotated[
-        Path | None, Option("-o", "--out", help="A file, or a folder. [default: MOTIF-piece, here]")
+        Path | None, shared.out("A file, or a folder. [default: MOTIF-piece, here]")
     ] = None,
     format: shared.Format = None,
     force: shared.Force = False,
@@ -48,8 +48,8 @@ def compose(
             )
         path = out
     else:
-        path = new_path(f"{files[0].stem}-piece", f".{ending(format, files[0])}")
-        path = out / f"{files[0].stem}-piece{path.suffix}" if out else path
+        stem, suffix = f"{files[0].stem}-piece", f".{ending(format, files[0])}"
+        path = out / (stem + suffix) if out else new_path(stem, suffix)
     save_all([path.name], [formats.render(piece, path.suffix)], path.parent, "", force=force)
 
     numbers = {bar.start: number for number, bar in enumerate(piece.bars, piece.first_bar)}
@@ -107,8 +107,7 @@ def motifs(
     file: shared.File,
     bars: Annotated[int | None, Option(help="A phrase's length. [default: 8, 4 or 2]")] = None,
     out: Annotated[
-        Path | None,
-        Option("-o", "--out", help="An SVG file, or a folder. [default: FILE-motifs.svg]"),
+        Path | None, shared.out("An SVG file, or a folder. [default: FILE-motifs.svg]")
     ] = None,
     model: shared.Model = None,
     force: shared.Force = False,
@@ -162,10 +161,11 @@ def search(
 
     tune = formats.read(query, part=part, tempo=tempo, meter=meter, downbeat=downbeat)
     if bars is not None:
-        first, *_, last = chosen = bar_indices(bars, tune) * 2
-        if 2 * (last - first + 1) != len(chosen):
+        chosen = bar_indices(bars, tune)
+        first, stop = chosen[0], chosen[-1] + 1
+        if len(chosen) != stop - first:
             raise RequestError(f"the bars to search for must be in one piece, not {bars}")
-        tune = tune.excerpt(first, last + 1)
+        tune = tune.excerpt(first, stop)
     made = motivic.Index(
         folder, concept=shared.concept(concept), path=index, model=model, quiet=False
     )
