@@ -8,10 +8,12 @@ DATA holds `jazz-chords` and `pop909`. Settings are chosen on the validation spl
 import argparse
 import csv
 from collections import defaultdict
+from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from itertools import chain, permutations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from chord_corpora import load_songs, plain
@@ -92,7 +94,7 @@ def searches(model: ChordModel, data: Path, split: str, sheets: list[Song]) -> d
     pairs = [(one, original) for original, many in CONTRAFACTS.items() for one in many.split()]
     if split == "test":
         with (data / "jazz-chords" / "contrafacts.csv").open() as file:
-            pairs = [[Path(name).stem for name in row] for row in list(csv.reader(file))[1:]]
+            pairs = [(Path(one).stem, Path(other).stem) for one, other in [*csv.reader(file)][1:]]
     titled = {plain(song.title): song for song in songs}
     tasks = {
         "contrafacts": [(named[one], named[original]) for one, original in pairs],
@@ -132,7 +134,7 @@ def hearing(data: Path, split: str) -> Table:
             np.loadtxt(folder / "beat_midi.txt"),
         )
         seconds, clock = beats[beats[:, 2].argmax() :, 0], Clock(score.tempos)
-        beat_at = partial(np.interp, xp=seconds, fp=range(len(seconds)))
+        beat_at: Callable[..., Any] = partial(np.interp, xp=seconds, fp=range(len(seconds)))
         notes = []
         for note in (note for part in score.parts for note in part.track.notes):
             start, end = beat_at([clock.seconds(note.start), clock.seconds(note.end)])

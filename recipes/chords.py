@@ -4,12 +4,12 @@ python recipes/chords.py runs/corpus src/motivic/chords/weights
 """
 
 import argparse
-import time
 from dataclasses import replace
 from pathlib import Path
 
 import torch
 from chord_corpora import SHARES, load_songs
+from jobs import CLOCK
 
 from motivic.training.chords.export import export
 from motivic.training.chords.train import SCHEDULE, fit
@@ -33,7 +33,7 @@ def main() -> None:
         replace(SCHEDULE, seconds=60 * options.minutes),
         options.checkpoints,
         Team(),
-        clock=time.perf_counter if torch.cuda.is_available() else time.process_time,
+        clock=CLOCK,
     )
     print(*checks, sep="\n")
     seen = [s.fingerprint for songs in (*train.values(), *validation.values()) for s in songs]

@@ -10,11 +10,11 @@ import json
 import pickle
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from importlib.util import find_spec
+from importlib.resources import files
 from pathlib import Path
 
 from motivic import formats
@@ -39,8 +39,6 @@ SHARES = {
 }
 FEWEST_NOTES = 16
 
-Reader = Callable[[], Tune]
-
 
 def pop_song(melody: Path) -> Tune:
     notes, chords = [], []
@@ -53,8 +51,9 @@ def pop_song(melody: Path) -> Tune:
     now = Fraction(0)
     for line in melody.with_name("finalized_chord.txt").read_text().strip().split("\n"):
         # A few names are cut short or hold stray bytes, so only what is whole is read.
-        name = re.match(r"N|[A-G][#b]?:\w+(\([^)\s]*\))?", line)[0]
-        chords.append(Chord.parse(name, now))
+        name = re.match(r"N|[A-G][#b]?:\w+(\([^)\s]*\))?", line)
+        assert name, line
+        chords.append(Chord.parse(name[0], now))
         now += int(line.split()[-1])
     # The one key given for each song misses its modulations, so it is found again from the notes.
     return Tune(tuple(notes), tuple(chords), keys=local_keys(notes))
@@ -90,11 +89,11 @@ def first_voice(text: bytes) -> Tune:
     return formats.to_tune(abc.parse(text), 1)
 
 
-def readers(data: Path, source: str) -> Iterator[tuple[str, Reader]]:
+def readers(data: Path, source: str) -> Iterator[tuple[str, partial[Tune]]]:
     """A lasting name for each tune of a source, and the call that reads it."""
     root = data / source
     if source == "tune-books":
-        root = Path(find_spec("music21").origin).parent / "corpus"
+        root = Path(str(files("music21") / "corpus"))
     pattern, read = {
         "pop909-structure": ("**/melody.txt", pop_song),
         "openscore-lieder": ("**/*.mxl", song_voice),
@@ -148,7 +147,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     arguments.out.mkdir(parents=True, exist_ok=True)
 
-    tunes = {}
+    tunes: dict[str, Tune] = {}
     for source in SHARES:
         tunes |= read_source(arguments.data, source)
     splits = split([piece(name, tune) for name, tune in tunes.items()])

@@ -30,7 +30,7 @@ LEARNING_RATE = 2e-3
 
 def teach_masks(vae: Vae, batches: Batches) -> None:
     random, teacher = np.random.default_rng(0), deepcopy(vae.eval().head)
-    table = torch.tensor(batches.concept.table[:TOKENS, :TOKENS])
+    table = torch.tensor(batches.concept.known.table[:TOKENS, :TOKENS])
     optimizer = torch.optim.Adam(vae.head.parameters())
     torch.manual_seed(0)
     for step in range(STEPS):
@@ -45,7 +45,8 @@ def teach_masks(vae: Vae, batches: Batches) -> None:
                 told = vae.told(labels, cues, latent, blur, tokens)
             allowed = table[told[2][..., 0]] == labels[..., None]
             wanted = teacher(*told).masked_fill(~allowed, -torch.inf).softmax(-1).nan_to_num()
-        cross_entropy(vae.head(*told).flatten(0, 2), wanted.flatten(0, 2)).backward()
+        loss = cross_entropy(vae.head(*told).flatten(0, 2), wanted.flatten(0, 2))
+        loss.backward()  # type: ignore[no-untyped-call]
         optimizer.param_groups[0]["lr"] = LEARNING_RATE * min((step + 1) / 20, 1 - step / STEPS)
         optimizer.step()
         optimizer.zero_grad()

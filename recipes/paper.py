@@ -13,7 +13,8 @@ from results import SHOWN, held_out, parser_for
 from motivic.concepts import CONCEPTS
 from motivic.evaluation.heldout import HeldOut
 from motivic.evaluation.melody import Evaluation, Sizes, Study
-from motivic.training.plot import loss_plot
+from motivic.training.checkpoint import Check
+from motivic.training.plot import PLOT, loss_plot
 from motivic.training.presets import PRESETS
 
 BETAS = (1.0, 0.8, 0.7, 0.5, 0.3)
@@ -58,6 +59,19 @@ def measure(model: str, out: Path, held: HeldOut) -> Evaluation:
     return Study(out / model, baselines=[baseline], sizes=SIZES).run(held, shown=SHOWN)
 
 
+def add_training(evaluation: Evaluation, runs: dict[str, list[Check]]) -> None:
+    evaluation.pictures[PLOT] = loss_plot(runs, "nats a beat")
+    evaluation.tables["training"] = {
+        name: {
+            "steps": run[-1].step,
+            "seconds": run[-1].seconds,
+            "best accuracy": (best := max(run, key=lambda check: check.accuracy)).accuracy,
+            "reached at": best.seconds,
+        }
+        for name, run in runs.items()
+    }
+
+
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--minutes", type=float, default=10, help="for each model")
@@ -69,16 +83,7 @@ def main() -> None:
     held = held_out(arguments.corpus, arguments.split)
     for model, runs in checks.items():
         evaluation = measure(model, arguments.out, held)
-        evaluation.pictures["loss.png"] = loss_plot(runs)
-        evaluation.tables["training"] = {
-            name: {
-                "steps": run[-1].step,
-                "seconds": run[-1].seconds,
-                "best accuracy": (best := max(run, key=lambda check: check.accuracy)).accuracy,
-                "reached at": best.seconds,
-            }
-            for name, run in runs.items()
-        }
+        add_training(evaluation, runs)
         evaluation.save(arguments.out / "results" / model)
         print(f"## {model}\n\n{evaluation}", flush=True)
 

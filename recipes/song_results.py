@@ -13,6 +13,7 @@ from dataclasses import replace
 from itertools import chain, pairwise
 from pathlib import Path
 from statistics import fmean, median
+from typing import Any
 
 import numpy as np
 from corpora import load_split
@@ -40,6 +41,7 @@ def fitting(tunes: list[Tune], trigrams: IntervalTrigrams) -> Table:
     table = {"the melodies": {"symbols": chord_tone_share(tunes)}}
     for verb, name in WAYS:
         row = table[f"{verb} {name}"] = {}
+        way: dict[str, Any] = {verb: name}
         for how, given in {
             "symbols": tunes,
             "tracks": [replace(accompanied(tune), chords=()) for tune in tunes],
@@ -48,7 +50,7 @@ def fitting(tunes: list[Tune], trigrams: IntervalTrigrams) -> Table:
             varied = [
                 replace(each, chords=tune.chords)
                 for tune, source in zip(tunes, given, strict=True)
-                for each in motivic.vary(source, n=2, seed=0, **{verb: name})
+                for each in motivic.vary(source, n=2, seed=0, **way)
             ]
             row[how] = chord_tone_share(varied)
             if how != "no chords":

@@ -9,6 +9,7 @@ mass, with half of the masses for the user's folder and half held out.
 import argparse
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from music21 import converter, corpus
@@ -20,24 +21,25 @@ from motivic.evaluation.fragments import rows_for
 from motivic.evaluation.naturalness import IntervalTrigrams
 from motivic.evaluation.phrases import choose_phrases
 from motivic.evaluation.reconstruction import reconstruction
-from motivic.evaluation.results import as_text
+from motivic.evaluation.results import Table, as_text
 from motivic.melody.model import load
 from motivic.melody.source import Source
+from motivic.music.tune import ZERO
 
 TUNES = 40
-ZERO = Fraction(0)
 
 
 def top_voice(path: Path) -> Tune:
     """In 4/4, with each of the 4/2 bars cut in two."""
-    part = converter.parse(path, forceSource=True, storePickle=False).parts[0].stripTies().flatten()
+    score: Any = converter.parse(path, forceSource=True, storePickle=False)
+    part = score.parts[0].stripTies().flatten()
     notes = (Note(n.pitch.midi, Fraction(n.offset), Fraction(n.quarterLength)) for n in part.notes)
     key = Key(part.keySignature.sharps if part.keySignature else 0)
     return Tune(tuple(notes), meters=((ZERO, Meter()),), keys=((ZERO, key),))
 
 
 def write_folders(out: Path) -> None:
-    masses = {}
+    masses: dict[str, Path] = {}
     for path in sorted(corpus.getComposer("palestrina")):
         lines = path.read_text("latin-1").splitlines()
         meters = {line.split()[0] for line in lines if line.startswith("*M") and "/" in line}
@@ -65,11 +67,11 @@ def main() -> None:
 
     def figures(tunes: list[Tune]) -> dict[str, float]:
         cost, repeats, leaps = trigrams.measure(tunes)
-        notes = np.mean([len(tune.notes) / len(tune.bars) for tune in tunes])
+        notes = float(np.mean([len(tune.notes) / len(tune.bars) for tune in tunes]))
         return {"cost": cost / real, "repeats": repeats, "leaps": leaps, "notes a bar": notes}
 
     style = {"held-out tunes": figures(tunes), f"{len(phrases)} of their phrases": figures(phrases)}
-    likelihood = {}
+    likelihood: Table = {}
     for name, model in (("shipped", None), ("fine-tuned", out / "model")):
         varied = [v for p in phrases for v in motivic.vary(p, amount=0.8, seed=0, model=model)]
         style[f"variations, {name}"] = figures(varied)
