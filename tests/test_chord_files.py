@@ -257,3 +257,8 @@ def test_a_midi_file_sounds_the_voicings(tmp_path):
         sorted(n.pitch for n in notes if n.start == 4 * bar) for bar in range(len(PROGRESSION))
     ]
     assert struck == [list(pitches) for pitches in chords.voicings(PROGRESSION)]
+
+
+def test_a_lyric_that_starts_like_a_field_keeps_its_chords(tmp_path):
+    (path := tmp_path / "song.cho").write_text("Hey monkey: [C]la [F]la\nTime: [G]flies")
+    assert [str(chord) for chord in chords.read(path)] == ["C", "F", "G"]

@@ -13,9 +13,9 @@ from motivic.formats.files import PathLike, expanded, load
 from motivic.formats.score import Score
 from motivic.formats.sniff import is_unmarked
 from motivic.harmony import hearing
-from motivic.harmony.hearing import pitched
 from motivic.harmony.spelling import spelled
 from motivic.music import Chord, Key, Meter, Note, Tune, value_at
+from motivic.music.track import pitched
 from motivic.music.tune import tidy
 
 

@@ -19,6 +19,8 @@ from motivic.formats.score import Score
 from motivic.music import Chord, Key, Meter
 
 _FIELD = re.compile(r"[#{ \t]{0,9}([A-Za-z][A-Za-z ]{0,30})[:=](.*)")
+#: As in "Hey monkey: [C]la", which is no key.
+_SUNG_CHORD = re.compile(r"\[[A-G][^\[\] ]{0,20}\]\w")
 _METER = re.compile(r"(\(?)([0-9]{1,2}/[0-9]{1,2})\)?")
 _MOST_IN_BAR = 64
 MAX_BYTES = 4 * 2**20
@@ -111,7 +113,7 @@ class _Chart:
 
     def takes_field(self, line: str) -> bool:
         """Take in a line such as `Title = Home` or `{key: G}`, if it is one."""
-        if not (found := _FIELD.fullmatch(line)):
+        if not (found := _FIELD.fullmatch(line)) or _SUNG_CHORD.search(line):
             return False
         name, value = found[1].lower().replace(" ", ""), found[2].strip(" \t}")
         if name in ("title", "t"):

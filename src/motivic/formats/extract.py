@@ -12,6 +12,7 @@ from motivic.formats.clock import DEFAULT_TEMPO
 from motivic.formats.score import Score
 from motivic.formats.topline import top_line
 from motivic.music import Meter, Note, Tune
+from motivic.music.track import pitched
 from motivic.music.tune import tidy
 
 
@@ -59,7 +60,7 @@ def to_tune(
     notes = _without_overlaps(notes)
     check_length(meters, notes[-1].end)
 
-    others = [note for other in accompaniment if not other.is_drum for note in other.notes]
+    others = pitched(accompaniment)
     written = score.tick is None or any(p.is_exact for p in score.parts)
     keys, estimated = find_keys(score, Tune(tuple(notes), meters=meters), others, written=written)
     events = [

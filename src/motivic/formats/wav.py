@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from motivic.errors import WriteError
 from motivic.formats.clock import Clock
 from motivic.music import Note, Tune
+from motivic.music.track import pitched
 
 RATE = 32_000
 MAX_MINUTES = 60
@@ -57,7 +58,7 @@ class _Tone(NamedTuple):
 def render(tune: Tune, *, thinning: int = 1) -> bytes:
     """A 16-bit mono WAV file, at `RATE` divided by `thinning`. Drums are left out."""
     clock = Clock(tune.tempos)
-    backing = [note for track in tune.accompaniment if not track.is_drum for note in track.notes]
+    backing = pitched(tune.accompaniment)
     tones = _tones(tune.notes, clock, _LEAD, _MELODY_LEVEL)
     beneath = _tones(backing or _chord_notes(tune), clock, _SOFT, _BACKING_LEVEL)
     crowd = _usual_crowd(beneath)

@@ -17,8 +17,9 @@ import numpy as np
 from motivic.concepts.symbols import Floats, Ints
 from motivic.harmony import sounds
 from motivic.harmony.naming import name
-from motivic.music import Bar, Chord, Note, Track, Tune
+from motivic.music import Bar, Chord, Note, Tune
 from motivic.music.chord import Tone
+from motivic.music.track import pitched
 
 #: Notes are struck together if all start within this many quarter notes, or as a strum, each
 #: soon after the last.
@@ -54,10 +55,6 @@ def sounding(tune: Tune, as_struck: Sequence[Note] = ()) -> tuple[list[Chord], F
         blocks = block_chords(backing)
     found = [next(same) for _, same in groupby(blocks, sounds.of_chord)]
     return found or hear(notes, bars), bars[-1].end
-
-
-def pitched(tracks: Sequence[Track]) -> list[Note]:
-    return [note for track in tracks if not track.is_drum for note in track.notes]
 
 
 def _height(notes: Sequence[Note]) -> float:

@@ -13,6 +13,7 @@ from motivic.harmony import hearing
 from motivic.melody.network import Network, Posterior
 from motivic.melody.view import View
 from motivic.music import Chord, Note, Tune, value_at
+from motivic.music.track import pitched
 
 #: Free eighths in a tune that make sixteenths needless.
 _ROOM = 8
@@ -64,7 +65,7 @@ class Source:
     def chords(self) -> Sequence[Chord]:
         """The chord symbols, or else the chords that the other tracks sound."""
         tune = self.tune
-        if any(chord.root for chord in tune.chords) or not hearing.pitched(tune.accompaniment):
+        if any(chord.root for chord in tune.chords) or not pitched(tune.accompaniment):
             return tune.chords
         return hearing.sounding(tune)[0]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from motivic.errors import RequestError
 from motivic.music.key import Key
-from motivic.music.note import NAME_PATTERN, Spelling
+from motivic.music.note import NAME_PATTERN, Spelling, exact
 
 
 class Tone(NamedTuple):
@@ -55,13 +55,13 @@ class Chord:
     bass: Spelling | None = None
 
     @classmethod
-    def parse(cls, symbol: str, start: Fraction | int = 0) -> "Chord":
+    def parse(cls, symbol: str, start: Fraction | float = 0) -> "Chord":
         """Read a symbol such as `Bb7`, `F#ø`, `C-7`, `C6/9`, `C/E`, `N.C.` or Harte's `A:min7`."""
         chord = _read_symbol(symbol.strip()) if len(symbol) <= _LONGEST_SYMBOL else None
         if chord is None:
             shown = symbol[:_LONGEST_SYMBOL]
             raise RequestError(f"{shown!r} is not a chord: give one like Bb7, F#m7b5 or C/E")
-        return replace(chord, start=Fraction(start))
+        return replace(chord, start=exact(start) if isinstance(start, float) else Fraction(start))
 
     @property
     def spellings(self) -> tuple[Spelling, ...]:

@@ -1,5 +1,6 @@
 """The tracks that play beside a melody."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
@@ -25,3 +26,8 @@ class Track:
     #: The MIDI channel, from 0, if the track came from a MIDI file.
     channel: int | None = None
     events: tuple[Event, ...] = ()
+
+
+def pitched(tracks: Iterable[Track]) -> list[Note]:
+    """All the notes but the drums'."""
+    return [note for track in tracks if not track.is_drum for note in track.notes]
