@@ -12,7 +12,7 @@ import { usualMeter } from "./time.js";
 import { bare } from "./tunes.js";
 
 const pad = $("pad");
-/** An ordinary move is held back until the next frame. */
+/** Raw updates where the browser has them, since it holds an ordinary move back until the next frame. */
 const ON_MOVE = "onpointerrawupdate" in pad ? "onpointerrawupdate" : "onpointermove";
 /** What is being blended, and how it is drawn. A reply about any other pair is stale. */
 let pair = null;

@@ -40,7 +40,7 @@ export function showCards(id, cards) {
   mark();
 }
 
-export const keptName = (tune, index) => `${index + 1} · ${tune.title || "Untitled"}`;
+const keptName = (tune, index) => `${index + 1} · ${tune.title || "Untitled"}`;
 
 watch((p) => [p.kept], ({ kept }) => {
   const grew = kept.length === $("kept").children.length + 1;

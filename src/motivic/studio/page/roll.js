@@ -14,7 +14,7 @@ export function rangeOf(tunes, margin = 1, fewest = 12) {
 }
 
 /**
- * `kind(note, index)` gives a note's further classes. With `full`, it has keys and beats to edit by.
+ * `kind(note)` gives a note's further classes. With `full`, it has keys and beats to edit by.
  * The element's `showPlace(time)` moves its playhead, or hides it for null, and `reveal(time)`
  * scrolls to a time.
  */
@@ -33,11 +33,11 @@ export function roll(tune, { bars = barsOf(tune), range = rangeOf([tune]), kind 
     if (index) svg.append(line(start, "bar"));
     for (let time = start + beat; full && time < end; time += beat) svg.append(line(time, "beat"));
   });
-  tune.notes.forEach((note, index) => {
+  for (const note of tune.notes) {
     const [pitch, start, duration] = note, width = x(Math.max(duration - Math.min(length / 700, 0.15), 0.6 * duration));
     const place = { x: x(start), y: y(pitch), width, height: percent(1 / rows), rx: 2 };
-    svg.append(s("rect", { class: `note ${kind(note, index)}`, "data-index": index, ...place }));
-  });
+    svg.append(s("rect", { class: `note ${kind(note)}`, ...place }));
+  }
   for (const [start, name] of tune.sections) svg.append(s("text", { class: "section", x: x(start), dx: 3, y: 13 }, name));
   const playhead = svg.appendChild(line(0, "playhead"));
   svg.reveal = (time) => {

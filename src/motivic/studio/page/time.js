@@ -5,7 +5,7 @@ const NAMES = ["C", "C♯", "D", "E♭", "E", "F", "F♯", "G", "A♭", "A", "B�
 
 export const pitchName = (pitch) => NAMES[pitch % 12] + (Math.floor(pitch / 12) - 1);
 export const withSigns = (name) => name.replace(/(?<=[A-G0-9(])b|b(?=[0-9])/g, "♭").replaceAll("#", "♯");
-export const endOf = (tune) => (tune.notes.length ? tune.notes.at(-1)[1] + tune.notes.at(-1)[2] : 0);
+const endOf = (tune) => (tune.notes.length ? tune.notes.at(-1)[1] + tune.notes.at(-1)[2] : 0);
 export const barAt = (bars, time) => bars.findLast(({ start }) => start <= time + TINY);
 /** A tune of more quarter notes than this is too long to take in at a glance, or to wait through. */
 export const isLong = (tune) => endOf(tune) > 72;
