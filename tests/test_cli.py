@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 from melodies import EXAMPLES, HARBOUR, LANTERNS, abc, concept_of, rhythm
+from midi_files import SONG, played, solo
 
 import motivic
 from motivic.cli import main
@@ -110,6 +111,17 @@ def test_a_tilde_in_the_output_is_the_home_folder(run, monkeypatch, command, out
     assert str(home / out) in run(*command, f"--out=~/{out}")
     assert (home / out).exists()
     assert list(Path().iterdir()) == [Path("home")]
+
+
+def test_the_studio_warns_of_guessed_beats_before_it_starts(run, monkeypatch, capsys):
+    Path("free.mid").write_bytes(solo(played(SONG, jitter=0.02, feel=2, stretch=1.2)))
+    said = []
+    monkeypatch.setattr(
+        "motivic.studio.serving.serve", lambda *_, **__: said.append(capsys.readouterr().err)
+    )
+    run("studio", "free.mid")
+    assert said[0].startswith("motivic: warning: free.mid: ")
+    assert "no usable beat grid" in said[0]
 
 
 def test_inspect(run):

@@ -12,6 +12,7 @@ from typing import Annotated
 import typer
 
 from motivic.cli import chords, inspect, melody, models, songs, studio
+from motivic.cli.output import say
 from motivic.errors import MotivicError, MotivicWarning
 
 app = typer.Typer(
@@ -68,21 +69,21 @@ def main(arguments: Sequence[str] | None = None) -> int:
         try:
             status = _run(list(arguments) or ["--help"])
         except MotivicError as error:
-            _say(str(error))
+            say(str(error))
             return 1
         except typer.TyperException as error:
-            _say(error.format_message())
+            say(error.format_message())
             return 2
         except MemoryError:
-            _say("there is not enough memory: ask for less, or give a shorter tune")
+            say("there is not enough memory: ask for less, or give a shorter tune")
             return 1
         except BrokenPipeError:
             return 1
         except OSError as error:
-            _say(f"{error.filename or 'the output'}: {error.strerror or error}")
+            say(f"{error.filename or 'the output'}: {error.strerror or error}")
             return 1
     for warning in caught:
-        _say(f"warning: {warning.message}")
+        say(f"warning: {warning.message}")
     return status
 
 
@@ -100,7 +101,3 @@ def _flush() -> None:
         with suppress(OSError):  # Left open, it would fail again as Python ends.
             sys.stdout.close()
         raise
-
-
-def _say(message: str) -> None:
-    print("motivic:", *message.split(), file=sys.stderr)

@@ -53,6 +53,11 @@ def save_all(
     return paths
 
 
+def say(message: str) -> None:
+    """An error or a warning, as one line on standard error."""
+    print("motivic:", *message.split(), file=sys.stderr)
+
+
 def tell_skipped(skipped: Mapping[str, str]) -> None:
     for name, why in skipped.items():
         print(f"skipped {shown(name)}: {shown(why)}", file=sys.stderr)

@@ -7,6 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from motivic import formats
+from motivic.cli.output import say
+from motivic.formats.files import shown
 
 
 def studio(
@@ -23,8 +25,14 @@ def studio(
     ] = None,
 ) -> None:
     """Open the studio in a browser. Ctrl-C stops it."""
+    from motivic.studio.remarks import remarks
     from motivic.studio.serving import serve
 
-    tunes = [formats.read(file) for file in files or ()]
-    named = [replace(t, title=t.title or f.stem) for t, f in zip(tunes, files or (), strict=True)]
-    serve(named, port=port, project=project, browser=not no_browser)
+    tunes = []
+    for file in files or ():
+        with remarks() as doubts:  # Other commands warn as they end, which here is too late.
+            tune = formats.read(file)
+        for doubt in doubts:
+            say(f"warning: {shown(file)}: {doubt}")
+        tunes.append(replace(tune, title=tune.title or file.stem))
+    serve(tunes, port=port, project=project, browser=not no_browser)
