@@ -99,15 +99,16 @@ def test_sample(run):
 @pytest.mark.parametrize(
     ("command", "out"),
     [
-        (["vary", A, "-n", 1], "variations"),
+        (["vary", "~/tune.abc", "-n", 1], "variations"),
         (["compose", B], "piece.mid"),
         (["motifs", A], "pictures/motifs.svg"),
         (["chords", "next", "C", "G"], "chords.mid"),
     ],
 )
-def test_a_tilde_in_the_output_is_the_home_folder(run, monkeypatch, command, out):
+def test_a_tilde_is_the_home_folder(run, monkeypatch, command, out):
     (home := Path("home").absolute()).mkdir()
     monkeypatch.setenv("HOME", str(home))
+    shutil.copy(A, home / "tune.abc")
     assert str(home / out) in run(*command, f"--out=~/{out}")
     assert (home / out).exists()
     assert list(Path().iterdir()) == [Path("home")]

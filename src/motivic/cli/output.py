@@ -10,7 +10,7 @@ from pathlib import Path
 from motivic import formats
 from motivic.errors import WriteError
 from motivic.formats import files
-from motivic.formats.files import load, shown
+from motivic.formats.files import expanded, load, shown
 
 
 def new_seed(seed: int | None) -> int:
@@ -21,7 +21,7 @@ def new_seed(seed: int | None) -> int:
 def ending(format: str | None, source: Path | None = None) -> str:
     """The format asked for, or else the source's own."""
     if format is None:
-        return "mid" if source is None else formats.detect(load(source))
+        return "mid" if source is None else formats.detect(load(expanded(source)))
     return formats.format_named(format)
 
 
