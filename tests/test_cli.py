@@ -171,3 +171,20 @@ def test_the_command_loads_only_what_it_needs(tmp_path, arguments, unused):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
     assert "motivic.cli" in done.stderr
     assert unused not in done.stderr
+
+
+def test_a_second_concept_to_keep_is_refused_and_not_dropped(run):
+    assert "one concept" in run("vary", A, "--keep", "rhythm", "--keep", "skeleton", status=1)
+
+
+def test_a_value_with_a_space_gets_a_hint(run):
+    assert "quotes" in run("vary", A, "--key", "G", "minor", status=2)
+
+
+def test_without_pytorch_only_training_fails():
+    program = (
+        "import sys; sys.modules['torch'] = None\nfrom motivic import *\ntrain_melody('a', 'b')"
+    )
+    said = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
+    assert "line 3" in said
+    assert "is not installed" in said

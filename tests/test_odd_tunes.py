@@ -91,8 +91,22 @@ def test_only_rests_are_refused(run, tmp_path, command):
 @pytest.mark.parametrize("format", ["mid", "musicxml", "abc"])
 def test_a_tune_made_by_hand_from_floats_has_exact_times(format):
     notes = zip(np.arange(60, 72), np.arange(12) / 3, strict=True)
-    tune = Tune([Note(pitch, start, 1 / 3) for pitch, start in notes], tempos=((0, 90),))
+    tune = Tune([Note(pitch, start, 1 / 3) for pitch, start in notes][::-1], tempos=((0, 90),))
     assert tune.notes[4] == Note(64, Fraction(4, 3), Fraction(1, 3))
     variation = motivic.vary(tune, n=1, seed=1)[0]
     again = formats.parse(formats.render(variation, format))
     assert (again.notes, again.tempo) == (variation.notes, 90)
+
+
+def test_a_tune_made_by_hand_varies_in_its_own_key():
+    tune = Tune([(pitch, at, 1) for at, pitch in enumerate([66, 68, 70, 71, 73, 70, 68, 66])])
+    assert str(tune.key) == "F# major"
+    for variation in motivic.vary(tune, seed=1):
+        assert {pitch % 12 for pitch in pitches(variation)} <= tune.key.scale
+
+
+@pytest.mark.parametrize("format", ["musicxml", "abc"])
+@pytest.mark.parametrize("starts", [(1, 0), (-1, 1), (0, 0)])
+def test_notes_that_notation_would_lose_are_refused(format, starts):
+    with pytest.raises(MotivicError, match="out of place"):
+        formats.render(Tune(tuple(Note(60, start, 1) for start in starts)), format)

@@ -1,5 +1,6 @@
 """Vary, blend and harmonize your own melodies, and find chords."""
 
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -84,8 +85,11 @@ def __getattr__(name: str) -> Any:
     except ModuleNotFoundError as error:
         if not name.startswith(("train_", "evaluate_")):
             raise
-        missing = f"{error.name} is not installed"
-        raise MotivicError(f'{missing}: in a clone, run pip install ".[train]"') from error
+        return partial(_refuse, error.name)  # so that `help` and `import *` work without it
+
+
+def _refuse(missing: str | None, /, *_: object, **__: object) -> None:
+    raise MotivicError(f'{missing} is not installed: in a clone, run pip install ".[train]"')
 
 
 def __dir__() -> list[str]:

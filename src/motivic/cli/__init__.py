@@ -72,7 +72,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             say(str(error))
             return 1
         except typer.TyperException as error:
-            say(error.format_message())
+            split = "extra argument" in (message := error.format_message())
+            say(message + ": put quotes around anything with spaces" * split)
             return 2
         except MemoryError:
             say("there is not enough memory: ask for less, or give a shorter tune")

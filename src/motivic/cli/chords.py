@@ -185,7 +185,8 @@ def show(
     if out:
         motivic.chords.write(given, out, force=force)
     line = "{:3} {bar:7g}  {chord:10} {surprise:5.2f}  {pitches}"
-    lines = [line.format(index, **row) for index, row in enumerate(rows)]
+    lines = ["  #     bar  chord   surprise  pitches"]
+    lines += [line.format(index, **row) for index, row in enumerate(rows)]
     report(
         {"chords": rows, "file": out and str(out)}, [*lines, *[str(out)] * bool(out)], as_json=json
     )

@@ -17,9 +17,11 @@ _CONCEPTS = "rhythm, contour, skeleton or the model's own"
 def vary(
     file: shared.File,
     keep: Annotated[
-        str | None, Option(help=f"What to keep: pitches, {_CONCEPTS}. [default: rhythm]")
+        list[str] | None, Option(help=f"What to keep: pitches, {_CONCEPTS}. [default: rhythm]")
     ] = None,
-    change: Annotated[str | None, Option(help="Change this concept, and keep the rest.")] = None,
+    change: Annotated[
+        list[str] | None, Option(help="Change this concept, and keep the rest.")
+    ] = None,
     concept: Annotated[str | None, Option(help="Move both this concept and the rest.")] = None,
     amount: Annotated[
         str, Option(help="How far to go, from 0 to 1; with --concept, CONCEPT,REST.")
@@ -57,8 +59,8 @@ def vary(
     format, seed = ending(format, file), new_seed(seed)
     variations = motivic.vary(
         tune,
-        keep=shared.concept(keep),
-        change=shared.concept(change),
+        keep=shared.concept(shared.once("--keep", keep)),
+        change=shared.concept(shared.once("--change", change)),
         concept=shared.concept(concept),
         n=n,
         amount=shared.numbers("--amount", amount),
@@ -85,12 +87,16 @@ def vary(
         {"file": str(path), **change._asdict()} for path, change in zip(paths, changes, strict=True)
     ]
     lines = [
-        f"{path}  {change.share:4.0%} of notes changed  "
+        f"{path}  {_percent(change.share):>4} of all notes changed  "
         f"(distance: concept {change.concept_distance:.1f}, rest {change.residual_distance:.1f})"
         for path, change in zip(paths, changes, strict=True)
     ]
     facts = {"seed": seed, "part": tune.part, "remarks": tune.remarks, "variations": results}
     report(facts, [*tune.remarks, *lines, f"seed {seed}"], as_json=json)
+
+
+def _percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.01 else "<1%"
 
 
 def blend(

@@ -75,6 +75,13 @@ def concept(name: str | None) -> "str | Concept | None":
     return found
 
 
+def once(name: str, values: list[str] | None) -> str | None:
+    """An option that people repeat in the hope of getting both."""
+    if values and len({*values}) > 1:
+        raise RequestError(f"{name} takes one concept, not {' and '.join(values)}")
+    return values[0] if values else None
+
+
 def numbers(name: str, text: str) -> float | tuple[float, float]:
     """One number, or two with a comma between them."""
     try:

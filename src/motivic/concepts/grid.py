@@ -19,8 +19,8 @@ from typing import NamedTuple
 import numpy as np
 
 from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Ints
-from motivic.errors import RequestError
 from motivic.music import Bar, Meter, Note
+from motivic.music.note import out_of_place
 
 # Onsets in twelfths of a beat.
 _SIMPLE = (0, 3, 4, 6, 8, 9)
@@ -65,10 +65,7 @@ class Grid:
         for note, start, length in zip(notes, in_ticks[::2], in_ticks[1::2], strict=True):
             pitch, times[start], times[length], _ = note
             if start < end or length <= 0 or not 0 <= pitch <= 127:
-                raise RequestError(
-                    f"the note at {note.start} is out of place: a melody has MIDI pitches of "
-                    "some length, in order and one at a time"
-                )
+                raise out_of_place(note)
             end = start + length
             events[start], events[end] = PITCH + pitch, REST
         starts = list(events)

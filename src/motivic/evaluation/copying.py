@@ -33,7 +33,7 @@ def _outlines(piece: Piece) -> Iterator[bytes]:
     symbols = piece.symbols.ravel().astype(np.int64)
     onsets = np.flatnonzero(symbols >= PITCH)
     steps = np.diff(symbols[onsets])
-    barlines = np.append(np.unique(piece.bar), len(piece.bar)) * SLOTS
+    barlines = np.array([*np.unique(piece.bar), len(piece.bar)], np.int64) * SLOTS
     notes = np.searchsorted(onsets, barlines).tolist()
     for start, first, end in zip(barlines.tolist(), notes, notes[_BARS:], strict=False):
         if end > first:

@@ -42,7 +42,11 @@ class HeldOut:
         reference = [piece for f, piece in zip(firsts, pieces, strict=True) if f in known]
         fresh = [piece for f, piece in zip(firsts, pieces, strict=True) if f not in known]
         if not fresh:
-            cause = "the model has seen them all" if learned else "it needs two different ones"
+            cause = (
+                "the model or its base has seen them all"
+                if learned
+                else "it needs two different ones"
+            )
             raise RequestError(f"no tunes are left to measure on: {cause}")
         corpora = defaultdict(list)
         for index in sorted(random.permutation(len(fresh))[:_MOST_TUNES]):

@@ -11,7 +11,7 @@ from motivic.formats.changes import check_length, on_barlines
 from motivic.formats.clock import DEFAULT_TEMPO
 from motivic.formats.score import Score
 from motivic.formats.topline import top_line
-from motivic.music import Meter, Note, Tune
+from motivic.music import Key, Meter, Note, Tune
 from motivic.music.track import pitched
 from motivic.music.tune import tidy
 
@@ -62,7 +62,8 @@ def to_tune(
 
     others = pitched(accompaniment)
     written = score.tick is None or any(p.is_exact for p in score.parts)
-    keys, estimated = find_keys(score, Tune(tuple(notes), meters=meters), others, written=written)
+    barred = Tune(tuple(notes), meters=meters, keys=tidy((), Key()))
+    keys, estimated = find_keys(score, barred, others, written=written)
     events = [
         # What sets the instrument up stays ahead of the first note, if that has moved earlier.
         event._replace(start=notes[0].start)

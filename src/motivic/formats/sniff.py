@@ -6,7 +6,7 @@ import re
 from motivic.errors import ReadError
 
 _WANTED = "not MIDI, MusicXML or ABC"
-_UNMARKED = f"this is {_WANTED}"
+_UNMARKED = f"this is {_WANTED}: ABC needs a K: line, and chord charts go to `motivic chords`"
 _AUDIO = f"{_WANTED}: Motivic reads notes, not recordings"
 _EXPORT = "export it as MusicXML or MIDI"
 _MUSESCORE = f"a MuseScore file: {_EXPORT}"

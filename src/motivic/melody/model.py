@@ -73,7 +73,8 @@ class Model(ModelFolder):
 
     def _named(self, name: str) -> Concept:
         if name not in (*self.concepts, *NAMED):
-            raise RequestError(f"{name!r} is not a concept: choose from {self._choices}")
+            choices = f"choose from {self._choices}; vary can also keep pitches"
+            raise RequestError(f"{name!r} is not a concept: {choices}")
         self._check_has(name)
         if concept := self._from_data(name):
             return concept

@@ -61,7 +61,7 @@ class Chord:
         if chord is None:
             shown = symbol[:_LONGEST_SYMBOL]
             raise RequestError(f"{shown!r} is not a chord: give one like Bb7, F#m7b5 or C/E")
-        return replace(chord, start=exact(start) if isinstance(start, float) else Fraction(start))
+        return replace(chord, start=exact(start))
 
     @property
     def spellings(self) -> tuple[Spelling, ...]:

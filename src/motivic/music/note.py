@@ -32,14 +32,21 @@ class Note(NamedTuple):
         return self.start + self.duration
 
 
-@lru_cache(maxsize=65_536)
+@lru_cache(maxsize=65_536, typed=True)
 def exact(time: float | Fraction) -> Fraction:
     """The fraction that a time stands for.
 
     >>> exact(1 / 3)
     Fraction(1, 3)
     """
-    return Fraction(float(time)).limit_denominator(_FINEST)
+    return time if isinstance(time, Fraction) else Fraction(float(time)).limit_denominator(_FINEST)
+
+
+def out_of_place(note: Note) -> RequestError:
+    return RequestError(
+        f"the note at {note.start} is out of place: a melody has MIDI pitches of some length, "
+        "in order and one at a time"
+    )
 
 
 class Spelling(NamedTuple):

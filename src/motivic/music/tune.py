@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from itertools import chain
+from itertools import chain, starmap
 from operator import itemgetter
 from typing import NamedTuple, TypeVar
 
 from motivic.errors import RequestError
 from motivic.music.chord import Chord
-from motivic.music.key import Key
+from motivic.music.key import Key, estimate_key
 from motivic.music.lyrics import Syllable, carried
 from motivic.music.meter import Bar, Meter
 from motivic.music.note import Note, exact
@@ -60,13 +60,14 @@ class Tune:
     """A melody: notes in order, never overlapping, with repeats played out.
 
     `meters`, `keys` and `tempos` (quarter notes a minute) are `(start, value)` pairs in order,
-    the first at 0. A meter changes only on a barline. A pickup bar is padded with rest.
+    the first at 0. A meter changes only on a barline. A pickup bar is padded with rest. Without
+    `keys`, the key is found from the notes.
     """
 
     notes: tuple[Note, ...]
     chords: tuple[Chord, ...] = ()
     meters: tuple[tuple[Fraction, Meter], ...] = ((ZERO, Meter()),)
-    keys: tuple[tuple[Fraction, Key], ...] = ((ZERO, Key()),)
+    keys: tuple[tuple[Fraction, Key], ...] = ()
     tempos: tuple[tuple[Fraction, float], ...] = ((ZERO, 120.0),)
     title: str = ""
     #: The General MIDI instrument, from 0.
@@ -94,10 +95,17 @@ class Tune:
     change: Change | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
-        """Notes that are made by hand may have floats for times, or NumPy's numbers."""
-        if not {int, Fraction}.issuperset(map(type, chain.from_iterable(self.notes))):
-            notes = (Note(round(p), exact(s), exact(d), round(v)) for p, s, d, v in self.notes)
-            object.__setattr__(self, "notes", tuple(notes))
+        """Notes that are made by hand may be in a list, and have floats or NumPy's numbers."""
+        if type(self.notes) is not tuple or not {int, Fraction}.issuperset(
+            map(type, chain.from_iterable(self.notes))
+        ):
+            given = starmap(Note, self.notes)
+            notes = (Note(round(p), exact(s), exact(d), round(v)) for p, s, d, v in given)
+            object.__setattr__(self, "notes", tuple(sorted(notes, key=itemgetter(1))))
+        if not self.keys:
+            key = estimate_key(self.notes) if self.notes else Key()
+            object.__setattr__(self, "keys", ((ZERO, key),))
+            object.__setattr__(self, "key_estimated", True)
 
     @property
     def meter(self) -> Meter:

@@ -13,7 +13,7 @@ from motivic.errors import RequestError
 from motivic.formats.changes import check_length, on_barlines
 from motivic.formats.notation.measures import MAX_NOTES, MAX_PARTS
 from motivic.formats.score import MAX_BARS
-from motivic.music import Chord, Event, Key, Meter, Note, Syllable, Track, Tune, estimate_key
+from motivic.music import Chord, Event, Key, Meter, Note, Syllable, Track, Tune
 from motivic.music.note import exact
 from motivic.music.tune import tidy
 
@@ -136,7 +136,7 @@ class TuneData(Data):
             notes,
             tuple(chords),
             meters,
-            tidy(keys, estimate_key(notes) if notes and not keys else Key()),
+            tidy(keys, Key()) if keys else (),
             tidy(((exact(start), tempo) for start, tempo in sorted(self.tempos)), 120.0),
             self.title,
             self.program,
@@ -151,7 +151,7 @@ class TuneData(Data):
             sections=tuple((exact(start), name) for start, name in self.sections),
             written_pickup=self.pickup,
             closing_rest=self.closing_rest,
-            key_estimated=self.key_estimated or not keys,
+            key_estimated=self.key_estimated,
         )
 
 

@@ -14,7 +14,7 @@ from motivic.formats.notation.dynamics import dynamic_marks
 from motivic.formats.notation.rhythm import Piece, split_bar
 from motivic.formats.notation.spelling import Accidentals, spell_notes
 from motivic.music import Bar, Chord, Key, Meter, Note, Syllable, Tune, value_at
-from motivic.music.note import Spelling
+from motivic.music.note import Spelling, out_of_place
 from motivic.music.tune import ZERO
 
 T = TypeVar("T")
@@ -99,6 +99,9 @@ def lay_out(tune: Tune, *, breaks: Sequence[Fraction] = ()) -> list[WrittenBar]:
     division, ticks = _in_ticks(tune, breaks)
     starts = [ticks(note.start) for note in notes]
     ends = [start + ticks(note.duration) for start, note in zip(starts, notes, strict=True)]
+    for note, free, on, off in zip(notes, [0, *ends], starts, ends, strict=False):
+        if not free <= on < off:
+            raise out_of_place(note)
     keys: dict[Ticks, Key] = {ticks(start): key for start, key in tune.keys}
     sections: dict[Ticks, str] = {ticks(start): name for start, name in tune.sections}
     sung = groupby(tune.lyrics, itemgetter(0))
