@@ -1,5 +1,6 @@
 """Time, memory and tables."""
 
+import gc
 import re
 import subprocess
 import sys
@@ -35,6 +36,7 @@ def milliseconds(*calls: Callable[[int], object], runs: int) -> list[float]:
 
 def traced_megabytes(call: Callable[[], object]) -> float:
     """The most that Python and NumPy hold for a call."""
+    gc.collect()  # This empties the free lists, whose objects would not be counted.
     tracemalloc.start()
     call()
     peak = tracemalloc.get_traced_memory()[1]

@@ -13,8 +13,9 @@ from motivic.concepts import CONCEPTS
 
 def run(data: Path, scratch: Path) -> None:
     queries, folder = four_bars(data), scratch / "tunes"
+    others = shutil.ignore_patterns("*.md", "*.csv")
     for name in ("cre", "pdsa-subset"):
-        shutil.copytree(data / name, folder / name)
+        shutil.copytree(data / name, folder / name, ignore=others)
     heading(
         "Search", "Fragments", "Build, s", "Open, s", "Query, ms", "Encoding", "Product", "Share"
     )
@@ -34,4 +35,4 @@ def run(data: Path, scratch: Path) -> None:
         row(concept, *built, whole, encoding, product, whole / (2 * product + encoding))
     queries[0].write(query := scratch / "query.mid")
     heading("Command", "ms", "Peak MB")
-    row("search, once indexed", *process([COMMAND, "search", query, folder]))
+    row("search, once indexed", *process([COMMAND, "search", query, folder, "--json"]))

@@ -126,3 +126,13 @@ def test_the_centre_is_about_as_busy_as_the_inputs(concept):
         motivic.blend_at(LANTERNS, HARBOUR, (0.5, 0.5), concept=concept, seed=s) for s in range(5)
     ]
     assert 26 < sum(len(centre.notes) for centre in centres) / 5 < 40
+
+
+def test_guiding_a_few_rows_at_a_time_changes_only_the_rounding(monkeypatch):
+    def cells():
+        return [*chain(*motivic.blend(LANTERNS, HARBOUR, seed=1))]
+
+    at_once = cells()
+    monkeypatch.setattr("motivic.melody.network._GUIDED_BEATS", 50)
+    same = [a.notes == b.notes for a, b in zip(at_once, cells(), strict=True)]
+    assert sum(same) >= 15

@@ -10,6 +10,8 @@ from motivic.concepts.symbols import SLOTS, Floats, Ints, last_pitches
 from motivic.models.graph import Graph
 
 PARTS = ("encoder", "guide", "recurrence", "head")
+#: About how many beats, over all rows, the guide takes at once.
+_GUIDED_BEATS = 8000
 
 
 class Posterior(NamedTuple):
@@ -86,6 +88,25 @@ class Network:
                 for moment in (mean, log_variance)
             )
         return Posterior(mean, log_variance, self.fragment or 1)
+
+    def guides(
+        self, labels: Ints, cues: Floats, latent: Floats, blur: Floats, kinds: Ints
+    ) -> list[Floats]:
+        """What `guide` gives. Long tunes go a few kinds of row at a time, to spare memory."""
+        parts = min(blur.size // _GUIDED_BEATS, len(labels), len(kinds))
+        if self.fragment or parts < 2:
+            return self.guide(labels=labels, cues=cues, latent=latent, blur=blur, kinds=kinds)
+        whole = np.empty((*blur.shape, self.width), np.float32)
+        for rows in np.array_split(kinds.argsort(), parts):
+            used, own = np.unique(kinds[rows], return_inverse=True)
+            (whole[rows],) = self.guide(
+                labels=labels[used],
+                cues=cues[used],
+                latent=latent[rows],
+                blur=blur[rows],
+                kinds=own,
+            )
+        return [whole]
 
     def graph(self, part: str) -> bytes:
         return self._read(f"{self.name}-{part}.onnx")

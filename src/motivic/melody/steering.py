@@ -56,7 +56,7 @@ class MelodySteering:
         self.choices = wishes[0].symbols
         present, moves = moves_among(concept, self.choices)
         labels = present.searchsorted(labels.T)  # slots x kinds
-        weights = np.array([wish.weights for wish in wishes]).swapaxes(0, 1)
+        weights = np.stack([wish.weights for wish in wishes], 1)
         possible = moves.possible.take(labels, 0) & (weights > 0)  # slots x kinds x symbols
         self.forced = possible.argmax(2).take(kinds, 1).T
         several = possible.sum(2) > 1
@@ -149,7 +149,7 @@ class LabelSteering:
     def __init__(self, concept: StepConcept, wishes: Sequence[Wishes], rows: int) -> None:
         symbols = wishes[0].symbols
         self.choices, self._moves = moves_among(concept, symbols)
-        weights = np.array([wish.weights for wish in wishes]).swapaxes(0, 1)
+        weights = np.stack([wish.weights for wish in wishes], 1)
         wanted = (weights > 0) & (weights == weights.max(2, keepdims=True))
         self.open = wanted[..., REST:].any((1, 2)) | concept.table[symbols, HOLD].any()
         self.forced = np.zeros((rows, len(wanted)), np.int64)

@@ -85,7 +85,7 @@ class Walk:
 
     def _begin(self, beats: slice) -> None:
         """Start a tune or, in the paper's model, a fragment."""
-        guide, *start = self._network.guide(
+        guide, *start = self._network.guides(
             labels=self._labels[:, beats],
             cues=self._cues[:, beats],
             latent=self._latents.values[:, beats].astype(np.float32),

@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
-from operator import attrgetter
 from typing import Any, NamedTuple
 
 from motivic.music.meter import Bar
@@ -54,7 +53,6 @@ def _pitches(notes: Sequence[Note]) -> list[int]:
 
 
 def _by_bar(timed: Sequence[Any], bars: Sequence[Bar]) -> list[Any]:
-    edges = [0]
-    for bar in bars[1:]:
-        edges.append(bisect_left(timed, bar.start, edges[-1], key=attrgetter("start")))
-    return [timed[first:stop] for first, stop in pairwise([*edges, len(timed)])]
+    starts = [float(each.start) for each in timed]  # Fractions are slow to compare.
+    edges = [0, *(bisect_left(starts, float(bar.start)) for bar in bars[1:]), len(timed)]
+    return [timed[first:stop] for first, stop in pairwise(edges)]
