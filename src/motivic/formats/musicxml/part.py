@@ -57,6 +57,7 @@ class PartReader:
         self.transposes = False
         self._drum_pitches = drum_pitches
         self._divisions = Fraction(1)
+        self._durations: dict[str | None, Fraction] = {}  # By their text, in those divisions.
         self._meter: Meter | None = None
         self._key: Signature | None = None
         self._shifts: dict[int, int] = {}  # By staff; 0 stands for all.
@@ -101,10 +102,12 @@ class PartReader:
         self.measures.append(measure)
 
     def _duration(self, element: Element) -> Fraction:
-        duration = number(element, "duration")
-        if duration < 0:
-            raise ReadError(f"a <{element.tag}> has a negative duration")
-        return duration / self._divisions
+        text = element.findtext("duration")
+        if text not in self._durations:
+            if (duration := number(element, "duration")) < 0:
+                raise ReadError(f"a <{element.tag}> has a negative duration")
+            self._durations[text] = duration / self._divisions
+        return self._durations[text]
 
     def _offset(self, element: Element) -> Fraction:
         offset = number(element, "offset", 0) / self._divisions
@@ -189,7 +192,7 @@ class PartReader:
 
     def _attributes(self, attributes: Element) -> None:
         if attributes.find("divisions") is not None:
-            self._divisions = number(attributes, "divisions")
+            self._divisions, self._durations = number(attributes, "divisions"), {}
             if self._divisions <= 0:
                 raise ReadError("<divisions> must be above zero")
         if (time := attributes.find("time")) is not None:

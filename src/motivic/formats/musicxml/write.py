@@ -62,7 +62,7 @@ def _element(tag: str, *children: object, **attributes: object) -> str:
 
 def _block(tag: str, children: Sequence[str], **attributes: object) -> str:
     """An element with each child on a line of its own."""
-    return _element(tag, "\n", *(child + "\n" for child in children if child), **attributes)
+    return _element(tag, "\n".join(["", *filter(None, children), ""]), **attributes)
 
 
 class _PartWriter:
@@ -86,13 +86,15 @@ class _PartWriter:
             for item, beams in zip(beam, _beams(*(item.piece.flags for item in beam)), strict=True):
                 if item.key or item is bar.items[0]:
                     children.append(self._attributes(bar, item))
-                children.append(_rehearsal(item.section))
+                if item.section:
+                    children.append(_rehearsal(item.section))
                 for change in item.tempos:
                     children.append(self._tempo(bar, item, *change))
                 for chord in item.chords:
                     offset = self._offset(item, chord.start)
                     children.append(_harmony(chord.root, chord.tones, chord.bass, offset))
-                children.append(self._dynamic(item.dynamic))
+                if item.dynamic:
+                    children.append(self._dynamic(item.dynamic))
                 children.append(self._note(bar, item, beams))
         if bar is self._closing:
             children.append(
@@ -142,8 +144,6 @@ class _PartWriter:
         )
 
     def _dynamic(self, mark: str) -> str:
-        if not mark:
-            return ""
         self._velocity = VELOCITIES[mark]
         printed = _element("direction-type", _element("dynamics", _element(mark)))
         sound = _element("sound", dynamics=_percent(self._velocity))
@@ -157,9 +157,11 @@ class _PartWriter:
         accidental = _ACCIDENTALS[item.name.alter] if item.shows_accidental else ""
         ties = ("stop",) * item.ends_tie + ("start",) * item.starts_tie
         value = _value(item.piece, self._divisions, ties, accidental, beams, is_bar=bar.is_empty)
-        children = sound + value + "".join(map(self._lyric, item.lyrics))
+        children = sound + value
+        for syllable in item.lyrics:
+            children += self._lyric(syllable)
         if note and note.velocity != self._velocity:
-            return _element("note", children, dynamics=_percent(note.velocity))
+            return f'<note dynamics="{_percent(note.velocity)}">{children}</note>'
         return f"<note>{children}</note>"
 
     def _lyric(self, syllable: Syllable) -> str:
@@ -201,8 +203,6 @@ def _value(
 
 
 def _rehearsal(name: str) -> str:
-    if not name:
-        return ""
     mark = _element("direction-type", _element("rehearsal", escape(one_line(name))))
     return _element("direction", mark, placement="above")
 

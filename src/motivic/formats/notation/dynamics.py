@@ -1,10 +1,10 @@
 """Dynamic marks, and the MIDI velocities that they stand for."""
 
-from bisect import bisect_right
-from itertools import groupby
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import pairwise
 from statistics import median
 
-from motivic.music import Tune
 from motivic.music.note import DEFAULT_VELOCITY
 
 VELOCITIES = {
@@ -23,19 +23,17 @@ VELOCITIES = {
 _NOTICEABLE = 12
 
 
-def dynamic_marks(tune: Tune) -> dict[int, str]:
-    """The marks to print, by the index of the note that carries each.
+def dynamic_marks(velocities: Sequence[int], bars: Sequence[int]) -> dict[int, str]:
+    """The marks to print, by the index of the note that carries each, given each note's bar.
 
     Velocities that came from marks get them back. Played ones differ on every note, so they are
     marked by the bar.
     """
-    levels = [(index, float(note.velocity)) for index, note in enumerate(tune.notes)]
+    levels: list[tuple[int, float]] = [*enumerate(velocities)]
     margin = 1
-    if not {note.velocity for note in tune.notes} <= set(VELOCITIES.values()):
-        barlines = [float(bar.start) for bar in tune.bars]
-        numbers = [bisect_right(barlines, float(note.start)) for note in tune.notes]
-        bars = [list(bar) for _, bar in groupby(levels, lambda level: numbers[level[0]])]
-        levels = [(bar[0][0], median(velocity for _, velocity in bar)) for bar in bars]
+    if not {*velocities} <= {*VELOCITIES.values()}:
+        edges = [*(bisect_left(bars, bar) for bar in dict.fromkeys(bars)), len(bars)]
+        levels = [(first, median(velocities[first:stop])) for first, stop in pairwise(edges)]
         margin = _NOTICEABLE
     marks: dict[int, str] = {}
     current = "mf"

@@ -88,20 +88,22 @@ class _Timeline(Generic[T]):
 
 def uses_bass_clef(tune: Tune) -> bool:
     """Whether the melody strays less far from the bass staff than from the treble."""
-    below_treble = sum(max(60 - note.pitch, 0) for note in tune.notes)
-    above_bass = sum(max(note.pitch - 59, 0) for note in tune.notes)
-    return below_treble > above_bass
+    pitches = [note.pitch for note in tune.notes]
+    return sum(60 - p for p in pitches if p < 60) > sum(p - 59 for p in pitches if p > 59)
 
 
 def lay_out(tune: Tune, *, breaks: Sequence[Fraction] = ()) -> list[WrittenBar]:
     """The tune's bars. A new item starts at each time in `breaks`, by a tie if need be."""
-    notes, bars, dynamics = tune.notes, _bars(tune), dynamic_marks(tune)
+    notes, bars = tune.notes, _bars(tune)
     division, ticks = _in_ticks(tune, breaks)
     starts = [ticks(note.start) for note in notes]
     ends = [start + ticks(note.duration) for start, note in zip(starts, notes, strict=True)]
     for note, free, on, off in zip(notes, [0, *ends], starts, ends, strict=False):
         if not free <= on < off:
             raise out_of_place(note)
+    barlines = [*(ticks(bar.start) for bar in bars), ticks(bars[-1].end)]
+    in_bar = [bisect_right(barlines, start) for start in starts]
+    dynamics = dynamic_marks([note.velocity for note in notes], in_bar)
     keys: dict[Ticks, Key] = {ticks(start): key for start, key in tune.keys}
     sections: dict[Ticks, str] = {ticks(start): name for start, name in tune.sections}
     sung = groupby(tune.lyrics, itemgetter(0))
@@ -124,15 +126,16 @@ def lay_out(tune: Tune, *, breaks: Sequence[Fraction] = ()) -> list[WrittenBar]:
 
     written: list[WrittenBar] = []
     key = tune.key
-    barlines = pairwise([*(ticks(bar.start) for bar in bars), ticks(bars[-1].end)])
-    for number, (bar, (left, right)) in enumerate(zip(bars, barlines, strict=True), tune.first_bar):
+    for number, (bar, (left, right)) in enumerate(
+        zip(bars, pairwise(barlines), strict=True), tune.first_bar
+    ):
         times = [left, *cuts[bisect_right(cuts, left) : bisect_left(cuts, right)]]
         offsets = tuple(time - left for time in (*times, right))
         rests = tuple(sounding(time) is None for time in times)
-        accidentals, items = Accidentals(), []
+        accidentals, items, has_tempo = Accidentals(), [], bool(tempos.during(left, right))
         for piece, begins, stops in _split(bar.meter, division, offsets, rests):
             start, end = left + begins, left + stops
-            marks = chords.during(start, end), tempos.during(start, end)
+            marks = chords.during(start, end), tempos.during(start, end) if has_tempo else []
             item = Item(piece, bar.start, *marks, keys.get(start), sections.get(start, ""))
             if item.key:
                 key = item.key
@@ -164,7 +167,12 @@ def _in_ticks(tune: Tune, breaks: Sequence[Fraction]) -> tuple[int, Callable[[Fr
     times += [time for note in tune.notes for time in (note.start, note.duration)]
     times += [meter.length for _, meter in tune.meters]
     division = lcm(*{time.denominator for time in times})
-    return division, lambda time: time.numerator * division // time.denominator
+
+    def ticks(time: Fraction) -> int:
+        above, below = time.as_integer_ratio()
+        return above * division // below
+
+    return division, ticks
 
 
 @lru_cache(maxsize=4096)
