@@ -73,7 +73,7 @@ class Ignorant:
     def encode(self, tokens, labels, cues):
         return *np.zeros((2, len(tokens), tokens.shape[1] // 6, 2)), 1
 
-    def guide(self, latent, **_):
+    def guides(self, latent, **_):
         return [latent]
 
 
