@@ -1,12 +1,15 @@
 """The paper preset for four bars, varying and blending in eager PyTorch, to be timed.
 
+Each VAE is as wide as the shipped one that it stands against.
 The weights are random, which changes nothing about the time that a call takes.
 """
+
+from dataclasses import replace
 
 import torch
 from torch import Tensor
 
-from motivic.concepts import CONCEPTS
+from motivic.melody import model
 from motivic.training.network import Vae
 from motivic.training.presets import PRESETS
 
@@ -40,8 +43,14 @@ class PaperModel:
 
     def __init__(self, concept: str, *, cells: bool) -> None:
         self.sample = by_cells if cells else by_modules
-        self.extraction = PRESET.network(CONCEPTS[concept], "extraction").eval()
-        self.residual = PRESET.network(CONCEPTS[concept], "residual").eval()
+        shipped = model.load(concept)
+        self.extraction, self.residual = (
+            replace(PRESET, width=network.width).network(shipped.concept, space).eval()
+            for space, network in (
+                ("extraction", shipped.extraction),
+                ("residual", shipped.residual),
+            )
+        )
         self.symbols = torch.randint(self.residual.shape.tokens, (2, *SLOTS))
         self.labels = torch.randint(self.residual.shape.labels, (2, *SLOTS))
 

@@ -1,4 +1,4 @@
-"""Real tunes to time, from corpora that the melody models were not trained on."""
+"""Real tunes to time, taken at random from four corpora."""
 
 import random
 from contextlib import suppress

@@ -96,6 +96,9 @@ def test_the_command_writes_a_lead_sheet_and_midi(run):
 def test_bad_or_hopeless_requests():
     with pytest.raises(RequestError, match="pop or standards"):
         motivic.harmonize(HARBOUR, style="polka")
+    late = replace(HARBOUR.chords[0], start=HARBOUR.notes[-1].end + 8)
+    with pytest.raises(RequestError, match="under the melody"):
+        motivic.harmonize(replace(HARBOUR, chords=(late,)), amount=0.5)
     with pytest.warns(MotivicWarning, match="found only"):
         assert motivic.harmonize(abc("C|", "M:1/4\nL:1/4\nK:C"), n=100, seed=0)
 

@@ -82,8 +82,8 @@ def harmonize(
     arguments.check_size(n, beats)
     if amount is not None:
         amount = arguments.share("amount", amount)
-        if not any(chord.root for chord in tune.chords):
-            raise RequestError("an amount goes with a tune that has chord symbols: this has none")
+        if (view.numbers() == SILENCE).all():
+            raise RequestError("an amount goes with chord symbols under the melody: it has none")
     chart = _Chart(view, style, ChordModel.open(model))
 
     found: list[tuple[Chord, ...]] = []
