@@ -82,7 +82,7 @@ def harmonize(
     arguments.check_size(n, beats)
     if amount is not None:
         amount = arguments.share("amount", amount)
-        if (view.numbers() == SILENCE).all():
+        if (view.numbers == SILENCE).all():
             raise RequestError("an amount goes with chord symbols under the melody: it has none")
     chart = _Chart(view, style, ChordModel.open(model))
 
@@ -124,7 +124,7 @@ class _Chart:
         self.tones = tones = view.features[:, 24:36] @ sounds.features(SOUNDS)[:, 0].T
         self.fits = triads + _QUALITY * (chords - triads) + _FIT * tones + _toward_key(view)
         self.change, self.follows = _TIMING * change, _SEQUENCE * _following(model)
-        self.own = view.numbers()
+        self.own = view.numbers
 
     def kept(self, amount: float, random: np.random.Generator) -> Bools:
         """(beats,) Where the written chords stay. One at least goes, and N.C. always stays."""

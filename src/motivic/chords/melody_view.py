@@ -86,6 +86,7 @@ class MelodyView:
         """(beats,) The index of the tune's own chord, or -1 before the first."""
         return in_force(self.grid, [chord.start for chord in self.tune.chords]) - 1
 
+    @cached_property
     def numbers(self) -> Ints:
         """(beats,) The tune's own chords, as `number`s in C."""
         own = np.array([*map(number, self.tune.chords), SILENCE])[self.written]

@@ -65,7 +65,7 @@ class Hmm:
         moves, notes = np.full((2, 2, size, size), 0.05), np.full((size, 12), 0.5)
         for view in map(MelodyView, tunes):
             halves, heard, minor, downbeat = self._read(view)
-            own = view.numbers()[halves]
+            own = view.numbers[halves]
             states, known = TRIADS[own], own >= 0
             np.add.at(notes, states[known], heard[known])
             both = known[:-1] & known[1:]

@@ -56,7 +56,7 @@ class LeadSheets:
     def __init__(self, styles: Mapping[str, Sequence[Tune]]) -> None:
         views = [(name, MelodyView(t)) for name, tunes in styles.items() for t in tunes if t.chords]
         self.features = np.concatenate([view.features for _, view in views])
-        self.chords = np.concatenate([view.numbers() for _, view in views])
+        self.chords = np.concatenate([view.numbers for _, view in views])
         lengths = [view.grid.beats for _, view in views]
         self.styles = np.repeat([1 + STYLES.index(name) for name, _ in views], lengths)
         self.ends = np.repeat(np.cumsum(lengths), lengths)
