@@ -8,7 +8,7 @@ from measure import COMMAND, heading, milliseconds, process, row, traced_megabyt
 
 from motivic import chords
 from motivic.corpus.piano_rolls import LOWEST, NOTES, read_set
-from motivic.training.chord2vec.paper import Encoder
+from motivic.papers.chord2vec.models import Encoder
 
 
 def run(data: Path, scratch: Path) -> None:

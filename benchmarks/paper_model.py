@@ -9,9 +9,9 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from motivic.melody import model
-from motivic.training.network import Vae
-from motivic.training.presets import PRESETS
+from motivic.melody.vae import model
+from motivic.training.melody.network import Vae
+from motivic.training.melody.presets import PRESETS
 
 PRESET = PRESETS["paper-96"]
 SLOTS = (PRESET.fragment, 6)

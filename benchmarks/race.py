@@ -8,7 +8,7 @@ from paper_model import PaperModel
 from tunes import four_bars
 
 import motivic
-from motivic.concepts import CONCEPTS
+from motivic.concepts.named import CONCEPTS
 
 
 def run(data: Path, scratch: Path) -> None:

@@ -8,7 +8,7 @@ from measure import COMMAND, heading, milliseconds, process, row
 from tunes import four_bars
 
 import motivic
-from motivic.concepts import CONCEPTS
+from motivic.concepts.named import CONCEPTS
 
 
 def run(data: Path, scratch: Path) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 import motivic
 from motivic import Tune
 from motivic.concepts.concept import to_c_major
-from motivic.evaluation.phrases import phrases
+from motivic.evaluation.melody.phrases import phrases
 
 CORPORA = ("cre", "openewld", "openhymnal", "openscore-lieder")
 

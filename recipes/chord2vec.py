@@ -18,9 +18,9 @@ import torch
 from jobs import CLOCK
 
 from motivic.corpus.piano_rolls import SETS, read_set
-from motivic.models.folder import UNFINISHED
+from motivic.papers.chord2vec.study import TRAINED, Study
+from motivic.runtime.folder import UNFINISHED
 from motivic.training.checkpoint import best_check
-from motivic.training.chord2vec.study import TRAINED, Study
 from motivic.training.preparation import budget
 
 

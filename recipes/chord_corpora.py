@@ -19,7 +19,7 @@ from corpora import readers
 from motivic import formats
 from motivic.chords import reading
 from motivic.chords.progression import Progression
-from motivic.chords.songs import Song
+from motivic.chords.retrieval.songs import Song
 from motivic.corpus.split import SPLITS, split
 from motivic.errors import MotivicError
 

@@ -19,16 +19,17 @@ import numpy as np
 from chord_corpora import load_songs, plain
 
 from motivic import Chord, Meter, Note, chords, formats
-from motivic.chords import structure, suggest
-from motivic.chords.alignment import Collection, pitch_classes, with_notes
-from motivic.chords.model import ChordModel
-from motivic.chords.songs import Song, read_songs
-from motivic.evaluation.chord_prediction import baseline, prediction
+from motivic.chords import suggest
+from motivic.chords.embeddings import structure
+from motivic.chords.language.model import ChordModel
+from motivic.chords.retrieval.alignment import Collection, pitch_classes, with_notes
+from motivic.chords.retrieval.songs import Song, read_songs
+from motivic.evaluation.chords.prediction import baseline, prediction
 from motivic.evaluation.results import Table, as_text
-from motivic.formats.clock import Clock
-from motivic.harmony import sounds
-from motivic.harmony.hearing import hear
+from motivic.harmony import chord_ids
+from motivic.harmony.recognition import hear
 from motivic.music import Bar
+from motivic.music.clock import Clock
 
 #: Model-labelled contrafacts of each original, for validation. None is in the corpus's own list.
 CONTRAFACTS = {
@@ -63,7 +64,7 @@ def substitutes(model: ChordModel, songs: list[Song]) -> Table:
     for song in songs:
         changes, found = model.vocabulary.changes(song.sounds), defaultdict(set)
         for first in range(len(changes) - 4):
-            five = sounds.transposed(changes[first : first + 5], -changes[0]).tolist()
+            five = chord_ids.transposed(changes[first : first + 5], -changes[0]).tolist()
             found[*five[:2], *five[3:]].add(five[2])
         for sides, middles in found.items():
             cases |= {(*sides[:2], a, *sides[2:], b) for a, b in permutations(middles, 2)}
@@ -78,7 +79,7 @@ def substitutes(model: ChordModel, songs: list[Song]) -> Table:
         ranks = []
         for case in map(np.array, sorted(cases)):
             scores, bass = suggest.merits(model, case[seen], 2 - seen.start, likeness=likeness)
-            asked, wanted = sounds.notes(sounds.transposed(case[[2, 5]], -bass))
+            asked, wanted = chord_ids.notes(chord_ids.transposed(case[[2, 5]], -bass))
             totals = np.bincount(model.vocabulary.notes, scores)
             totals[asked] = 0
             ranks += [(totals >= totals[wanted]).sum()] * int(asked != wanted)

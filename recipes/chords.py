@@ -1,6 +1,6 @@
 """Trains the shipped chord model, on one thread, by processor time.
 
-python recipes/chords.py runs/corpus src/motivic/chords/weights
+python recipes/chords.py runs/corpus src/motivic/chords/language/weights
 """
 
 import argparse
@@ -13,7 +13,7 @@ from jobs import CLOCK
 
 from motivic.training.chords.export import export
 from motivic.training.chords.train import SCHEDULE, fit
-from motivic.training.team import Team
+from motivic.training.distributed import Distributed
 
 
 def main() -> None:
@@ -32,7 +32,7 @@ def main() -> None:
         SHARES,
         replace(SCHEDULE, seconds=60 * options.minutes),
         options.checkpoints,
-        Team(),
+        Distributed(),
         clock=CLOCK,
     )
     print(*checks, sep="\n")

@@ -18,13 +18,14 @@ from importlib.resources import files
 from pathlib import Path
 
 from motivic import formats
+from motivic.analysis.extract import to_tune
+from motivic.analysis.timing.accents import accented_downbeat
 from motivic.corpus.beats import Corpus
 from motivic.corpus.folder import TUNE_BOOKS
 from motivic.corpus.piece import Piece
 from motivic.corpus.split import split
 from motivic.errors import MotivicError
 from motivic.formats import abc
-from motivic.formats.accents import accented_downbeat
 from motivic.music import Chord, Key, Note, Tune, estimate_key
 
 #: Each source's share of the training fragments. Dance tunes are held to a fifth.
@@ -75,18 +76,18 @@ def local_keys(notes: list[Note]) -> tuple[tuple[Fraction, Key], ...]:
 def song_voice(path: Path) -> Tune:
     score = formats.read_score(path)
     sung = [part for part in score.parts if part.has_lyrics]
-    return formats.to_tune(replace(score, parts=sung[:1]))
+    return to_tune(replace(score, parts=sung[:1]))
 
 
 def dance_tune(path: Path) -> Tune:
     """These files start a pickup on the first barline, and show the true bars by accents."""
     score = formats.read_score(path)
     downbeat = accented_downbeat(score, 0)
-    return formats.to_tune(score.with_downbeat(downbeat) if downbeat else score)
+    return to_tune(score.with_downbeat(downbeat) if downbeat else score)
 
 
 def first_voice(text: bytes) -> Tune:
-    return formats.to_tune(abc.parse(text), 1)
+    return to_tune(abc.parse(text), 1)
 
 
 def readers(data: Path, source: str) -> Iterator[tuple[str, partial[Tune]]]:

@@ -4,7 +4,7 @@ In training, a latent always comes from the melody that the labels do. Given one
 the decoder often follows the latent against the contour. So the head is taught its own masked
 choices, under both kinds of latent. What it does with the masks on hardly changes.
 
-python recipes/decouple.py runs/corpus runs/shipped/weights src/motivic/melody/weights
+python recipes/decouple.py runs/corpus runs/shipped/weights src/motivic/melody/vae/weights
 """
 
 import argparse
@@ -15,14 +15,14 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from motivic.concepts import CONCEPTS
+from motivic.concepts.named import CONCEPTS
+from motivic.concepts.pitch_window import TOKENS
 from motivic.corpus.beats import Corpus
-from motivic.melody.model import Model
-from motivic.melody.view import TOKENS
-from motivic.training.batches import Batches
-from motivic.training.export import export
-from motivic.training.network import Vae, recent_pitches
-from motivic.training.start import imported
+from motivic.melody.vae.model import Model
+from motivic.training.melody.batches import Batches
+from motivic.training.melody.export import export
+from motivic.training.melody.network import Vae, recent_pitches
+from motivic.training.melody.warm_start import imported
 
 STEPS, ROWS, BEATS = 600, 48, 16
 LEARNING_RATE = 2e-3

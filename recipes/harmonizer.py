@@ -1,6 +1,6 @@
 """Trains the shipped harmonizer, on one core, by processor time.
 
-python recipes/harmonizer.py runs/corpus src/motivic/chords/harmonizer_weights
+python recipes/harmonizer.py runs/corpus src/motivic/chords/harmonization/weights
 """
 
 import argparse
@@ -13,7 +13,7 @@ from corpora import load_split
 from motivic.music import Tune
 from motivic.training import loop
 from motivic.training.chords.harmonizer import Accompanying, HarmonizerNetwork, LeadSheets
-from motivic.training.team import Team
+from motivic.training.distributed import Distributed
 
 
 def lead_sheets(corpus: Path, split: str) -> dict[str, list[Tune]]:
@@ -46,7 +46,7 @@ def main() -> None:
         checks=10,
     )
     path = loop.checkpoint_path(options.checkpoints, "harmonizer", schedule)
-    lesson, team = Accompanying(network, *sheets), Team(device=torch.device("cpu"))
+    lesson, team = Accompanying(network, *sheets), Distributed(device=torch.device("cpu"))
     print(*loop.train(network, lesson, schedule, path, team, clock=time.process_time), sep="\n")
     network.export(options.out)
 

@@ -15,13 +15,14 @@ from typing import Any, NamedTuple
 import torch
 from corpora import fingerprints
 
-from motivic.concepts import CONCEPTS, NOTHING
+from motivic.concepts.concept import NOTHING
+from motivic.concepts.named import CONCEPTS
 from motivic.corpus.beats import Corpus
-from motivic.training.checkpoint import Check
-from motivic.training.export import export
-from motivic.training.fit import fit
-from motivic.training.network import Vae
-from motivic.training.presets import Preset
+from motivic.training.checkpoint import ValidationMetrics
+from motivic.training.melody.export import export
+from motivic.training.melody.fit import fit
+from motivic.training.melody.network import Vae
+from motivic.training.melody.presets import Preset
 
 CLOCK = time.perf_counter if torch.cuda.is_available() else time.process_time
 
@@ -38,7 +39,9 @@ class Run(NamedTuple):
 Plan = dict[str, Run]
 
 
-def train(name: str, run: Run, corpus: Path, checkpoints: Path) -> tuple[Vae, list[Check]]:
+def train(
+    name: str, run: Run, corpus: Path, checkpoints: Path
+) -> tuple[Vae, list[ValidationMetrics]]:
     torch.set_num_threads(1)
     named, space = name.split("-")
     concept = CONCEPTS.get(named, NOTHING)
@@ -51,7 +54,9 @@ def train(name: str, run: Run, corpus: Path, checkpoints: Path) -> tuple[Vae, li
     return vae, checks
 
 
-def train_all(plans: dict[str, Plan], corpus: Path, out: Path) -> dict[str, dict[str, list[Check]]]:
+def train_all(
+    plans: dict[str, Plan], corpus: Path, out: Path
+) -> dict[str, dict[str, list[ValidationMetrics]]]:
     """Write each model to its folder in `out`, and return each of its networks' checks."""
     workers = 1 if torch.cuda.is_available() else os.cpu_count()
     seen, checks = fingerprints(corpus), {}

@@ -4,7 +4,7 @@
 
 The weights are fitted to the odd-numbered pieces of Open Hymnal and Lieder, and of the
 `pop909-structure` and `openewld` melodies with a band made up from their chords. The MIDI files of
-`pop909` are only measured. `--fit` prints the weights for `motivic.formats.choice.WEIGHTS`, and
+`pop909` are only measured. `--fit` prints the weights for `melody_choice.WEIGHTS`, and
 measures with them.
 """
 
@@ -20,9 +20,10 @@ from corpora import read_source
 from numpy.typing import NDArray
 
 from motivic import formats
+from motivic.analysis import melody_choice
 from motivic.errors import ReadError
-from motivic.formats import Score, choice
 from motivic.music import Note, Track, Tune
+from motivic.music.score import Score
 
 Floats = NDArray[np.float64]
 PENALTY = 0.002
@@ -89,7 +90,7 @@ def bands(data: Path) -> Iterator[Piece]:
     rng = random.Random(0)
     for source in ("pop909-structure", "openewld"):
         for number, tune in enumerate(read_source(data, source).values(), 1):
-            yield Piece(choice.measure(band(tune, rng)), None, number % 2 == 0)
+            yield Piece(melody_choice.measure(band(tune, rng)), None, number % 2 == 0)
 
 
 def pieces(data: Path, corpus: str) -> Iterator[tuple[str, Piece]]:
@@ -106,16 +107,19 @@ def pieces(data: Path, corpus: str) -> Iterator[tuple[str, Piece]]:
         if melody is None or not others or not score.parts[melody].track.notes:
             continue
         tracks = [score.parts[melody].track, *others]
-        chosen, held_out = choice.choose(score) == melody, number % 2 == 0 or corpus == "POP909"
-        yield corpus, Piece(choice.measure(tracks), chosen, held_out)
+        chosen, held_out = (
+            melody_choice.choose(score) == melody,
+            number % 2 == 0 or corpus == "POP909",
+        )
+        yield corpus, Piece(melody_choice.measure(tracks), chosen, held_out)
         unsung = [p.track for p in score.parts if p.track.notes and not p.has_lyrics]
         if corpus == "Lieder" and len(unsung) > 1:
-            yield "Lieder, piano alone", Piece(choice.measure(unsung), None, held_out)
+            yield "Lieder, piano alone", Piece(melody_choice.measure(unsung), None, held_out)
 
 
 def fit(corpora: dict[str, list[Piece]]) -> Floats:
     """Softmax regression over each piece's parts by Newton's method, each corpus counting alike."""
-    weights = np.zeros(len(choice.WEIGHTS))
+    weights = np.zeros(len(melody_choice.WEIGHTS))
     for _ in range(15):
         gradient, curvature = PENALTY * weights, PENALTY * np.eye(len(weights))
         for corpus in corpora.values():
@@ -144,8 +148,8 @@ def main() -> None:
         for name, piece in pieces(options.data, source):
             corpora.setdefault(name, []).append(piece)
     corpora["Lead sheets with a made-up band"] = list(bands(options.data))
-    weights = fit(corpora) if options.fit else np.array(list(choice.WEIGHTS.values()))
-    print(dict(zip(choice.WEIGHTS, weights.tolist(), strict=True)))
+    weights = fit(corpora) if options.fit else np.array(list(melody_choice.WEIGHTS.values()))
+    print(dict(zip(melody_choice.WEIGHTS, weights.tolist(), strict=True)))
     print("| Corpus | Notes alone, held out | Notes alone, all | With names, lyrics and order |")
     print("|---|---|---|---|")
     for name, corpus in corpora.items():

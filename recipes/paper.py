@@ -10,12 +10,12 @@ from pathlib import Path
 from jobs import Plan, Run, train_all
 from results import SHOWN, held_out, parser_for
 
-from motivic.concepts import CONCEPTS
-from motivic.evaluation.heldout import HeldOut
-from motivic.evaluation.melody import Evaluation, Sizes, Study
-from motivic.training.checkpoint import Check
+from motivic.concepts.named import CONCEPTS
+from motivic.evaluation.melody.heldout import HeldOut
+from motivic.papers.extres.evaluate import Evaluation, Sizes, Study
+from motivic.training.checkpoint import ValidationMetrics
+from motivic.training.melody.presets import PRESETS
 from motivic.training.plot import PLOT, loss_plot
-from motivic.training.presets import PRESETS
 
 BETAS = (1.0, 0.8, 0.7, 0.5, 0.3)
 #: The baseline that the pictures show.
@@ -59,7 +59,7 @@ def measure(model: str, out: Path, held: HeldOut) -> Evaluation:
     return Study(out / model, baselines=[baseline], sizes=SIZES).run(held, shown=SHOWN)
 
 
-def add_training(evaluation: Evaluation, runs: dict[str, list[Check]]) -> None:
+def add_training(evaluation: Evaluation, runs: dict[str, list[ValidationMetrics]]) -> None:
     evaluation.pictures[PLOT] = loss_plot(runs, "nats a beat")
     evaluation.tables["training"] = {
         name: {

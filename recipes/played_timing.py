@@ -19,9 +19,10 @@ from typing import NamedTuple
 from corpora import pop_song
 
 from motivic import formats
+from motivic.analysis.extract import to_tune
 from motivic.errors import MotivicWarning
-from motivic.formats import Part, Score
 from motivic.music import Track, Tune
+from motivic.music.score import Part, Score
 
 TICKS = 480
 TUNES = 100
@@ -104,9 +105,9 @@ def measure(sources: list[Tune], player: Player) -> Counter[str]:
         with warnings.catch_warnings(record=True) as heard:
             warnings.simplefilter("always", MotivicWarning)
             if player.tell_grid:
-                read = formats.to_tune(score, tempo=tempo, meter=tune.meter, downbeat=downbeat)
+                read = to_tune(score, tempo=tempo, meter=tune.meter, downbeat=downbeat)
             else:
-                read = formats.to_tune(score)
+                read = to_tune(score)
         count.update(tunes=1, notes=len(tune.notes), warned=len(heard))
         count["lost"] += len(tune.notes) - len(read.notes)
         # Without a click, the number of empty bars before the first note can't be known.

@@ -16,19 +16,21 @@ from pathlib import Path
 
 import motivic
 from motivic import formats
+from motivic.analysis.extract import to_tune
 from motivic.library.files import files_under, pieces_in
+from motivic.music.score import Score
 
 ENDINGS = {".mid", ".midi", ".musicxml", ".xml", ".mxl", ".abc"}
 COLUMNS = ("Files", "Tunes", "Melody notes", "Refused", "Faults")
 
 
-def count_notes(score: formats.Score) -> int:
+def count_notes(score: Score) -> int:
     return sum(len(part.track.notes) for part in score.parts)
 
 
 def faults(data: bytes, counts: Counter[str]) -> Iterator[str]:
     score, _ = formats.parse_score(data, None)
-    tune = formats.to_tune(score)
+    tune = to_tune(score)
     counts["Melody notes"] += len(tune.notes)
     backing = sum(len(track.notes) for track in tune.accompaniment)
     if lost := count_notes(score) - len(tune.notes) - backing:
@@ -36,7 +38,7 @@ def faults(data: bytes, counts: Counter[str]) -> Iterator[str]:
     for varied in motivic.vary(tune, keep="skeleton", n=1, seed=1):
         for format in ("mid", "musicxml", "abc"):
             written, _ = formats.parse_score(formats.render(varied, format), None)
-            back = formats.to_tune(written)
+            back = to_tune(written)
             if [note[:3] for note in back.notes] != [note[:3] for note in varied.notes]:
                 yield f"the melody changes in {format}"
             if format == "mid" and count_notes(written) != len(varied.notes) + backing:

@@ -11,8 +11,8 @@ from corpora import load_split
 
 import motivic
 from motivic.corpus.piece import Piece
-from motivic.evaluation.heldout import HeldOut
-from motivic.evaluation.melody import Sizes, Study
+from motivic.evaluation.melody.heldout import HeldOut
+from motivic.papers.extres.evaluate import Sizes, Study
 
 #: The pictures start from the project's own tunes.
 SHOWN = [

@@ -21,15 +21,15 @@ from harmonizer import lead_sheets
 
 import motivic
 from motivic.chords.accompaniment import accompanied
-from motivic.concepts import CONCEPTS
-from motivic.evaluation.harmony import Hmm, agreement, chord_tone_share
-from motivic.evaluation.likeness import note_f1
-from motivic.evaluation.naturalness import IntervalTrigrams, nudged
-from motivic.evaluation.phrases import choose_phrases
-from motivic.evaluation.repeats import Phrase, compare
+from motivic.concepts.named import CONCEPTS
+from motivic.evaluation.chords.harmony import Hmm, agreement, chord_tone_share
+from motivic.evaluation.melody.likeness import note_f1
+from motivic.evaluation.melody.naturalness import IntervalTrigrams, nudged
+from motivic.evaluation.melody.phrases import choose_phrases
+from motivic.evaluation.motifs import Phrase, compare
 from motivic.evaluation.results import Table, as_text
 from motivic.form.sections import SINGABLE
-from motivic.melody.model import Model
+from motivic.melody.vae.model import Model
 from motivic.music import Tune
 
 WAYS = [*(("keep", name) for name in (*CONCEPTS, "pitches")), *(("change", n) for n in CONCEPTS)]

@@ -17,14 +17,14 @@ from music21 import converter, corpus
 import motivic
 from motivic import Key, Meter, Note, Tune
 from motivic.corpus.folder import read_folder
-from motivic.evaluation.fragments import rows_for
-from motivic.evaluation.naturalness import IntervalTrigrams
-from motivic.evaluation.phrases import choose_phrases
-from motivic.evaluation.reconstruction import reconstruction
+from motivic.evaluation.melody.naturalness import IntervalTrigrams
+from motivic.evaluation.melody.phrases import choose_phrases
 from motivic.evaluation.results import Table, as_text
-from motivic.melody.model import load
 from motivic.melody.source import Source
+from motivic.melody.vae.model import load
 from motivic.music.tune import ZERO
+from motivic.papers.extres.fragments import rows_for
+from motivic.papers.extres.reconstruction import reconstruction
 
 TUNES = 40
 

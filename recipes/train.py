@@ -8,7 +8,7 @@ from pathlib import Path
 
 from jobs import Run, train_all
 
-from motivic.training.presets import Preset
+from motivic.training.melody.presets import Preset
 
 
 def run(steps: int, dropout: float, width: int = 192) -> Run:

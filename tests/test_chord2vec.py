@@ -8,11 +8,12 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from motivic.training.chord2vec import memory, paper
-from motivic.training.chord2vec.fast import Fast
-from motivic.training.chord2vec.lstm import Lstm
-from motivic.training.chord2vec.pairs import SHIFTS, Neighbours, transposed
-from motivic.training.chord2vec.temporal import Temporal
+from motivic.papers.chord2vec import memory
+from motivic.papers.chord2vec import models as paper
+from motivic.papers.chord2vec.fast import Fast
+from motivic.papers.chord2vec.lstm import Lstm
+from motivic.papers.chord2vec.pairs import SHIFTS, Neighbours, transposed
+from motivic.papers.chord2vec.temporal import Temporal
 
 NOTES = 4
 MODELS = {

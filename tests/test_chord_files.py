@@ -14,7 +14,7 @@ import motivic
 from motivic import Chord, Key, Note, Tune, chords
 from motivic.chords import reading
 from motivic.errors import MotivicError, ReadError, WriteError
-from motivic.harmony import sounds
+from motivic.harmony import chord_ids
 from motivic.harmony.naming import name
 from motivic.music import Track
 
@@ -129,15 +129,15 @@ def test_a_lead_sheet_gives_its_symbols():
 
 
 def test_every_set_of_notes_has_a_name_that_reads_back():
-    for sound in range(0, 12 * sounds.SHAPES, 13):
-        assert sounds.of_symbol(str(name(sound))) == sound
+    for sound in range(0, 12 * chord_ids.SHAPES, 13):
+        assert chord_ids.of_symbol(str(name(sound))) == sound
 
 
 @pytest.mark.parametrize(
     "symbol", "C Am7 C6 C/E Am7/G F/G G7/F Bdim7 Dm7b5 Gsus4 Gsus2 G13 G7alt C6/9 Abmaj7/C".split()
 )
 def test_a_usual_chord_is_named_as_usual(symbol):
-    assert str(name(sounds.of_symbol(symbol))) == symbol
+    assert str(name(chord_ids.of_symbol(symbol))) == symbol
 
 
 def as_midi(tmp_path, *tracks):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from motivic import MotivicError, chords
-from motivic.chords import structure
+from motivic.chords.embeddings import structure
 
 
 def test_the_major_chords_lie_on_the_circle_of_fifths():

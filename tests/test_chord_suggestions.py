@@ -236,7 +236,7 @@ def test_a_bad_question_gets_its_cause(call, cause):
 
 
 def test_a_melody_model_is_no_chord_model():
-    from motivic.melody.model import Model
+    from motivic.melody.vae.model import Model
 
     with pytest.raises(motivic.MotivicError, match="not a chord model"):
         chords.next("C", model=Model.shipped)

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import motivic
-from motivic.concepts import CONCEPTS
+from motivic.concepts.named import CONCEPTS
 from motivic.errors import RequestError
-from motivic.evaluation.likeness import note_f1
+from motivic.evaluation.melody.likeness import note_f1
 from motivic.form import grammar
 
 HARBOUR = motivic.read(Path(__file__).parent.parent / "examples" / "harbour.abc")

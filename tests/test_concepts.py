@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given, settings
 from melodies import abc, tunes
 
-from motivic.concepts import CONCEPTS, Grid
-from motivic.concepts.cues import CHORD, SCALE, TONIC, beat_cues
+from motivic.concepts.conditioning import CHORD, SCALE, TONIC, beat_conditioning
 from motivic.concepts.describe import describe
+from motivic.concepts.grid import Grid
+from motivic.concepts.named import CONCEPTS
 from motivic.music import Meter
 
 
@@ -53,7 +54,7 @@ def test_only_contour_and_skeleton_look_back():
 
 def test_cues_follow_key_and_chord_changes():
     tune = abc('C4 "G7"G4|[K:Dm]"Dm"D8|')
-    cues = beat_cues(Grid.of(tune.bars, tune.notes), tune.keys, tune.chords)
+    cues = beat_conditioning(Grid.of(tune.bars, tune.notes), tune.keys, tune.chords)
     chords = [np.flatnonzero(row).tolist() for row in cues[::2, CHORD]]
     assert chords == [[], [2, 5, 7, 11], [2, 5, 9], [2, 5, 9]]
     assert cues[:, TONIC].argmax(1).tolist() == [0] * 4 + [2] * 4

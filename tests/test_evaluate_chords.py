@@ -16,8 +16,8 @@ from scipy.io import savemat
 import motivic
 from motivic.corpus import piano_rolls
 from motivic.errors import ReadError
-from motivic.training.chord2vec import presets
-from motivic.training.chord2vec.study import MODELS
+from motivic.papers.chord2vec import presets
+from motivic.papers.chord2vec.study import MODELS
 
 
 @pytest.fixture(scope="module")

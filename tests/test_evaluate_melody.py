@@ -11,10 +11,10 @@ pytest.importorskip("torch")
 import motivic
 from motivic.corpus.folder import read_folder
 from motivic.corpus.piece import Piece
-from motivic.evaluation import decoupling
-from motivic.evaluation.heldout import HeldOut
-from motivic.evaluation.melody import Sizes, Study
-from motivic.melody.model import Model, load
+from motivic.evaluation.melody.heldout import HeldOut
+from motivic.melody.vae.model import Model, load
+from motivic.papers.extres import decoupling
+from motivic.papers.extres.evaluate import Sizes, Study
 
 
 @pytest.fixture(scope="module")

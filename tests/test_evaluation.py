@@ -5,8 +5,8 @@ import pytest
 from melodies import HARBOUR, LANTERNS, abc, pitches
 
 from motivic.corpus.piece import Piece
-from motivic.evaluation.copying import copy_rates
-from motivic.evaluation.likeness import (
+from motivic.evaluation.melody.copying import copy_rates
+from motivic.evaluation.melody.likeness import (
     backward_steps,
     diversity,
     note_f1,
@@ -14,9 +14,9 @@ from motivic.evaluation.likeness import (
     pitch_set_distance,
     rhythm_distance,
 )
-from motivic.evaluation.naturalness import IntervalTrigrams, in_key_share, nudged
-from motivic.evaluation.phrases import phrases
-from motivic.evaluation.reconstruction import notes_right
+from motivic.evaluation.melody.naturalness import IntervalTrigrams, in_key_share, nudged
+from motivic.evaluation.melody.phrases import phrases
+from motivic.papers.extres.reconstruction import notes_right
 
 
 def test_phrases_start_after_the_pickup_and_carry_their_chords():

@@ -18,9 +18,9 @@ from melodies import EXAMPLES, HARBOUR, abc
 import motivic
 from motivic import formats
 from motivic.errors import MotivicError, WriteError
-from motivic.formats import chart
-from motivic.formats.files import DRAFT, check_empty
-from motivic.models.folder import MANIFEST, ModelFolder
+from motivic.formats.chart import read as chart
+from motivic.io.files import DRAFT, check_empty
+from motivic.runtime.folder import MANIFEST, ModelFolder
 
 TUNE = EXAMPLES / "harbour.abc"
 #: Each command, and how many files it writes.

@@ -14,6 +14,7 @@ from midi_files import SONG
 
 from motivic import chords, formats
 from motivic.errors import ReadError, WriteError
+from motivic.io import files
 from motivic.music import Tune
 
 CASES = Path(__file__).parent / "cases"
@@ -125,17 +126,17 @@ def test_only_force_replaces_a_file(tmp_path, monkeypatch, links):
     if not links:
         monkeypatch.setattr(Path, "hardlink_to", unsupported)
     path = tmp_path / "a.mid"
-    formats.save(b"old", path)
+    files.save(b"old", path)
     with pytest.raises(WriteError, match="already exists: use --force"):
-        formats.save(b"new", path)
+        files.save(b"new", path)
     assert path.read_bytes() == b"old"
-    formats.save(b"new", path, force=True)
+    files.save(b"new", path, force=True)
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"new", [path])
 
 
 def test_a_file_gets_ordinary_permissions(tmp_path):
     (tmp_path / "plain").write_bytes(b"")
-    formats.save(b"", tmp_path / "saved")
+    files.save(b"", tmp_path / "saved")
     assert (tmp_path / "saved").stat().st_mode == (tmp_path / "plain").stat().st_mode
 
 
@@ -154,7 +155,7 @@ def test_a_failed_write_harms_nothing(tmp_path, monkeypatch, fault, raised):
     path.write_bytes(b"old")
     monkeypatch.setattr(Path, "replace", fail)
     with pytest.raises(raised):
-        formats.save(b"new", path, force=True)
+        files.save(b"new", path, force=True)
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (b"old", [path])
 
 
@@ -163,7 +164,7 @@ def test_a_failed_write_harms_nothing(tmp_path, monkeypatch, fault, raised):
 )
 def test_a_place_that_takes_no_file(tmp_path, name, cause):
     with pytest.raises(WriteError, match=cause):
-        formats.save(b"", tmp_path / name, force=True)
+        files.save(b"", tmp_path / name, force=True)
 
 
 def test_a_program_may_write_again_only_over_its_own_unchanged_file(tmp_path):

@@ -16,12 +16,12 @@ from melodies import HARBOUR, tunes
 
 import motivic
 from motivic import Chord, MotivicError
-from motivic.chords.model import ChordModel
+from motivic.chords.language.model import ChordModel
 from motivic.form import grammar
-from motivic.formats import chart
-from motivic.library import cache
-from motivic.melody.model import Model
-from motivic.models.folder import MANIFEST
+from motivic.formats.chart import read as chart
+from motivic.io import cache
+from motivic.melody.vae.model import Model
+from motivic.runtime.folder import MANIFEST
 from motivic.studio.project import parse_project
 
 QUICK = settings(max_examples=25, deadline=None, derandomize=True)

@@ -7,7 +7,7 @@ import pytest
 import motivic
 from motivic import Chord
 from motivic.errors import MotivicWarning, RequestError
-from motivic.evaluation.harmony import Hmm, agreement, chord_tone_share
+from motivic.evaluation.chords.harmony import Hmm, agreement, chord_tone_share
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 LANTERNS, HARBOUR = (motivic.read(EXAMPLES / f"{name}.abc") for name in ("lanterns", "harbour"))

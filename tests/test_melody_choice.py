@@ -7,9 +7,10 @@ import pytest
 from midi_files import SONG, line, meta, midi_file, name, notes_on, played, shape, solo
 
 from motivic import formats
+from motivic.analysis.extract import to_tune
 from motivic.errors import ReadError
-from motivic.formats import Part, Score
 from motivic.music import Note, Track
+from motivic.music.score import Part, Score
 
 BASS = line("43:1 47:1 50:1 47:1 48:1 47:1 45:1 50:1 " * 8)
 ARPEGGIO = line("79:1/4 83:1/4 86:1/4 83:1/4 " * 64)
@@ -62,7 +63,7 @@ def test_karaoke_words_point_to_the_part_that_has_their_rhythm():
 
 def test_in_notation_the_first_part_with_words_wins():
     flute, first, second = (Track(tuple(notes)) for notes in (SONG, HYMN[2], HYMN[0]))
-    tune = formats.to_tune(Score([Part(flute), Part(first, True), Part(second, True)]))
+    tune = to_tune(Score([Part(flute), Part(first, True), Part(second, True)]))
     assert tune.notes == first.notes
 
 

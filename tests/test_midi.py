@@ -13,7 +13,8 @@ from midi_files import SONG, key, line, meta, meter, midi_file, name, notes_on, 
 
 from motivic import formats
 from motivic.errors import MotivicWarning, ReadError, WriteError
-from motivic.formats import midi, smf
+from motivic.formats import midi
+from motivic.formats.midi import smf
 from motivic.music import Chord, Event, Key, Meter, Note, Track, Tune
 
 pytestmark = pytest.mark.filterwarnings("error::motivic.errors.MotivicWarning")

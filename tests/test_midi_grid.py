@@ -7,9 +7,9 @@ import pytest
 from midi_files import SONG, line, meter, midi_file, notes_on, played, shape, solo, tempo
 
 from motivic import formats
+from motivic.analysis.timing.accents import accented_downbeat
 from motivic.errors import MotivicWarning, RequestError
 from motivic.formats import midi
-from motivic.formats.accents import accented_downbeat
 from motivic.music import Meter, Note
 
 pytestmark = pytest.mark.filterwarnings("error::motivic.errors.MotivicWarning")

@@ -6,8 +6,8 @@ from melodies import LANTERNS
 
 import motivic
 from motivic.errors import ModelError
-from motivic.melody.model import Model
-from motivic.models.folder import FORMAT, MANIFEST, SEEN, UNFINISHED
+from motivic.melody.vae.model import Model
+from motivic.runtime.folder import FORMAT, MANIFEST, SEEN, UNFINISHED
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 import motivic
-from motivic.evaluation.repeats import Phrase, compare, precisions
-from motivic.melody.model import Model
+from motivic.evaluation.motifs import Phrase, compare, precisions
+from motivic.melody.vae.model import Model
 from motivic.similarity.edits import Sequences
 
 LANTERNS = motivic.read(Path(__file__).parent.parent / "examples" / "lanterns.abc")

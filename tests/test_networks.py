@@ -9,25 +9,26 @@ from melodies import HARBOUR, LANTERNS, abc
 torch = pytest.importorskip("torch")
 
 import motivic
-from motivic.concepts import CONCEPTS, NAMED, NOTHING
-from motivic.concepts.cues import SCALE
+from motivic.concepts.concept import NOTHING
+from motivic.concepts.conditioning import SCALE
+from motivic.concepts.named import CONCEPTS, NAMED
 from motivic.concepts.symbols import PITCH, last_pitches
 from motivic.corpus.beats import Corpus
 from motivic.corpus.piece import Piece
 from motivic.errors import RequestError
-from motivic.evaluation.likeness import note_f1
-from motivic.evaluation.unmasked import surprise
-from motivic.melody.model import Model
+from motivic.evaluation.melody.likeness import note_f1
+from motivic.melody.vae.model import Model
 from motivic.melody.walk import Latents
-from motivic.training.batches import Batches
+from motivic.papers.extres.unmasked import surprise
 from motivic.training.checkpoint import best_check
-from motivic.training.export import export
-from motivic.training.fit import Settings, fit
-from motivic.training.network import recent_pitches
+from motivic.training.melody.batches import Batches
+from motivic.training.melody.beta_search import BETAS, TRIALS, largest_beta
+from motivic.training.melody.export import export
+from motivic.training.melody.fit import Settings, fit
+from motivic.training.melody.network import recent_pitches
+from motivic.training.melody.presets import PRESETS, Preset
+from motivic.training.melody.warm_start import imported
 from motivic.training.optimizers import Muon
-from motivic.training.presets import PRESETS, Preset
-from motivic.training.search import BETAS, TRIALS, largest_beta
-from motivic.training.start import imported
 
 CORPUS = Corpus.of([Piece.of(LANTERNS), Piece.of(HARBOUR)])
 RHYTHM, CONTOUR = CONCEPTS["rhythm"], CONCEPTS["contour"]

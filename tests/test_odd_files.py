@@ -12,9 +12,9 @@ from test_abc import SYMBOLS
 from test_musicxml import backup, harmony, note, part, score
 
 from motivic import formats
+from motivic.analysis.timing.quantize import quantize
 from motivic.errors import ReadError
 from motivic.formats.abc import book
-from motivic.formats.quantize import quantize
 from motivic.music import Meter, Note
 
 pytestmark = pytest.mark.filterwarnings("ignore::motivic.errors.MotivicWarning")

@@ -16,11 +16,13 @@ from melodies import EXAMPLES, HARBOUR, LANTERNS, abc, is_melody, pitches, rhyth
 
 import motivic
 from motivic import Concept
-from motivic.concepts import NAMED, Grid, stored
+from motivic.concepts import stored
+from motivic.concepts.grid import Grid
+from motivic.concepts.named import NAMED
 from motivic.errors import ModelError, RequestError
-from motivic.evaluation.likeness import note_f1
-from motivic.melody import model as models
-from motivic.melody.model import Pair
+from motivic.evaluation.melody.likeness import note_f1
+from motivic.melody.vae import model as models
+from motivic.melody.vae.model import Pair
 
 FILE = EXAMPLES / "concepts.py"
 STRIDE, PEAKS = map(runpy.run_path(FILE).get, ("STRIDE", "PEAKS"))

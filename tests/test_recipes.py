@@ -5,8 +5,8 @@ import pytest
 
 pytest.importorskip("torch")
 
-from motivic.evaluation.melody import Evaluation
-from motivic.training.checkpoint import Check
+from motivic.papers.extres.evaluate import Evaluation
+from motivic.training.checkpoint import ValidationMetrics
 
 RECIPES = Path(__file__).parent.parent / "recipes"
 
@@ -22,7 +22,11 @@ def test_a_recipe_imports(name):
 
 
 def test_the_papers_recipe_reports_its_training():
-    checks = [Check(0, 0, None, 9, 0, 0.1), Check(5, 2, 4, 3, 1, 0.8), Check(9, 4, 2, 3, 1, 0.7)]
+    checks = [
+        ValidationMetrics(0, 0, None, 9, 0, 0.1),
+        ValidationMetrics(5, 2, 4, 3, 1, 0.8),
+        ValidationMetrics(9, 4, 2, 3, 1, 0.7),
+    ]
     import_module("paper").add_training(evaluation := Evaluation(), {"rhythm-residual": checks})
     assert evaluation.pictures["loss.png"].startswith(b"\x89PNG")
     assert evaluation.tables["training"] == {

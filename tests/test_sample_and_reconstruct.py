@@ -4,7 +4,7 @@ from melodies import CONCEPTS, HARBOUR, LANTERNS, abc, is_melody, pitches, tunes
 
 import motivic
 from motivic.errors import RequestError
-from motivic.evaluation.likeness import note_f1
+from motivic.evaluation.melody.likeness import note_f1
 
 every_concept = pytest.mark.parametrize("concept", CONCEPTS)
 

@@ -9,7 +9,7 @@ from melodies import LANTERNS
 
 from motivic import formats
 from motivic.errors import RequestError
-from motivic.formats import svg
+from motivic.render import svg
 
 SVG = "{http://www.w3.org/2000/svg}"
 TUNE = formats.parse(b'X:1\nM:3/4\nL:1/8\nK:F\nC2|"F"F2 (3ABc d2|"C7b9"c6|]')

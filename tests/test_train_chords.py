@@ -9,12 +9,12 @@ torch = pytest.importorskip("torch")
 
 import motivic
 from motivic import Chord, chords
-from motivic.chords.model import ChordModel
-from motivic.chords.situation import around, situation
-from motivic.chords.vocabulary import Vocabulary
-from motivic.evaluation.chord_ngram import FourGram
-from motivic.harmony import sounds
-from motivic.models.folder import UNFINISHED
+from motivic.chords.language.context import around, situation
+from motivic.chords.language.model import ChordModel
+from motivic.chords.language.vocabulary import Vocabulary
+from motivic.evaluation.chords.ngram import FourGram
+from motivic.harmony import chord_ids
+from motivic.runtime.folder import UNFINISHED
 from motivic.training import loop
 from motivic.training.chords.export import imported
 
@@ -37,7 +37,7 @@ def charts(tmp_path_factory):
 
 
 def heard(text):
-    return np.array([*map(sounds.of_symbol, text.split())])
+    return np.array([*map(chord_ids.of_symbol, text.split())])
 
 
 def test_fine_tuning_learns_a_folders_habit_and_its_new_chord(run, charts):
@@ -82,7 +82,7 @@ def test_the_exported_model_gives_pytorchs_figures_and_they_sum_to_one():
     chances = model.chances(*sides)[0]
     np.testing.assert_allclose(network.context(*map(torch.from_numpy, inputs)), chances, atol=1e-5)
     assert chances.sum() == pytest.approx(1, abs=1e-5)
-    features = torch.from_numpy(sounds.features(heard("F#m7b5")))
+    features = torch.from_numpy(chord_ids.features(heard("F#m7b5")))
     np.testing.assert_allclose(network.context.encoder(features)[0], chords.embed("F#ø"), atol=1e-5)
 
 

@@ -16,8 +16,8 @@ from melodies import EXAMPLES, HARBOUR, LANTERNS, concept_of, is_melody, pitches
 pytest.importorskip("torch")
 
 import motivic
-from motivic.melody.model import Model
-from motivic.models.folder import MANIFEST, UNFINISHED
+from motivic.melody.vae.model import Model
+from motivic.runtime.folder import MANIFEST, UNFINISHED
 
 A, B = EXAMPLES / "lanterns.abc", EXAMPLES / "harbour.abc"
 TINY = ["--scratch", "--width", "16", "--concept", "rhythm"]

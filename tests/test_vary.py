@@ -24,13 +24,13 @@ from melodies import (
 import motivic
 from motivic import MotivicWarning
 from motivic.errors import RequestError
-from motivic.evaluation.likeness import (
+from motivic.evaluation.melody.likeness import (
     note_f1,
     pitch_order_distance,
     pitch_set_distance,
     rhythm_distance,
 )
-from motivic.evaluation.phrases import phrases
+from motivic.evaluation.melody.phrases import phrases
 
 every_concept = pytest.mark.parametrize("concept", CONCEPTS)
 every_way = pytest.mark.parametrize("way", ["keep", "change", "concept"])

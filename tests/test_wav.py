@@ -11,8 +11,8 @@ from midi_files import line
 
 from motivic import formats
 from motivic.errors import WriteError
-from motivic.formats.wav import RATE
 from motivic.music import Chord, Note, Track, Tune
+from motivic.render.wav import RATE
 
 
 def sound(tune):

@@ -4,17 +4,22 @@ A chord is a symbol such as `"F#m7b5"`, or MIDI pitches. Several chords are a li
 text such as `"C Am | F G7"`, a `Tune`, or the path of a file.
 """
 
-from motivic.chords.answers import Suggestion
-from motivic.chords.atlas import ChordMap
-from motivic.chords.atlas import chord_map as map
-from motivic.chords.embedding import embed, export_vectors
-from motivic.chords.progression import Progression
-from motivic.chords.ranking import Match, search
-from motivic.chords.reading import read
-from motivic.chords.suggest import following as next
-from motivic.chords.suggest import similar, substitute
-from motivic.chords.voicing import voicings, write
-from motivic.chords.whole import sample, score
+from typing import TYPE_CHECKING
+
+from motivic import lazy
+
+if TYPE_CHECKING:
+    from motivic.chords.answers import Suggestion
+    from motivic.chords.embeddings.projection import ChordMap
+    from motivic.chords.embeddings.projection import chord_map as map
+    from motivic.chords.embeddings.vectors import embed, export_vectors
+    from motivic.chords.progression import Progression
+    from motivic.chords.reading import read
+    from motivic.chords.retrieval.ranking import Match, search
+    from motivic.chords.suggest import following as next
+    from motivic.chords.suggest import similar, substitute
+    from motivic.chords.voicing import voicings, write
+    from motivic.chords.whole import sample, score
 
 __all__ = [
     "ChordMap",
@@ -34,3 +39,29 @@ __all__ = [
     "voicings",
     "write",
 ]
+
+__getattr__ = lazy.exports(
+    __name__,
+    {
+        "ChordMap": "embeddings.projection",
+        "Match": "retrieval.ranking",
+        "Progression": "progression",
+        "Suggestion": "answers",
+        "embed": "embeddings.vectors",
+        "export_vectors": "embeddings.vectors",
+        "map": "embeddings.projection:chord_map",
+        "next": "suggest:following",
+        "read": "reading",
+        "sample": "whole",
+        "score": "whole",
+        "search": "retrieval.ranking",
+        "similar": "suggest",
+        "substitute": "suggest",
+        "voicings": "voicing",
+        "write": "voicing",
+    },
+)
+
+
+def __dir__() -> list[str]:
+    return __all__

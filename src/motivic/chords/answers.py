@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from motivic import arguments
-from motivic.chords.vocabulary import Vocabulary
-from motivic.concepts.symbols import Floats, Ints
-from motivic.harmony import sounds
+from motivic.arrays import Floats, Ints
+from motivic.chords.language.vocabulary import Vocabulary
+from motivic.harmony import chord_ids
 from motivic.harmony.naming import name
 from motivic.harmony.spelling import spelled
 from motivic.music import Chord, Key
@@ -41,9 +41,9 @@ def best(
     of them. If the scores are `chances`, theirs add up, and all are shares of what is left.
     """
     n = arguments.whole("n", n, 1, arguments.MOST_RESULTS)
-    own = sounds.transposed(asked, -bass)
+    own = chord_ids.transposed(asked, -bass)
     # Turning a chord such as dim7 onto itself changes only its name, so it is no inversion.
-    plain, own_plain = vocabulary.notes, sounds.notes(own)
+    plain, own_plain = vocabulary.notes, chord_ids.notes(own)
     kinds = np.where(vocabulary.symmetric | (not inversions), -plain, vocabulary.sounds)
     allowed = (
         (kinds != -own_plain[:, None]).all(0)
@@ -61,7 +61,7 @@ def best(
         roots = vocabulary.roots[order[firsts[turn]], None] == np.arange(12)
         merits[turn] -= _SAME_ROOT * (roots.cumsum(0)[roots] - 1)
     top = np.lexsort((firsts, -merits))[:n]
-    found = sounds.transposed(vocabulary.sounds[order[firsts[top]]], bass)
+    found = chord_ids.transposed(vocabulary.sounds[order[firsts[top]]], bass)
     return [
         Suggestion(spelled(name(sound), key), merit)
         for sound, merit in zip(found.tolist(), merits[top].tolist(), strict=True)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -13,16 +12,17 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from motivic import remarks
+from motivic.arrays import Ints
 from motivic.chords import reading
 from motivic.chords.progression import Progression
-from motivic.concepts.symbols import Ints
-from motivic.errors import MotivicWarning, ReadError, RequestError
-from motivic.formats import chart
-from motivic.formats.files import PathLike, expanded
-from motivic.formats.score import MAX_BARS
-from motivic.harmony import sounds
+from motivic.errors import ReadError, RequestError
+from motivic.formats.chart import read as chart
+from motivic.harmony import chord_ids
 from motivic.harmony.naming import name
+from motivic.io.files import PathLike, expanded
 from motivic.music import Chord, Tune
+from motivic.music.score import MAX_BARS
 
 #: A symbol, or MIDI pitches, of which the lowest is the bass.
 ChordLike: TypeAlias = str | Chord | Iterable[int]
@@ -40,10 +40,10 @@ _FILE = re.compile(r".*\.[A-Za-z][A-Za-z0-9]{1,8}(?:#[0-9]+)?", re.DOTALL)
 
 def sound(given: ChordLike) -> int:
     if isinstance(given, Chord):
-        return sounds.of_chord(given)
+        return chord_ids.of_chord(given)
     if isinstance(given, str):
         if not _PITCHES.fullmatch(given):
-            return sounds.of_symbol(given)
+            return chord_ids.of_symbol(given)
         text, given = given, [*map(int, re.findall("[0-9]+", given))]
         if max(given) < _LOWEST_TYPED:
             raise RequestError(f"{text!r} is not a chord: give letters, or pitches like 60,64,67")
@@ -51,7 +51,9 @@ def sound(given: ChordLike) -> int:
     for pitch in pitches:
         if not (type(pitch) is int or isinstance(pitch, Integral)) or pitch not in range(128):
             raise RequestError(f"{pitch!r} is not a MIDI pitch: give whole numbers from 0 to 127")
-    return sounds.of_pitches(map(int, pitches), int(min(pitches))) if pitches else sounds.SILENCE
+    return (
+        chord_ids.of_pitches(map(int, pitches), int(min(pitches))) if pitches else chord_ids.SILENCE
+    )
 
 
 def chord(given: ChordLike) -> Chord:
@@ -118,11 +120,11 @@ def _check_heard(chords: Sequence[Chord], *, may_be_silent: bool) -> None:
 
 
 def _read(path: Path, number: int | None) -> Progression:
-    with warnings.catch_warnings(record=True, action="always", category=MotivicWarning) as doubts:
+    with remarks.collect() as doubts:
         found = reading.read(path, part=number)
-    for doubt in doubts or ():
-        message = f"{doubt.message}, in `motivic chords show` or `chords.read`"
-        warnings.warn(message, doubt.category, stacklevel=4)
+    for doubt in doubts:
+        message = f"{doubt}, in `motivic chords show` or `chords.read`"
+        remarks.warn(message)
     return found
 
 
@@ -148,7 +150,7 @@ def _is_symbol(text: str) -> bool:
         sound(text)
     except RequestError:
         return False
-    return not re.search(r"\S +[A-G]", text) or sound(text) == sounds.SILENCE
+    return not re.search(r"\S +[A-G]", text) or sound(text) == chord_ids.SILENCE
 
 
 def _is_file(text: str) -> bool:

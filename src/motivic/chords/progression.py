@@ -7,8 +7,8 @@ from typing import overload
 
 import numpy as np
 
-from motivic.concepts.symbols import Ints
-from motivic.harmony import sounds
+from motivic.arrays import Ints
+from motivic.harmony import chord_ids
 from motivic.harmony.spelling import spelled
 from motivic.music import Chord, Key, Meter, value_at
 from motivic.music.tune import ZERO
@@ -30,7 +30,7 @@ class Progression(Sequence[Chord]):
 
     @property
     def sounds(self) -> Ints:
-        return np.array([*map(sounds.of_chord, self.chords)], np.int64)
+        return np.array([*map(chord_ids.of_chord, self.chords)], np.int64)
 
     @property
     def ends(self) -> list[Fraction]:

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from motivic import formats
+from motivic.analysis.extract import to_tune
+from motivic.analysis.timing.beats import Given
+from motivic.analysis.timing.changes import on_barlines
 from motivic.chords.progression import Progression
 from motivic.errors import ReadError
-from motivic.formats import chart
-from motivic.formats.beats import Given
-from motivic.formats.changes import on_barlines
-from motivic.formats.files import PathLike, expanded, load
-from motivic.formats.score import Score
-from motivic.formats.sniff import is_unmarked
-from motivic.harmony import hearing
+from motivic.formats.chart import read as chart
+from motivic.formats.detection import is_unmarked
+from motivic.harmony import recognition
 from motivic.harmony.spelling import spelled
+from motivic.io.files import PathLike, expanded, load
 from motivic.music import Chord, Key, Meter, Note, Tune, value_at
+from motivic.music.score import Score
 from motivic.music.track import pitched
 from motivic.music.tune import tidy
 
@@ -58,7 +59,7 @@ def of_score(score: Score, grid: Given | None = None) -> Progression:
         meters = on_barlines(score.meters)
         end = score.chords[-1].start + value_at(meters, score.chords[-1].start).length
         return of_chart(replace(score, chords=[*score.chords, Chord(end)], meters=[*meters]), "")
-    tune = formats.to_tune(score, **(grid or Given())._asdict())
+    tune = to_tune(score, **(grid or Given())._asdict())
     # Block chords are taken before their top line is split from them as a melody, unless that
     # was moved to another grid.
     first = min(note.start for note in (*tune.notes, *pitched(tune.accompaniment)))
@@ -72,7 +73,7 @@ def of_score(score: Score, grid: Given | None = None) -> Progression:
 def of_tune(tune: Tune, as_struck: Sequence[Note] = ()) -> Progression:
     chords, end = tune.chords, tune.bars[-1].end
     if not any(chord.root for chord in chords):
-        heard, end = hearing.sounding(tune, as_struck)
+        heard, end = recognition.sounding(tune, as_struck)
         chords = tuple(spelled(chord, value_at(tune.keys, chord.start)) for chord in heard)
     if not chords:
         raise ReadError("it has no chords: it is a single line with no chord symbols")

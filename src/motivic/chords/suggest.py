@@ -3,19 +3,19 @@
 import numpy as np
 
 from motivic import arguments
+from motivic.arrays import Floats, Ints
 from motivic.chords import given
 from motivic.chords.answers import Suggestion, best
 from motivic.chords.given import ChordLike, ChordsLike
-from motivic.chords.model import ChordModel
+from motivic.chords.language.context import around
+from motivic.chords.language.model import ChordModel
 from motivic.chords.progression import Progression
-from motivic.chords.situation import around
-from motivic.concepts.symbols import Floats, Ints
 from motivic.errors import RequestError
-from motivic.harmony import sounds
-from motivic.harmony.sounds import SILENCE
+from motivic.harmony import chord_ids
+from motivic.harmony.chord_ids import SILENCE
 from motivic.harmony.spelling import find_key
-from motivic.models.folder import Folder
 from motivic.music import Key, value_at
+from motivic.runtime.folder import Folder
 
 #: How much a substitute gains, in nats, by being as like the chord as it can be.
 LIKENESS = 4.0
@@ -49,7 +49,7 @@ def similar(
         model: A folder from `train_chords`, instead of the shipped model.
     """
     asked, opened = given.chord(chord), ChordModel.open(model)
-    if (sound := sounds.of_chord(asked)) == SILENCE:
+    if (sound := chord_ids.of_chord(asked)) == SILENCE:
         raise RequestError("N.C. has no notes, so no chord is like it")
     bass, spelling = sound % 12, find_key([asked]) if key is None else Key.parse(key)
     rarity = np.log(_USUAL / opened.vocabulary.commonness).clip(0)
@@ -85,7 +85,7 @@ def following(
     `style` is `"pop"`, `"standards"` or `"classical"`. The other options are those of `similar`.
     """
     progression, opened = given.progression(chords), ChordModel.open(model)
-    heard = sounds.changes(progression.sounds)
+    heard = chord_ids.changes(progression.sounds)
     known = opened.vocabulary.changes(heard)
     sides = around(known, heard[:0])
     (chances,), (bass,) = opened.chances(*sides, style)
@@ -156,4 +156,4 @@ def key_at(progression: Progression, index: int, key: str | Key | None = None) -
 
 
 def _cosines(model: ChordModel, sound: int, bass: int) -> Floats:
-    return model.vectors @ model.embed(sounds.transposed(np.array([sound]), -bass))[0]
+    return model.vectors @ model.embed(chord_ids.transposed(np.array([sound]), -bass))[0]

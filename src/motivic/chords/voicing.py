@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from motivic import formats
+from motivic.arrays import Floats
 from motivic.chords import given
 from motivic.chords.given import ChordsLike
 from motivic.chords.progression import Progression
 from motivic.chords.suggest import key_at
-from motivic.concepts.symbols import Floats
-from motivic.formats.files import PathLike
+from motivic.io.files import PathLike
 from motivic.music import Chord, Note, Track, Tune
 from motivic.music.tune import ZERO
 

@@ -5,17 +5,17 @@ import numpy as np
 from motivic import arguments
 from motivic.chords import given
 from motivic.chords.given import ChordsLike
-from motivic.chords.model import ChordModel
+from motivic.chords.language.context import BEFORE, around
+from motivic.chords.language.model import ChordModel
 from motivic.chords.progression import Progression
-from motivic.chords.situation import BEFORE, around
 from motivic.chords.suggest import key_at
-from motivic.formats.score import MAX_BARS
-from motivic.harmony import sounds
+from motivic.harmony import chord_ids
+from motivic.harmony.chord_ids import SILENCE
 from motivic.harmony.naming import name
-from motivic.harmony.sounds import SILENCE
 from motivic.harmony.spelling import spelled, tonic_chord
-from motivic.models.folder import Folder
 from motivic.music import Key
+from motivic.music.score import MAX_BARS
+from motivic.runtime.folder import Folder
 
 
 def score(chords: ChordsLike, *, style: str | None = None, model: Folder = None) -> list[float]:
@@ -61,7 +61,7 @@ def sample(
         (chances,), (bass,) = opened.chances(*around(changes, changes[:0]), style)
         with np.errstate(divide="ignore"):
             entry = (np.log(chances) / heat + random.gumbel(size=len(chances))).argmax()
-        sound = sounds.transposed(opened.vocabulary.sounds[entry], bass)
+        sound = chord_ids.transposed(opened.vocabulary.sounds[entry], bass)
         changes = np.append(changes[-BEFORE:], sound)
         added.append(spelled(name(int(sound)), spelling))
     return begun.followed_by(added).in_key(key)

@@ -4,16 +4,16 @@ import atexit
 import gc
 import signal
 import sys
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Annotated
 
 import typer
 
+from motivic import remarks
 from motivic.cli import chords, inspect, melody, models, songs, studio
 from motivic.cli.output import say
-from motivic.errors import MotivicError, MotivicWarning
+from motivic.errors import MotivicError
 
 app = typer.Typer(
     help="Vary and blend your own melodies, and find chords. Reads MIDI, MusicXML and ABC.",
@@ -64,8 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # A tune is many small objects in no cycle. Looking for some took a tenth of a command.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", MotivicWarning)
+    with remarks.collect() as warnings:
         try:
             status = _run(list(arguments) or ["--help"])
         except MotivicError as error:
@@ -83,8 +82,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except OSError as error:
             say(f"{error.filename or 'the output'}: {error.strerror or error}")
             return 1
-    for warning in caught:
-        say(f"warning: {warning.message}")
+    for warning in warnings:
+        say(f"warning: {warning}")
     return status
 
 

@@ -101,7 +101,7 @@ def search(
     json: shared.Json = False,
 ) -> None:
     """Rank a folder's songs by how like the query their harmony is, in any key."""
-    from motivic.chords.ranking import rank
+    from motivic.chords.retrieval.ranking import rank
 
     matches, skipped = rank(" ".join(query), folder, n, model=model, quiet=False)
     lines = [
@@ -164,7 +164,7 @@ def show(
     json: shared.Json = False,
 ) -> None:
     """List a progression's chords: index, bar, surprise in nats, and voicing. -o writes it."""
-    from motivic.chords.songs import Song
+    from motivic.chords.retrieval.songs import Song
 
     if (tempo, meter, downbeat) == (None, None, None):
         given = _progression(chords)

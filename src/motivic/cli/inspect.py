@@ -10,7 +10,7 @@ from motivic.cli import options as shared
 from motivic.cli.output import report
 
 if TYPE_CHECKING:
-    from motivic.concepts import Concept
+    from motivic.concepts.concept import Concept
 
 
 def inspect(
@@ -78,7 +78,7 @@ def _own_concepts(folder: Path | None) -> "list[Concept]":
     """The concepts that a model holds as tables, besides the three that are always shown."""
     if folder is None:
         return []
-    from motivic.melody.model import Model
+    from motivic.melody.vae.model import Model
 
     model = Model.open(folder)
     return [model.pair(name).concept for name in model.concepts if not model.needs_code(name)]

@@ -137,7 +137,7 @@ def blend(
         names = [f"blend-at-{place[0]:g}-{place[1]:g}.{format}"]
         cells = [{"concept": place[0], "rest": place[1]}]
     else:
-        from motivic.formats.svg import render_grid
+        from motivic.render.svg import render_grid
 
         grid = motivic.blend(first, second, steps=steps, **how)
         tunes = list(chain(*grid))

@@ -12,7 +12,7 @@ from motivic.cli.output import new_path, report
 from motivic.evaluation.results import SUMMARY, as_text
 
 if TYPE_CHECKING:
-    from motivic.training.checkpoint import Check
+    from motivic.training.checkpoint import ValidationMetrics
     from motivic.training.report import Report
 
 train = Typer(name="train", help="Train a model on your own tunes.")
@@ -121,7 +121,7 @@ def train_chords(
     _report_training(done, facts, [_kept(done.kept, "chords"), *table], json)
 
 
-def _kept(check: "Check", answers: str) -> str:
+def _kept(check: "ValidationMetrics", answers: str) -> str:
     line = f"kept step {check.step}, {check.accuracy:.1%} of validation {answers}"
     return line + "; no step did better than the start" * (not check.step)
 

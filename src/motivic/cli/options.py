@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any, overload
 from typer import Argument, Context, Option
 
 from motivic.errors import RequestError
-from motivic.formats.files import expanded
+from motivic.io.files import expanded
 
 if TYPE_CHECKING:
-    from motivic.concepts import Concept
+    from motivic.concepts.concept import Concept
 
 
 def out(help: str) -> Any:
@@ -58,7 +58,7 @@ def concept(name: str | None) -> "str | Concept | None":
         return name
     from runpy import run_path
 
-    from motivic.concepts import Concept
+    from motivic.concepts.concept import Concept
 
     sys.path.append(str(Path(file).parent.absolute()))  # as for a script, so that it can import
     try:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from motivic import formats
 from motivic.errors import WriteError
-from motivic.formats import files
-from motivic.formats.files import expanded, load, shown
+from motivic.io import files
+from motivic.io.files import expanded, load, shown
 
 
 def new_seed(seed: int | None) -> int:

@@ -12,7 +12,7 @@ from motivic import formats
 from motivic.cli import options as shared
 from motivic.cli.output import ending, new_path, new_seed, numbered, report, save_all, tell_skipped
 from motivic.errors import RequestError
-from motivic.formats.files import filling
+from motivic.io.files import filling
 
 
 def compose(

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from motivic import formats
 from motivic.cli.output import say
-from motivic.formats.files import shown
+from motivic.io.files import shown
 
 
 def studio(
@@ -25,12 +25,12 @@ def studio(
     ] = None,
 ) -> None:
     """Open the studio in a browser. Ctrl-C stops it."""
-    from motivic.studio.remarks import remarks
+    from motivic.remarks import collect
     from motivic.studio.serving import serve
 
     tunes = []
     for file in files or ():
-        with remarks() as doubts:  # Other commands warn as they end, which here is too late.
+        with collect() as doubts:  # Other commands warn as they end, which here is too late.
             tune = formats.read(file)
         for doubt in doubts:
             say(f"warning: {shown(file)}: {doubt}")

@@ -15,8 +15,9 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
+from motivic.arrays import Ints
 from motivic.concepts.grid import Grid
-from motivic.concepts.symbols import HOLD, NO_PITCH, PITCH, REST, SYMBOLS, Ints, last_pitches
+from motivic.concepts.symbols import HOLD, NO_PITCH, PITCH, REST, SYMBOLS, last_pitches
 from motivic.errors import RequestError
 from motivic.music import Key, Tune
 

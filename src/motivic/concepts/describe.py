@@ -5,10 +5,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from motivic.arrays import Ints
 from motivic.concepts.concept import Concept
 from motivic.concepts.grid import Grid
 from motivic.concepts.named import CONCEPTS
-from motivic.concepts.symbols import PITCH, SLOTS, Ints
+from motivic.concepts.symbols import PITCH, SLOTS
 from motivic.music import Tune, value_at
 
 

@@ -18,7 +18,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Ints
+from motivic.arrays import Bools, Ints
+from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS
 from motivic.music import Bar, Meter, Note
 from motivic.music.note import out_of_place
 

@@ -1,13 +1,8 @@
 """The alphabet of a melody (ExtRes section 2.5): hold, rest, or the start of a pitch."""
 
-from typing import Any, TypeAlias
-
 import numpy as np
-from numpy.typing import NDArray
 
-Ints: TypeAlias = NDArray[np.int64]
-Bools: TypeAlias = NDArray[np.bool_]
-Floats: TypeAlias = NDArray[np.floating[Any]]
+from motivic.arrays import Ints
 
 HOLD = 0
 REST = 1

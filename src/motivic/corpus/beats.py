@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from motivic.concepts.symbols import Floats
+from motivic.arrays import Floats
 from motivic.corpus.piece import Piece
 
 
 @dataclass(frozen=True)
 class Corpus:
     symbols: NDArray[np.uint8]  # beats x 6
-    cues: NDArray[np.uint8]  # beats x CUES
+    cues: NDArray[np.uint8]  # beats x CONDITIONING_SIZE
     #: For each beat, the first beat of its bar, the first of its tune, and the one past its tune.
     bounds: NDArray[np.int32]
     #: How often a fragment around each beat is drawn.

@@ -7,8 +7,8 @@ from pathlib import Path
 from motivic import formats
 from motivic.corpus.piece import Piece
 from motivic.errors import ReadError
-from motivic.formats.files import PathLike, load
-from motivic.library.cache import Digest
+from motivic.io.cache import Digest
+from motivic.io.files import PathLike, load
 from motivic.library.files import pieces_in
 from motivic.library.reading import Reader, parse_surely, read_all, top_of
 from motivic.music import Tune

@@ -12,8 +12,8 @@ from scipy.io import loadmat
 
 from motivic.errors import ReadError
 from motivic.formats import naming
-from motivic.formats.files import PathLike, expanded, load, shown
-from motivic.library import cache
+from motivic.io import cache
+from motivic.io.files import PathLike, expanded, load, shown
 
 #: steps x notes, where the first note is `LOWEST`.
 Roll: TypeAlias = NDArray[np.uint8]

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from motivic.concepts import Grid
-from motivic.concepts.cues import beat_cues, mark_ending
-from motivic.concepts.symbols import PITCH, SLOTS, Bools, Ints
+from motivic.arrays import Bools, Ints
+from motivic.concepts.conditioning import beat_conditioning, mark_ending
+from motivic.concepts.grid import Grid
+from motivic.concepts.symbols import PITCH, SLOTS
 from motivic.music import Tune
 
 
@@ -18,14 +19,14 @@ class Piece:
     name: str
     title: str
     symbols: NDArray[np.uint8]  # beats x 6
-    cues: NDArray[np.uint8]  # beats x CUES
+    cues: NDArray[np.uint8]  # beats x CONDITIONING_SIZE
     #: For each beat, the first beat of its bar.
     bar: NDArray[np.int32]
 
     @classmethod
     def of(cls, tune: Tune, name: str = "") -> "Piece":
         grid = Grid.of(tune.bars, tune.notes)
-        cues = beat_cues(grid, tune.keys, tune.chords)
+        cues = beat_conditioning(grid, tune.keys, tune.chords)
         mark_ending(cues, grid)
         keep = _sung(grid)
         symbols, bar = grid.symbols.reshape(-1, SLOTS)[keep], grid.bar[keep]

@@ -7,8 +7,8 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
+from motivic.analysis.union_find import UnionFind
 from motivic.errors import RequestError
-from motivic.melody.groups import Groups
 
 #: The paper's proportions (ExtRes section 4.1).
 SPLITS = {"train": 0.85, "validation": 0.10, "test": 0.05}
@@ -38,7 +38,7 @@ def families(pieces: Sequence[Work]) -> list[int]:
 
     Versions share a title or much of their sequence of moves.
     """
-    related = Groups(len(pieces))
+    related = UnionFind(len(pieces))
     holders: dict[int, list[int]] = defaultdict(list)
     sizes: list[int] = []
     titled: dict[str, int] = {}

@@ -7,19 +7,19 @@ from itertools import pairwise
 
 from motivic import arguments
 from motivic.chords.accompaniment import accompanied
-from motivic.chords.harmonizing import harmonize
+from motivic.chords.harmonization.harmonize import harmonize
 from motivic.errors import RequestError
 from motivic.form import grammar
 from motivic.form.cadence import with_cadence
 from motivic.form.joining import Placed, joined
 from motivic.form.sections import SINGABLE, Maker
-from motivic.formats.score import MAX_BARS
 from motivic.melody.frame import check_meters
-from motivic.melody.model import Model
+from motivic.melody.vae.model import Model
 from motivic.melody.vary import PITCHES
-from motivic.models.folder import Folder
 from motivic.music import Key, Tune
+from motivic.music.score import MAX_BARS
 from motivic.music.tune import ZERO
+from motivic.runtime.folder import Folder
 
 
 def compose(

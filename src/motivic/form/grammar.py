@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import NoReturn
 
 from motivic.errors import RequestError
-from motivic.formats.files import shown
+from motivic.io.files import shown
 
 MOST_SECTIONS = 200
 _LONGEST = 10_000

@@ -12,8 +12,8 @@ from motivic.form.grammar import Section
 from motivic.melody.brief import Options
 from motivic.melody.draws import Amounts
 from motivic.melody.vary import PITCHES, movement, variations
-from motivic.models.folder import Folder
 from motivic.music import Tune
+from motivic.runtime.folder import Folder
 
 #: What one prime keeps, what two do, and so on in rotation.
 _KEPT = ("rhythm", "contour", PITCHES)

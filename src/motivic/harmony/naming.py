@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 
-from motivic.harmony.sounds import SILENCE
+from motivic.harmony.chord_ids import SILENCE
 from motivic.music import Chord, Key
 from motivic.music.chord import Tone, Tones
 

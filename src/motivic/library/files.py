@@ -6,7 +6,7 @@ from pathlib import Path
 
 from motivic import formats
 from motivic.formats import abc
-from motivic.models.folder import MANIFEST, SEEN, UNFINISHED
+from motivic.runtime.folder import MANIFEST, SEEN, UNFINISHED
 
 
 def files_under(top: Path) -> Iterator[Path]:

@@ -1,7 +1,6 @@
 """Reads many files on all cores, and keeps only a digest of each piece."""
 
 import os
-import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -10,12 +9,12 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
-from motivic import formats
-from motivic.errors import MotivicError, MotivicWarning, ReadError
-from motivic.formats.files import PathLike, expanded, load, shown
-from motivic.formats.sniff import is_unmarked
-from motivic.library import cache
-from motivic.library.cache import Contents, Digest
+from motivic import formats, remarks
+from motivic.errors import MotivicError, ReadError
+from motivic.formats.detection import is_unmarked
+from motivic.io import cache
+from motivic.io.cache import Contents, Digest
+from motivic.io.files import PathLike, expanded, load, shown
 from motivic.library.files import files_under, pieces_in
 from motivic.music import Tune
 
@@ -90,18 +89,18 @@ def read_each(
 
 def parse_surely(data: bytes) -> Tune:
     """A file's melody, or an error if its beats are in doubt."""
-    try:
-        with warnings.catch_warnings(action="error", category=MotivicWarning):
-            return formats.parse(data)
-    except MotivicWarning as warning:
-        raise ReadError(str(warning)) from None
+    with remarks.collect() as doubts:
+        tune = formats.parse(data)
+    if doubts:
+        raise ReadError(doubts[0])
+    return tune
 
 
 def warn_of(skipped: Mapping[str, str]) -> None:
     """Tell the caller of a public function how many files it left out."""
     for name, why in islice(skipped.items(), 1):
         message = f"files left out: {len(skipped)}, such as {shown(name)}: {why}"
-        warnings.warn(message, MotivicWarning, stacklevel=3)
+        remarks.warn(message)
 
 
 def _parse_all(paths: list[Path], reader: Reader, kept: Path) -> Iterable[Contents | None]:

@@ -8,23 +8,25 @@ from typing import NamedTuple
 import numpy as np
 
 from motivic import arguments
-from motivic.concepts import CONCEPTS, Concept, Grid
-from motivic.concepts.concept import to_c_major
-from motivic.concepts.symbols import HOLD, PITCH, Floats, Ints
-from motivic.formats.notebook import Rows
-from motivic.melody import model as models
+from motivic.arrays import Floats, Ints
+from motivic.concepts.concept import Concept, to_c_major
+from motivic.concepts.grid import Grid
+from motivic.concepts.named import CONCEPTS
+from motivic.concepts.pitch_window import PitchWindow
+from motivic.concepts.repeats import Repeats, beat_contents, beat_onsets
+from motivic.concepts.symbols import HOLD, PITCH
 from motivic.melody import wishes as ranks
 from motivic.melody.decode import Decoder, Pull, row_batches, tidy
 from motivic.melody.frame import Frame, check_meters
 from motivic.melody.gait import Gait
-from motivic.melody.repeats import Repeats, beat_contents, beat_onsets
 from motivic.melody.source import Source, encode
 from motivic.melody.tuning import FOREIGN_BLUR, tuning_for
-from motivic.melody.view import View
+from motivic.melody.vae import model as models
 from motivic.melody.walk import Latents
 from motivic.melody.wishes import WIDEST_MARGIN, Wishes, near_range
-from motivic.models.folder import Folder
 from motivic.music import Note, Tune
+from motivic.render.notebook import Rows
+from motivic.runtime.folder import Folder
 
 
 class _Place(NamedTuple):
@@ -114,7 +116,7 @@ class _Blender:
             notes=self.tuning.notes,
         )
         self.span = near_range(min(first.low, second.low), max(first.high, second.high))
-        self.view = View(sum(self.span) / 2)
+        self.view = PitchWindow(sum(self.span) / 2)
         self.own, self.rests = (
             [each.mean for each in encode(self.sources, network, self.view, self.concept, rest)]
             for network, rest in ((self.extraction, False), (self.residual, True))

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from motivic.arguments import FREE, Bars, bar_indices, pitch_span
-from motivic.concepts import Concept
-from motivic.concepts.cues import CHORD, SCALE, TONIC, beat_cues
-from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Floats, Ints, sounding_pitches
+from motivic.arrays import Bools, Floats, Ints
+from motivic.concepts.concept import Concept
+from motivic.concepts.conditioning import CHORD, SCALE, TONIC, beat_conditioning
+from motivic.concepts.repeats import Repeats, beat_contents, beat_onsets
+from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, sounding_pitches
 from motivic.errors import RequestError
 from motivic.melody import locks
 from motivic.melody import wishes as ranks
-from motivic.melody.repeats import Repeats, beat_contents, beat_onsets
 from motivic.melody.source import Source
 from motivic.melody.wishes import Wishes, near_range
 from motivic.music import Key, Tune
@@ -169,7 +170,7 @@ class Brief:
             palette[classes].sum()
             >= source.cues[source.onsets // SLOTS, SCALE.start + classes].sum()
         )
-        self.cues[self.chosen, harmony] = beat_cues(source.grid, keys)[self.chosen, harmony]
+        self.cues[self.chosen, harmony] = beat_conditioning(source.grid, keys)[self.chosen, harmony]
         self.cues[self.chosen, CHORD] *= suits
         if self.chosen.all():
             self.template = replace(source.tune, keys=keys, key_estimated=False)

@@ -6,13 +6,14 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from motivic.concepts import Concept
-from motivic.concepts.symbols import HOLD, REST, SLOTS, Bools, Floats, Ints
+from motivic.arrays import Bools, Floats, Ints
+from motivic.concepts.concept import Concept
+from motivic.concepts.pitch_window import PitchWindow
+from motivic.concepts.repeats import Repeats
+from motivic.concepts.symbols import HOLD, REST, SLOTS
 from motivic.melody.gait import Gait
-from motivic.melody.network import Network
-from motivic.melody.repeats import Repeats
 from motivic.melody.steering import FreeSteering, LabelSteering, MelodySteering, Steering
-from motivic.melody.view import View
+from motivic.melody.vae.network import Network
 from motivic.melody.walk import Latents, Walk
 from motivic.melody.wishes import REPEATS, Wishes
 
@@ -64,7 +65,7 @@ class Decoder:
     """Decodes rows of one length. A `temperature` of 0 takes the likeliest token."""
 
     concept: Concept
-    view: View
+    view: PitchWindow
     repeats: Repeats
     random: np.random.Generator
     #: Whether all rows share their sampling noise, so that near latents give near melodies.

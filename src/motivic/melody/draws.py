@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motivic.concepts.cues import CHORD
-from motivic.concepts.symbols import HOLD, PITCH, Floats, Ints
+from motivic.arrays import Floats, Ints
+from motivic.concepts.conditioning import CHORD
+from motivic.concepts.symbols import HOLD, PITCH
 from motivic.melody.brief import Brief
 from motivic.melody.decode import Decoder, Wrap, row_batches, tidy
 from motivic.melody.gait import Gait
-from motivic.melody.model import Pair
-from motivic.melody.network import Posterior
 from motivic.melody.remains import Lean
 from motivic.melody.retiming import Retiming, with_pitches
 from motivic.melody.tuning import (
@@ -23,6 +22,8 @@ from motivic.melody.tuning import (
     blur_for,
     tuning_for,
 )
+from motivic.melody.vae.model import VaePair
+from motivic.melody.vae.network import Posterior
 from motivic.melody.walk import Latents, turn
 from motivic.music import Change
 
@@ -45,7 +46,7 @@ class Draws:
     """Draws variations until it has enough that differ from the source and from each other."""
 
     def __init__(
-        self, brief: Brief, amounts: Amounts, random: np.random.Generator, pair: Pair
+        self, brief: Brief, amounts: Amounts, random: np.random.Generator, pair: VaePair
     ) -> None:
         self.brief, self.amounts, self.random = brief, amounts, random
         source, concept = brief.source, brief.concept

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from motivic.concepts import Grid
-from motivic.concepts.cues import beat_cues
-from motivic.concepts.symbols import HOLD, PITCH, Floats, Ints, beat_slots
+from motivic.arrays import Floats, Ints
+from motivic.concepts.conditioning import beat_conditioning
+from motivic.concepts.grid import Grid
+from motivic.concepts.symbols import HOLD, PITCH, beat_slots
 from motivic.errors import RequestError
 from motivic.melody.source import Source
 from motivic.music import Bar, Key, Tune, value_at
@@ -103,7 +104,7 @@ class Frame:
 
     def cues(self, side: int) -> Floats:
         if side not in self._cues:
-            self._cues[side] = beat_cues(self.grid, self.keys(side))
+            self._cues[side] = beat_conditioning(self.grid, self.keys(side))
         return self._cues[side]
 
 

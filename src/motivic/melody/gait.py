@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from motivic.concepts import StepConcept
-from motivic.concepts.concept import MOST_LABELS
-from motivic.concepts.symbols import PITCH, Floats, Ints
-from motivic.melody.view import TOKENS
+from motivic.arrays import Floats, Ints
+from motivic.concepts.concept import MOST_LABELS, StepConcept
+from motivic.concepts.pitch_window import TOKENS
+from motivic.concepts.symbols import PITCH
 
 #: The widest interval, in semitones, of each class but the last.
 _WIDEST = np.array([0, 2, 4, 7])

@@ -7,8 +7,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from motivic.arguments import bar_indices, whole
-from motivic.concepts import Concept
-from motivic.concepts.symbols import NO_PITCH, PITCH, SLOTS, Bools
+from motivic.arrays import Bools
+from motivic.concepts.concept import Concept
+from motivic.concepts.symbols import NO_PITCH, PITCH, SLOTS
 from motivic.errors import RequestError
 from motivic.melody.source import Source
 from motivic.melody.wishes import Wishes

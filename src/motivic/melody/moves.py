@@ -7,8 +7,9 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from motivic.concepts import StepConcept
-from motivic.concepts.symbols import PITCH, Bools, Floats, Ints
+from motivic.arrays import Bools, Floats, Ints
+from motivic.concepts.concept import StepConcept
+from motivic.concepts.symbols import PITCH
 
 #: How much rarer an interval is, in real tunes, for each semitone past a whole tone.
 _LEAP_NATS = 0.55

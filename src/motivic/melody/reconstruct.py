@@ -2,19 +2,19 @@
 
 import numpy as np
 
-from motivic.concepts import Concept
-from motivic.concepts.cues import beat_cues
+from motivic.concepts.concept import Concept
+from motivic.concepts.conditioning import beat_conditioning
+from motivic.concepts.pitch_window import SPAN
+from motivic.concepts.repeats import Repeats
 from motivic.errors import RequestError
-from motivic.melody import model as models
 from motivic.melody.decode import Decoder, tidy
-from motivic.melody.network import Network
-from motivic.melody.repeats import Repeats
 from motivic.melody.source import Source
-from motivic.melody.view import SPAN
+from motivic.melody.vae import model as models
+from motivic.melody.vae.network import Network
 from motivic.melody.walk import Latents
 from motivic.melody.wishes import Wishes
-from motivic.models.folder import Folder
 from motivic.music import Note, Tune
+from motivic.runtime.folder import Folder
 
 
 def reconstruct(tune: Tune, *, concept: str | Concept = "rhythm", model: Folder = None) -> Tune:
@@ -45,7 +45,7 @@ def reconstructed_notes(tune: Tune, concept: str | Concept, model: Folder) -> tu
         return Latents.sharp(source.encode(network, view, chosen, rest=rest).mean[None])
 
     decoder = Decoder(chosen, view, Repeats.none(grid.beats), np.random.default_rng(0))
-    given = (beat_cues(grid)[None], [wishes])
+    given = (beat_conditioning(grid)[None], [wishes])
     labels = decoder.labels(extraction, mean(extraction, rest=False), *given, temperature=0)
     symbols = decoder.melodies(residual, mean(residual, rest=True), labels, *given, temperature=0)
     return grid.notes(tidy(symbols), source.velocities)[0]

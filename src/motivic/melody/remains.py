@@ -7,7 +7,8 @@ adds nats to what keeps the order of pitches, the set of pitches, or the rhythm.
 
 import numpy as np
 
-from motivic.concepts.symbols import HOLD, PITCH, SLOTS, Floats, Ints
+from motivic.arrays import Floats, Ints
+from motivic.concepts.symbols import HOLD, PITCH, SLOTS
 from motivic.melody.brief import Brief
 from motivic.melody.steering import Steering
 

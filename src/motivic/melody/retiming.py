@@ -4,8 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from motivic.concepts.cues import CHORD
-from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Floats, Ints
+from motivic.arrays import Bools, Floats, Ints
+from motivic.concepts.conditioning import CHORD
+from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS
 from motivic.melody.brief import Brief
 
 #: How likely a note is at each slot of a plain beat and of a dotted one, relative to one another.

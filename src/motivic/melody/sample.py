@@ -6,22 +6,23 @@ from fractions import Fraction
 import numpy as np
 
 from motivic import arguments
-from motivic.concepts import Concept, Grid
-from motivic.concepts.cues import beat_cues, mark_ending
+from motivic.concepts.concept import Concept
+from motivic.concepts.conditioning import beat_conditioning, mark_ending
+from motivic.concepts.grid import Grid
+from motivic.concepts.pitch_window import PitchWindow
+from motivic.concepts.repeats import Repeats
 from motivic.concepts.symbols import PITCH, REST, SLOTS
 from motivic.errors import RequestError
-from motivic.formats.notebook import Tunes
-from motivic.melody import model as models
 from motivic.melody import wishes as ranks
 from motivic.melody.decode import Decoder, row_batches, tidy
-from motivic.melody.repeats import Repeats
 from motivic.melody.tuning import TEMPERATURE
-from motivic.melody.view import View
+from motivic.melody.vae import model as models
 from motivic.melody.walk import Latents
 from motivic.melody.wishes import Wishes
-from motivic.models.folder import Folder
 from motivic.music import Bar, Key, Meter, Tune
 from motivic.music.note import DEFAULT_VELOCITY
+from motivic.render.notebook import Tunes
+from motivic.runtime.folder import Folder
 
 MOST_BARS = 10_000
 
@@ -55,9 +56,9 @@ def sample(
 
     start = Fraction(0)
     grid = Grid.of([Bar(index * meter.length, meter) for index in range(count)])
-    cues = beat_cues(grid, [(start, key)])
+    cues = beat_conditioning(grid, [(start, key)])
     mark_ending(cues, grid)
-    view = View((low + high) / 2)
+    view = PitchWindow((low + high) / 2)
     wishes = Wishes(grid.usable, low, high)
     tonics = (wishes.pitches % 12 == key.tonic.pitch_class) & view.shows(wishes.pitches)
     if not tonics.any():

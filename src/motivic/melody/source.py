@@ -6,12 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from motivic import arguments
-from motivic.concepts import Concept, Grid
-from motivic.concepts.cues import beat_cues, key_cues, meter_cues
-from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Floats, Ints
-from motivic.harmony import hearing
-from motivic.melody.network import Network, Posterior
-from motivic.melody.view import View
+from motivic.arrays import Bools, Floats, Ints
+from motivic.concepts.concept import Concept
+from motivic.concepts.conditioning import beat_conditioning, key_conditioning, meter_conditioning
+from motivic.concepts.grid import Grid
+from motivic.concepts.pitch_window import PitchWindow
+from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS
+from motivic.harmony import recognition
+from motivic.melody.vae.network import Network, Posterior
 from motivic.music import Chord, Note, Tune, value_at
 from motivic.music.track import pitched
 
@@ -31,7 +33,7 @@ class Source:
         self.pitches = self.symbols[self.onsets] - PITCH
         self.low, self.high = min(pitches := self.pitches.tolist()), max(pitches)
         self._labels: dict[Concept, Ints] = {}
-        self.view = View((self.low + self.high) / 2)
+        self.view = PitchWindow((self.low + self.high) / 2)
 
     @cached_property
     def note(self) -> Ints:
@@ -67,19 +69,19 @@ class Source:
         tune = self.tune
         if any(chord.root for chord in tune.chords) or not pitched(tune.accompaniment):
             return tune.chords
-        return hearing.sounding(tune)[0]
+        return recognition.sounding(tune)[0]
 
     @cached_property
     def cues(self) -> Floats:
-        """(beats, CUES) Meter, key and chords."""
-        return beat_cues(self.grid, self.tune.keys, self.chords)
+        """(beats, CONDITIONING_SIZE) Meter, key and chords."""
+        return beat_conditioning(self.grid, self.tune.keys, self.chords)
 
     @cached_property
     def palette(self) -> Bools:
         """(beats, 12) The pitch classes of the key, and the tune's chromatic ones nearby."""
         bar = self.grid.bar
         beats, classes = self.onsets // SLOTS, self.pitches % 12
-        scale = key_cues(self.grid, self.tune.keys)[:, :12] > 0
+        scale = key_conditioning(self.grid, self.tune.keys)[:, :12] > 0
         if self.tune.key_estimated:
             # The neighbouring keys differ in a scale's fourth or seventh. Unless the tune
             # sounds one of those, the estimate can't vouch for it.
@@ -109,22 +111,24 @@ class Source:
             self._labels[concept] = concept.extract(self.symbols)
         return self._labels[concept]
 
-    def tokens(self, view: View, concept: Concept, *, rest: bool) -> tuple[Ints, Ints]:
+    def tokens(self, view: PitchWindow, concept: Concept, *, rest: bool) -> tuple[Ints, Ints]:
         """What a VAE models and is given: labels and nothing or, with `rest`, notes and labels."""
         labels = view.label_tokens(concept)[self.labels(concept)]
         return (view.tokens[self.symbols], labels) if rest else (labels, 0 * labels)
 
-    def encode(self, network: Network, view: View, concept: Concept, *, rest: bool) -> Posterior:
+    def encode(
+        self, network: Network, view: PitchWindow, concept: Concept, *, rest: bool
+    ) -> Posterior:
         return encode([self], network, view, concept, rest)[0]
 
 
 def encode(
-    sources: Sequence[Source], network: Network, view: View, concept: Concept, rest: bool
+    sources: Sequence[Source], network: Network, view: PitchWindow, concept: Concept, rest: bool
 ) -> list[Posterior]:
     """Each source's posterior, from one run of the network if they are equally long."""
     if len({source.grid.beats for source in sources}) > 1:
         return [source.encode(network, view, concept, rest=rest) for source in sources]
     tokens, given = np.array([s.tokens(view, concept, rest=rest) for s in sources]).swapaxes(0, 1)
-    cues = np.array([meter_cues(source.grid) for source in sources])
+    cues = np.array([meter_conditioning(source.grid) for source in sources])
     means, log_variances, span = network.encode(tokens, given, cues)
     return [Posterior(mean, log_variances[row], span) for row, mean in enumerate(means)]

@@ -8,10 +8,11 @@ from typing import Protocol
 
 import numpy as np
 
-from motivic.concepts import StepConcept
-from motivic.concepts.symbols import HOLD, NO_PITCH, PITCH, REST, Bools, Floats, Ints
+from motivic.arrays import Bools, Floats, Ints
+from motivic.concepts.concept import StepConcept
+from motivic.concepts.repeats import Repeats
+from motivic.concepts.symbols import HOLD, NO_PITCH, PITCH, REST
 from motivic.melody.moves import Moves, moves_among
-from motivic.melody.repeats import Repeats
 from motivic.melody.wishes import Wishes
 
 #: Keeps a possible future from rounding to an impossible one.

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motivic.concepts.symbols import Floats
-from motivic.melody.model import Pair
+from motivic.arrays import Floats
 from motivic.melody.remains import Lean, NoteCount, Onsets, PitchOrder, PitchSet, Rhythm
+from motivic.melody.vae.model import VaePair
 
 #: The temperature of variations and samples.
 TEMPERATURE = 0.9
@@ -96,7 +96,7 @@ PLAIN = Tuning(
 )
 
 
-def tuning_for(pair: Pair) -> Tuning:
+def tuning_for(pair: VaePair) -> Tuning:
     return PLAIN if pair.residual.fragment else TUNINGS.get(pair.concept.name, PLAIN)
 
 

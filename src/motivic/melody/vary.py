@@ -1,7 +1,6 @@
 """Concept-aware variation (ExtRes section 2.3)."""
 
 import math
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
@@ -9,19 +8,20 @@ from typing import Literal
 
 import numpy as np
 
-from motivic import arguments
+from motivic import arguments, remarks
 from motivic.arguments import FREE, Bars
-from motivic.concepts import CONCEPTS, Concept
+from motivic.concepts.concept import Concept
+from motivic.concepts.named import CONCEPTS
 from motivic.concepts.symbols import PITCH
-from motivic.errors import MotivicWarning, RequestError
-from motivic.formats.notebook import Tunes
-from motivic.melody import model as models
+from motivic.errors import RequestError
 from motivic.melody.brief import Brief, Options
 from motivic.melody.draws import Amounts, Draws
 from motivic.melody.locks import Notes
 from motivic.melody.source import Source
-from motivic.models.folder import Folder
+from motivic.melody.vae import model as models
 from motivic.music import Key, Tune
+from motivic.render.notebook import Tunes
+from motivic.runtime.folder import Folder
 
 _AMOUNT = 0.5
 #: Can be kept like a concept, though it is none: its sequence has no times.
@@ -195,4 +195,4 @@ def _why_few(concept: Concept, amounts: Amounts, options: Options) -> str:
 
 
 def _warn(message: str) -> None:
-    warnings.warn(message, MotivicWarning, stacklevel=4)
+    remarks.warn(message)

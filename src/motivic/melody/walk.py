@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motivic.concepts.symbols import HOLD, PITCH, SLOTS, Floats, Ints
-from motivic.melody.network import Network
-from motivic.melody.view import RECENT
+from motivic.arrays import Floats, Ints
+from motivic.concepts.pitch_window import RECENT
+from motivic.concepts.symbols import HOLD, PITCH, SLOTS
+from motivic.melody.vae.network import Network
 
 
 class Latents(NamedTuple):
     """Points in one latent space, a row each."""
 
     values: Floats  # rows x beats x latent size
-    #: (rows, beats) How much of each is noise, from 0 to 1. See `motivic.training.beatwise`.
+    #: (rows, beats) How much of each is noise, from 0 to 1. See `motivic.training.melody.beatwise`.
     blur: Floats
 
     @classmethod

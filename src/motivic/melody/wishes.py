@@ -8,10 +8,11 @@ from copy import copy
 
 import numpy as np
 
-from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Bools, Floats, Ints
-from motivic.melody.repeats import Repeats
+from motivic.arrays import Bools, Floats, Ints
+from motivic.concepts.pitch_window import PitchWindow
+from motivic.concepts.repeats import Repeats
+from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS
 from motivic.melody.source import Source
-from motivic.melody.view import View
 
 MUST = 0.0
 KEY = 1e-95
@@ -94,7 +95,9 @@ class Wishes:
         if low > self.pitches[0] or high < self.pitches[-1]:
             self.only_pitches((low <= self.pitches) & (self.pitches <= high), RANGE)
 
-    def in_register(self, source: Source, view: View, slots: Ints | slice = slice(None)) -> None:
+    def in_register(
+        self, source: Source, view: PitchWindow, slots: Ints | slice = slice(None)
+    ) -> None:
         """Follow the source's octave where the view is too narrow to tell the networks it."""
         if not (view.shows(source.low) and view.shows(source.high)):
             sounding = source.pitches[source.note[slots]]

@@ -52,6 +52,17 @@ class Meter:
         return f"{self.numerator}/{self.denominator}"
 
 
+class PlayedMeasure(NamedTuple):
+    """One pass through a measure of a score. A repeated measure has several."""
+
+    start: Fraction
+    end: Fraction
+    #: Its place among the written measures, from 0. Two measures may share a bar, around a repeat.
+    written: int
+    #: The bar number that the score gives it.
+    number: int
+
+
 class Bar(NamedTuple):
     """One bar. It always has its meter's full length."""
 

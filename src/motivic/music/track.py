@@ -14,6 +14,12 @@ class Event(NamedTuple):
     start: Fraction
     message: bytes
 
+    @property
+    def shapes_notes(self) -> bool:
+        """Whether it is a bend, key pressure, All Sound Off or All Notes Off."""
+        kind = self.message[0] & 0xF0
+        return kind in (0xE0, 0xA0) or (kind == 0xB0 and self.message[1] in (120, 123))
+
 
 @dataclass(frozen=True, slots=True)
 class Track:

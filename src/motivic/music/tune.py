@@ -2,19 +2,19 @@
 
 import os
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import chain, starmap
 from operator import itemgetter
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from motivic.errors import RequestError
 from motivic.music.chord import Chord
 from motivic.music.key import Key, estimate_key
 from motivic.music.lyrics import Syllable, carried
-from motivic.music.meter import Bar, Meter
+from motivic.music.meter import Bar, Meter, PlayedMeasure
 from motivic.music.note import Note, exact
 from motivic.music.track import Event, Track
 
@@ -55,6 +55,18 @@ class Change(NamedTuple):
     residual_distance: float
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class SourceFile:
+    """The file that a tune came from. Writing the tune in the same format edits this file."""
+
+    data: bytes
+    format: str
+    #: The options that `read` was given.
+    options: Mapping[str, Any]
+    #: The tune as it was read. What differs from this is what has to be edited.
+    reading: "Tune"
+
+
 @dataclass(frozen=True, repr=False)
 class Tune:
     """A melody: notes in order, never overlapping, with repeats played out.
@@ -91,6 +103,11 @@ class Tune:
     key_estimated: bool = field(default=False, compare=False)
     #: What a user should know about the reading, such as which part was chosen.
     remarks: tuple[str, ...] = field(default=(), compare=False)
+    #: The composer, the copyright and the like, as (role, text).
+    credits: tuple[tuple[str, str], ...] = field(default=(), compare=False)
+    #: The measures of a MusicXML or ABC score, in playing order.
+    measures: tuple[PlayedMeasure, ...] = field(default=(), compare=False)
+    source: SourceFile | None = field(default=None, compare=False)
     #: Set on the results of `vary`.
     change: Change | None = field(default=None, compare=False)
 
@@ -181,6 +198,8 @@ class Tune:
                 s._replace(start=s.start - start) for s in self.lyrics if start <= s.start < end
             ),
             sections=(),
+            measures=(),
+            source=None,
             closing_rest=False,
             written_pickup=self.has_pickup and not start,
             change=None,
@@ -217,7 +236,7 @@ class Tune:
         write(self, path, force=force)
 
     def _repr_html_(self) -> str:
-        from motivic.formats.notebook import tune_html
+        from motivic.render.notebook import tune_html
 
         return tune_html(self)
 

@@ -8,17 +8,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motivic.concepts import Grid
-from motivic.concepts.cues import CUES, METER, beat_cues
-from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, Floats, Ints, sounding_pitches
-from motivic.melody.model import Pair
-from motivic.melody.view import View
+from motivic.arrays import Floats, Ints
+from motivic.concepts.conditioning import CONDITIONING_SIZE, METER, beat_conditioning
+from motivic.concepts.grid import Grid
+from motivic.concepts.pitch_window import PitchWindow
+from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, sounding_pitches
+from motivic.melody.vae.model import VaePair
 from motivic.music import Key, Tune
 
 #: The beats of a bar that count.
 BEATS = 6
 _CENTRE = 72
-_VIEW = View(_CENTRE)
+_VIEW = PitchWindow(_CENTRE)
 #: How far a plain beat is from none, and twice as far as from a dotted one.
 _METER = 5.0
 _BATCH = 2048
@@ -39,7 +40,9 @@ class Barred(NamedTuple):
         grid = Grid.of(tune.bars, tune.notes)
         firsts = np.flatnonzero(np.diff(grid.bar, prepend=-1))
         facts = np.array([tune.first_bar, tune.key.fifths])
-        return cls(grid.symbols.reshape(-1, SLOTS), beat_cues(grid)[:, METER], firsts, facts)
+        return cls(
+            grid.symbols.reshape(-1, SLOTS), beat_conditioning(grid)[:, METER], firsts, facts
+        )
 
     @property
     def lengths(self) -> Ints:
@@ -59,7 +62,7 @@ class BarVectors(NamedTuple):
     steps: Floats
 
 
-def bar_vectors(barred: Barred, pair: Pair) -> BarVectors:
+def bar_vectors(barred: Barred, pair: VaePair) -> BarVectors:
     concept, network = pair.concept.for_key(Key(int(barred.facts[1]))), pair.extraction
     symbols = barred.symbols.ravel().astype(np.int64)
     # A bar that opens in silence is the same whether or not the rest began before it.
@@ -84,7 +87,7 @@ def bar_vectors(barred: Barred, pair: Pair) -> BarVectors:
     for length in np.unique(barred.lengths).tolist():
         bars = np.flatnonzero(barred.lengths == length)
         for batch in np.array_split(bars, len(bars) // _BATCH + 1):
-            cues = np.zeros((len(batch), length, CUES), np.float32)
+            cues = np.zeros((len(batch), length, CONDITIONING_SIZE), np.float32)
             cues[..., METER] = barred.meter[barred.firsts[batch, None] + range(length)]
             own = tokens[batch, : SLOTS * length]
             latents[batch, :length, 1:] = network.encode(own, 0 * own, cues).mean

@@ -5,14 +5,14 @@ from typing import Literal
 
 import numpy as np
 
-from motivic.concepts import Concept
-from motivic.concepts.symbols import Floats
+from motivic.arrays import Floats
+from motivic.concepts.concept import Concept
+from motivic.concepts.pitch_window import PitchWindow
 from motivic.errors import RequestError
-from motivic.melody import model as models
 from motivic.melody.source import Source
-from motivic.melody.view import View
-from motivic.models.folder import Folder
+from motivic.melody.vae import model as models
 from motivic.music import Tune
+from motivic.runtime.folder import Folder
 
 
 def distance(
@@ -39,7 +39,7 @@ def distance(
         raise RequestError(f"space must be 'concept' or 'residual', not {space!r}")
     trained, extraction, residual = models.load(concept, model)
     sources, rest = (Source(a), Source(b)), space == "residual"
-    view = View(sum(source.low + source.high for source in sources) / 4)
+    view = PitchWindow(sum(source.low + source.high for source in sources) / 4)
     pickups = [int((source.grid.bar < source.tune.has_pickup).sum()) for source in sources]
     network = residual if rest else extraction
     means = [s.encode(network, view, trained.for_key(s.tune.key), rest=rest).mean for s in sources]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from motivic.concepts.symbols import Floats, Ints
+from motivic.arrays import Floats, Ints
 
 
 def edit_distance(first: Sequence[int], second: Sequence[int]) -> float:

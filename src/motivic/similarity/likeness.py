@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from motivic.concepts.symbols import Floats
-from motivic.melody.model import Model
+from motivic.arrays import Floats
+from motivic.melody.vae.model import Model
 from motivic.similarity.bars import Barred, bar_vectors
 
 _CONCEPTS = {"rhythm": 0.3, "contour": 0.4, "skeleton": 0.3}

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from motivic import arguments
-from motivic.concepts.symbols import Bools, Floats, Ints
+from motivic.arrays import Bools, Floats, Ints
 from motivic.errors import RequestError
-from motivic.formats.files import PathLike, save_svg
-from motivic.melody.model import Model
-from motivic.models.folder import Folder
+from motivic.io.files import PathLike, save_svg
+from motivic.melody.vae.model import Model
 from motivic.music import Note, Tune
+from motivic.runtime.folder import Folder
 from motivic.similarity.bars import Barred
 from motivic.similarity.edits import Sequences
 from motivic.similarity.likeness import along, bar_likeness, blocks, passage_likeness

@@ -7,10 +7,10 @@ from itertools import cycle
 
 import numpy as np
 
-from motivic.concepts.symbols import Floats
-from motivic.formats.colours import COLOURS
-from motivic.formats.notation.text import one_line
+from motivic.arrays import Floats
+from motivic.io.text import one_line
 from motivic.music import Tune
+from motivic.render.colours import COLOURS
 from motivic.similarity.occurrence import Occurrence
 
 _MARGIN, _TOP, _ROLL, _PLOT = 30, 60, 860, 380

@@ -10,17 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from motivic import arguments, formats
-from motivic.concepts import Concept
-from motivic.concepts.symbols import Floats
+from motivic.arrays import Floats
+from motivic.concepts.concept import Concept
 from motivic.errors import ModelError, ReadError, RequestError
-from motivic.formats.files import PathLike, expanded, shown, stamp
-from motivic.library import cache
-from motivic.library.cache import Contents, Digest
+from motivic.io import cache
+from motivic.io.cache import Contents, Digest
+from motivic.io.files import PathLike, expanded, shown, stamp
 from motivic.library.files import files_under
 from motivic.library.reading import Reader, parse_surely, read_each, top_of, warn_of
-from motivic.melody.model import Model
-from motivic.models.folder import Folder
+from motivic.melody.vae.model import Model
 from motivic.music import Tune
+from motivic.runtime.folder import Folder
 from motivic.similarity import store
 from motivic.similarity.bars import BEATS, Barred, bar_vectors
 from motivic.similarity.store import Entry

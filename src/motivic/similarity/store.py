@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from motivic.errors import ModelError
-from motivic.formats.files import make_folder, shown
+from motivic.io.files import make_folder, shown
 
 FORMAT = 1
 #: "Motv", which tells an index from any other database.

@@ -10,10 +10,10 @@ from pydantic import Field
 
 from motivic import arguments, formats
 from motivic.chords.accompaniment import accompanied
-from motivic.formats import svg
 from motivic.formats.abc.book import find_tunes
+from motivic.remarks import collect
+from motivic.render import svg
 from motivic.studio.project import Keeper, Project, parse_project
-from motivic.studio.remarks import remarks
 from motivic.studio.tunes import Data, Midi, Text, TuneData
 
 router = APIRouter(prefix="/api")
@@ -58,7 +58,7 @@ def read(
     downbeat: float | None = None,
 ) -> Reading:
     """The melody of a MIDI, MusicXML or ABC file, which is the request's body."""
-    with remarks() as doubts:
+    with collect() as doubts:
         tune = formats.parse(data, part=part, tempo=tempo, meter=meter, downbeat=downbeat)
     names = [entry.title for entry in find_tunes(data)] if formats.detect(data) == "abc" else []
     if len(names) < 2:
@@ -82,7 +82,7 @@ class Recording(Data):
 @router.post("/record")
 def record(asked: Recording) -> Reading:
     """The melody of notes that were played to a click."""
-    with remarks() as said:
+    with collect() as said:
         tune = formats.played(asked.notes, asked.tempo, asked.meter)
     return Reading(tune=TuneData.of(tune), remarks=said)
 

@@ -9,8 +9,8 @@ from pydantic import Field
 import motivic
 from motivic.chords.voicing import UNDER_A_MELODY, voiced
 from motivic.music import Chord
+from motivic.remarks import collect
 from motivic.studio.project import ConceptName, Share
-from motivic.studio.remarks import remarks
 from motivic.studio.tunes import ChordData, Data, Text, TuneData
 
 router = APIRouter(prefix="/api")
@@ -46,7 +46,7 @@ class Varying(Data):
 def vary(asked: Varying) -> Tunes:
     """Variations, least changed first, without the other tracks, which are the source's."""
     options = asked.model_dump(exclude={"tune"}, exclude_defaults=True)
-    with remarks() as said:
+    with collect() as said:
         found = motivic.vary(asked.tune.tune(), **options)
     tunes = [TuneData.of(replace(tune, accompaniment=(), events=())) for tune in found]
     return Tunes(tunes=tunes, remarks=said)
@@ -88,7 +88,7 @@ class Harmonizing(Data):
 
 @router.post("/harmonize")
 def harmonize(asked: Harmonizing) -> Tunes:
-    with remarks() as said:
+    with collect() as said:
         found = motivic.harmonize(asked.tune.tune(), **asked.model_dump(exclude={"tune"}))
     return Tunes(tunes=[*map(TuneData.of, found)], remarks=said)
 

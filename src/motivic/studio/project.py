@@ -13,7 +13,7 @@ from pydantic import AfterValidator, Field
 
 from motivic.errors import MotivicError, ReadError
 from motivic.formats import naming
-from motivic.formats.files import load, save
+from motivic.io.files import load, save
 from motivic.studio.tunes import ChordData, Data, Tempo, Text, Time, TuneData
 
 FORMAT = 1

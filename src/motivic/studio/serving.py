@@ -11,7 +11,7 @@ import uvicorn
 
 import motivic
 from motivic.errors import MotivicError
-from motivic.formats.files import expanded
+from motivic.io.files import expanded
 from motivic.music import Tune
 from motivic.studio.app import make_app
 

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 
-class Check(NamedTuple):
+class ValidationMetrics(NamedTuple):
     """A run's figures at one step."""
 
     step: int
@@ -27,7 +27,7 @@ class Check(NamedTuple):
     accuracy: float
 
 
-def best_check(checks: Sequence[Check]) -> Check:
+def best_check(checks: Sequence[ValidationMetrics]) -> ValidationMetrics:
     return min(checks, key=lambda check: check.loss)
 
 
@@ -35,11 +35,11 @@ def best_check(checks: Sequence[Check]) -> Check:
 class Run:
     network: nn.Module
     optimizers: Sequence[Optimizer]
-    checks: list[Check] = field(default_factory=list)
+    checks: list[ValidationMetrics] = field(default_factory=list)
     #: The weights at the check with the lowest validation loss.
     best: dict[str, Tensor] = field(default_factory=dict)
 
-    def record(self, check: Check) -> None:
+    def record(self, check: ValidationMetrics) -> None:
         self.checks.append(check)
         if best_check(self.checks) is check:
             self.best = {name: value.clone() for name, value in self.network.state_dict().items()}
@@ -64,7 +64,9 @@ class Run:
             groups[group][name] = value
         self.network.load_state_dict(groups["weights"])
         self.best = groups["best"]
-        self.checks = [Check(*row) for row in json.loads(bytes(groups["run"]["checks"].tolist()))]
+        self.checks = [
+            ValidationMetrics(*row) for row in json.loads(bytes(groups["run"]["checks"].tolist()))
+        ]
         for number, optimizer in enumerate(self.optimizers):
             prefix = f"optimizer {number} "
             state = {int(g.split()[2]): held for g, held in groups.items() if g.startswith(prefix)}

@@ -18,10 +18,10 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from motivic.errors import ModelError
-from motivic.formats.files import make_folder, save, shown
-from motivic.training.checkpoint import Check, Run, best_check
+from motivic.io.files import make_folder, save, shown
+from motivic.training.checkpoint import Run, ValidationMetrics, best_check
+from motivic.training.distributed import Distributed
 from motivic.training.optimizers import optimizers
-from motivic.training.team import Team
 
 #: The most work that a kill can lose.
 _SECONDS_BETWEEN_CHECKS = 120
@@ -29,7 +29,7 @@ _SECONDS_BETWEEN_CHECKS = 120
 _STEPS_BETWEEN_CHECKS = 20
 
 Clock: TypeAlias = Callable[[], float]
-Watch: TypeAlias = Callable[[float, Check], None]
+Watch: TypeAlias = Callable[[float, ValidationMetrics], None]
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,14 @@ class Schedule:
 
 
 class Figures(NamedTuple):
-    """The validation figures of a `Check`."""
+    """The validation figures of a `ValidationMetrics`."""
 
     loss: float
     divergence: float = 0
     accuracy: float = 0
 
 
-class Lesson(Protocol):
+class Task(Protocol):
     """What a network is to learn."""
 
     def loss(
@@ -70,14 +70,14 @@ class Lesson(Protocol):
 
 def train(
     network: nn.Module,
-    lesson: Lesson,
+    lesson: Task,
     schedule: Schedule,
     checkpoint: Path,
-    team: Team,
+    team: Distributed,
     *,
     clock: Clock = time.perf_counter,
     watch: Watch = lambda progress, latest: None,
-) -> list[Check]:
+) -> list[ValidationMetrics]:
     """Train, going on from `checkpoint` if it exists, and leave the network at its best check."""
 
     @torch.no_grad()
@@ -95,7 +95,7 @@ def train(
         except (SafetensorError, LookupError, TypeError, ValueError, RuntimeError) as error:
             raise ModelError(f"the checkpoint {shown(checkpoint)} is damaged: delete it") from error
     else:
-        run.record(Check(0, 0, None, *validate()))
+        run.record(ValidationMetrics(0, 0, None, *validate()))
         if team.leads:
             make_folder(checkpoint.parent)
 
@@ -124,7 +124,7 @@ def train(
         due = int(progress * schedule.checks) > int(checked * schedule.checks)
         due = due and (len(losses) >= _STEPS_BETWEEN_CHECKS or progress == 1)
         if team.leads and (due or seconds > run.checks[-1].seconds + _SECONDS_BETWEEN_CHECKS):
-            run.record(Check(step, seconds, fmean(losses), *validate()))
+            run.record(ValidationMetrics(step, seconds, fmean(losses), *validate()))
             save(run.to_bytes(), checkpoint, force=True)
             checked, losses = progress, []
         watch(progress, run.checks[-1])
@@ -152,7 +152,7 @@ def progress_bar(title: str, *, quiet: bool) -> Iterator[Watch]:
     layout = "{desc} {percentage:3.0f}% |{bar:16}| {elapsed}<{remaining}{postfix}"
     with tqdm(desc=title, total=100, bar_format=layout, mininterval=2, disable=quiet) as bar:
 
-        def watch(progress: float, latest: Check) -> None:
+        def watch(progress: float, latest: ValidationMetrics) -> None:
             right = f", {latest.accuracy:.1%} right" if latest.accuracy else ""
             bar.set_postfix_str(f"validation loss {latest.loss:.3f}{right}", refresh=False)
             bar.update(int(100 * progress) - bar.n)

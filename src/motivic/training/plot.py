@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from matplotlib.figure import Figure
 
-from motivic.training.checkpoint import Check, best_check
+from motivic.training.checkpoint import ValidationMetrics, best_check
 
 PLOT = "loss.png"
 
 
-def loss_plot(runs: Mapping[str, Sequence[Check]], unit: str) -> bytes:
+def loss_plot(runs: Mapping[str, Sequence[ValidationMetrics]], unit: str) -> bytes:
     """A PNG with a panel for each network."""
     columns = min(len(runs), 2)
     rows = -(-len(runs) // columns)

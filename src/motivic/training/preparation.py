@@ -7,8 +7,8 @@ from pathlib import Path
 
 from motivic import arguments
 from motivic.errors import RequestError
-from motivic.formats.files import check_empty, shown
-from motivic.models.folder import MANIFEST, UNFINISHED
+from motivic.io.files import check_empty, shown
+from motivic.runtime.folder import MANIFEST, UNFINISHED
 
 _MOST_MINUTES = 1_000_000
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from motivic.errors import ReadError
 from motivic.formats.abc.fields import read_text
 from motivic.formats.abc.tokens import has_barline, is_prose, tokenize
-from motivic.formats.notation.text import decode
+from motivic.io.text import decode
 
 MAX_LINES = 1_000_000
 UTF8_DIRECTIVE = "%%abc-charset utf-8"

@@ -9,7 +9,7 @@ from fractions import Fraction
 from motivic.errors import ReadError
 from motivic.formats.notation.measures import written_meter
 from motivic.formats.notation.repeats import check_played
-from motivic.formats.notation.text import one_line, quoted
+from motivic.io.text import one_line, quoted
 from motivic.music import Key, Meter
 from motivic.music.key import MODE_WORDS, MODES
 from motivic.music.note import Spelling

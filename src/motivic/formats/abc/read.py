@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from motivic.errors import ReadError
 from motivic.formats.abc.book import UTF8_DIRECTIVE, Entry, find_tunes
 from motivic.formats.abc.tune import TuneReader
-from motivic.formats.notation.text import one_line, quoted
-from motivic.formats.score import Score
+from motivic.io.text import one_line, quoted
+from motivic.music.score import Score
 
 _MOST_CHOICES_LISTED = 12
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from motivic.errors import ReadError
-from motivic.formats.notation.text import quoted
+from motivic.io.text import quoted
 
 Token = re.Match[str]
 

@@ -18,8 +18,8 @@ from motivic.formats.notation.measures import (
     check_limit,
 )
 from motivic.formats.notation.repeats import check_played, playing_order
-from motivic.formats.notation.text import quoted
-from motivic.formats.score import Score
+from motivic.io.text import quoted
+from motivic.music.score import Score
 
 _CLEF_SHIFTS = {"+8": 12, "-8": -12, "+15": 24, "-15": -24}
 _DRUM_CHANNEL = 10

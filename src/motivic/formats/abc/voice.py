@@ -22,10 +22,10 @@ from motivic.formats.notation.measures import (
     sign_named,
     sounding_signature,
 )
-from motivic.formats.notation.text import quoted
-from motivic.formats.score import MAX_BARS
+from motivic.io.text import quoted
 from motivic.music import Chord, Meter
 from motivic.music.note import DEFAULT_VELOCITY, STEPS
+from motivic.music.score import MAX_BARS
 from motivic.music.tune import ZERO
 
 #: The time that a bare `(p` puts its notes in, where that does not depend on the meter.

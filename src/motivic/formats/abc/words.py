@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from motivic.formats.abc.fields import read_text
 from motivic.formats.notation.measures import MAX_VERSES, Sung, WrittenNote
-from motivic.formats.notation.text import one_line
+from motivic.io.text import one_line
 from motivic.music import Syllable
 
 _PIECE = re.compile(r"((?:\\.|[^\s\\_*|-])++)(-?)|([-_*|])")

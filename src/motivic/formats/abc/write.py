@@ -11,7 +11,7 @@ from motivic.formats.abc.book import UTF8_DIRECTIVE
 from motivic.formats.abc.fields import ACCIDENTALS
 from motivic.formats.notation.layout import Item, WrittenBar, lay_out, uses_bass_clef
 from motivic.formats.notation.rhythm import Piece, note_value
-from motivic.formats.notation.text import one_line
+from motivic.io.text import one_line
 from motivic.music import Key, Meter, Syllable, Tune
 
 _UNIT = Fraction(1, 2)

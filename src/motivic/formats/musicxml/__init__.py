@@ -1,6 +1,19 @@
 """MusicXML, plain or compressed."""
 
-from motivic.formats.musicxml.read import parse
-from motivic.formats.musicxml.write import render
+from typing import TYPE_CHECKING
+
+from motivic import lazy
+
+if TYPE_CHECKING:
+    from motivic.formats.musicxml.read import parse
+    from motivic.formats.musicxml.write import render
 
 __all__ = ["parse", "render"]
+
+__getattr__ = lazy.exports(
+    __name__,
+    {
+        "parse": "read",
+        "render": "write",
+    },
+)

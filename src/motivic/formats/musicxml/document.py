@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from motivic.errors import ReadError
-from motivic.formats.notation.text import decode_likeliest, quoted
+from motivic.io.text import decode_likeliest, quoted
 
 MAX_UNPACKED_BYTES = 100_000_000
 MAX_DEPTH = 100

@@ -28,11 +28,11 @@ from motivic.formats.notation.measures import (
     sounding_signature,
     written_meter,
 )
-from motivic.formats.notation.text import one_line, quoted
-from motivic.formats.score import MAX_QUARTERS
+from motivic.io.text import one_line, quoted
 from motivic.music import Meter
 from motivic.music.key import MODES
 from motivic.music.note import DEFAULT_VELOCITY, STEPS
+from motivic.music.score import MAX_QUARTERS
 from motivic.music.tune import ZERO
 
 _MODES = {name: name for name in MODES} | {"ionian": "major", "aeolian": "minor"}

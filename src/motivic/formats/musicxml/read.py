@@ -11,9 +11,9 @@ from motivic.formats.musicxml.voices import separate
 from motivic.formats.notation.assemble import assemble
 from motivic.formats.notation.measures import MAX_PARTS, Measure, Voice, check_limit
 from motivic.formats.notation.repeats import playing_order
-from motivic.formats.notation.text import one_line
-from motivic.formats.score import MAX_BARS, Score
+from motivic.io.text import one_line
 from motivic.music import Meter
+from motivic.music.score import MAX_BARS, Score
 
 
 def parse(data: bytes) -> Score:

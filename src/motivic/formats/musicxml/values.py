@@ -6,7 +6,7 @@ from functools import lru_cache
 from xml.etree.ElementTree import Element
 
 from motivic.errors import ReadError
-from motivic.formats.notation.text import quoted
+from motivic.io.text import quoted
 
 _NAMES = "maxima long breve whole half quarter eighth 16th 32nd 64th 128th 256th 512th 1024th"
 #: Each note type's length in quarter notes.

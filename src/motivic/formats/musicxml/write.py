@@ -11,7 +11,7 @@ from motivic.formats.musicxml.values import FORTE, TYPES
 from motivic.formats.notation.dynamics import VELOCITIES
 from motivic.formats.notation.layout import Item, WrittenBar, lay_out, uses_bass_clef
 from motivic.formats.notation.rhythm import Piece, note_value
-from motivic.formats.notation.text import one_line
+from motivic.io.text import one_line
 from motivic.music import Chord, Meter, Syllable, Tune
 from motivic.music.chord import Tone, Tones, nearest_quality
 from motivic.music.note import DEFAULT_VELOCITY, Spelling

@@ -19,8 +19,8 @@ from motivic.formats.notation.measures import (
     meter_of,
 )
 from motivic.formats.notation.repeats import check_played
-from motivic.formats.score import Part, Score
 from motivic.music import Chord, Meter, Note, Syllable, Track
+from motivic.music.score import Part, Score
 from motivic.music.tune import ZERO, tidy
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from motivic.formats.notation.measures import Measure, Sign, check_limit
-from motivic.formats.score import MAX_BARS
+from motivic.music.score import MAX_BARS
 
 
 @dataclass(slots=True)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import torch
 
-from motivic.chords.model import NETWORK, WORDS, ChordModel, graph_file
-from motivic.chords.situation import AFTER, BEFORE
-from motivic.chords.vocabulary import Vocabulary
-from motivic.models.folder import SEEN
+from motivic.chords.language.context import AFTER, BEFORE
+from motivic.chords.language.model import NETWORK, WORDS, ChordModel, graph_file
+from motivic.chords.language.vocabulary import Vocabulary
+from motivic.runtime.folder import SEEN
 from motivic.training.chords.network import ChordNetwork, Shape
 from motivic.training.graphs import example, to_onnx, weights_of
 

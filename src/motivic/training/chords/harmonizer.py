@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from motivic.chords.harmonizer import GRAPH, STYLES, Harmonizer
-from motivic.chords.melody_view import CHORDS, FEATURES, TRIADS, MelodyView
-from motivic.harmony import sounds
+from motivic.chords.harmonization.features import CHORDS, FEATURES, TRIADS, MelodyView
+from motivic.chords.harmonization.model import GRAPH, STYLES, Harmonizer
+from motivic.harmony import chord_ids
 from motivic.music import Tune
 from motivic.training.graphs import example, to_onnx
 from motivic.training.loop import Figures
@@ -79,7 +79,7 @@ class LeadSheets:
             shift = random.choice([5, 7])
             turned = np.roll(features[row, :, :36].reshape(beats, 3, 12), shift, 2)
             features[row, :, :36] = turned.reshape(beats, 36)
-            chords[row] = sounds.transposed(chords[row], shift)
+            chords[row] = chord_ids.transposed(chords[row], shift)
         style = self.styles[middles] * (random.random(rows) < _STYLED * (not plain))
         return [*map(torch.from_numpy, (features, style, chords))]
 

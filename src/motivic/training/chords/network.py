@@ -11,9 +11,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from motivic.chords.situation import AFTER, BEFORE, LEAD_UP
-from motivic.chords.vocabulary import Vocabulary
-from motivic.harmony import sounds
+from motivic.chords.language.context import AFTER, BEFORE, LEAD_UP
+from motivic.chords.language.vocabulary import Vocabulary
+from motivic.harmony import chord_ids
 
 #: Where the neighbours lie that an embedding has to predict.
 NEIGHBOURS = (-1, 1)
@@ -67,7 +67,7 @@ class Answers(nn.Module):
     def __init__(self, vocabulary: Vocabulary, depth: int) -> None:
         super().__init__()
         self.depth, self.encoder = depth, Encoder(depth + 1, unit=False)
-        features = sounds.features(12 * vocabulary.shapes)
+        features = chord_ids.features(12 * vocabulary.shapes)
         prior = np.log([*vocabulary.songs.values()], dtype=np.float32)
         self.register_buffer("features", torch.from_numpy(features), persistent=False)
         self.register_buffer("prior", torch.from_numpy(prior), persistent=False)
@@ -83,7 +83,7 @@ class Answers(nn.Module):
 
 
 class Context(nn.Module):
-    """Each entry's probability in a `Situation`: from harmony, or as an earlier chord again."""
+    """Each entry's probability in a `ChordContext`: from harmony, or as an earlier chord again."""
 
     def __init__(self, shape: Shape, vocabulary: Vocabulary) -> None:
         super().__init__()

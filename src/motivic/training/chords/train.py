@@ -9,24 +9,24 @@ from typing import NamedTuple
 
 import torch
 
-from motivic.chords.model import NETWORK, ChordModel
-from motivic.chords.songs import Song, read_songs
-from motivic.chords.vocabulary import Vocabulary
+from motivic.chords.language.model import NETWORK, ChordModel
+from motivic.chords.language.vocabulary import Vocabulary
+from motivic.chords.retrieval.songs import Song, read_songs
 from motivic.corpus.split import split
 from motivic.errors import RequestError
-from motivic.evaluation.chord_prediction import baseline, prediction
+from motivic.evaluation.chords.prediction import baseline, prediction
 from motivic.evaluation.results import Table
-from motivic.formats.files import PathLike, expanded, save
-from motivic.models.folder import UNFINISHED, Folder
+from motivic.io.files import PathLike, expanded, save
+from motivic.runtime.folder import UNFINISHED, Folder
 from motivic.training import loop
-from motivic.training.checkpoint import Check, best_check
+from motivic.training.checkpoint import ValidationMetrics, best_check
 from motivic.training.chords.export import export, imported
-from motivic.training.chords.lesson import Harmony, Places
 from motivic.training.chords.network import ChordNetwork, Shape
+from motivic.training.chords.task import Harmony, Places
+from motivic.training.distributed import Distributed, assembled
 from motivic.training.plot import PLOT, loss_plot
 from motivic.training.preparation import budget, check_out, checked_seed, tell
 from motivic.training.report import Report
-from motivic.training.team import Team, assembled
 
 SCHEDULE = loop.Schedule(learning_rate=4e-3, weight_decay=0.3)
 #: A small folder is soon learned by heart, so a network that already works moves slowly.
@@ -38,7 +38,7 @@ _FEWEST_CHANGES = 4
 @dataclass(frozen=True)
 class ChordReport(Report):
     #: The validation figures at the step that was kept.
-    kept: Check
+    kept: ValidationMetrics
     #: The next chord's perplexity on the test songs, beside a 4-gram model's. Empty without any.
     prediction: Table
 
@@ -104,12 +104,12 @@ def fit(
     shares: Sequence[float],
     schedule: loop.Schedule,
     checkpoints: Path,
-    team: Team,
+    team: Distributed,
     *,
     base: ChordModel | None = None,
     clock: loop.Clock = time.perf_counter,
     watch: loop.Watch = lambda progress, latest: None,
-) -> tuple[ChordNetwork, list[Check]]:
+) -> tuple[ChordNetwork, list[ValidationMetrics]]:
     """Train on songs that are listed by style, each style with its share of the batches."""
     every = (song.changes for songs in train for song in songs)
     vocabulary = Vocabulary.of(every, base.vocabulary if base else None)

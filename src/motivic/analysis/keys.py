@@ -1,0 +1,89 @@
+"""A melody's keys: from the file's signatures where they can be trusted, else from the notes."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from fractions import Fraction
+from operator import attrgetter
+
+import numpy as np
+
+from motivic.music import Key, Note, Tune, estimate_key, value_at
+from motivic.music.score import Score
+from motivic.music.tune import ZERO, tidy
+
+#: How many notes of the accompaniment are heard when a key is judged.
+_KEY_SAMPLE = 1500
+#: How many stray notes a change of key must explain, where a bar counts for so many at most.
+_CHANGE_COST = 5
+_NOTES_IN_BAR = 6
+
+
+def find_keys(
+    score: Score, tune: Tune, others: Sequence[Note], *, written: bool
+) -> tuple[tuple[tuple[Fraction, Key], ...], bool]:
+    """The keys, and whether any was found from the notes and not from a signature.
+
+    Sequencers write C major, or a template's key, when nobody has set one. So unless the score
+    is `written` and names the mode, a signature has to agree with the notes, and the key may
+    change with no signature to say so.
+    """
+    signatures = tidy(score.signatures, (0, None))
+    others = sorted(others[:: len(others) // _KEY_SAMPLE + 1], key=attrgetter("start"))
+    unset = not score.signatures or (not written and signatures == ((ZERO, (0, None)),))
+    starts = sorted({*dict(signatures), *([] if written else _modulations(tune, others))})
+    keys, estimated = [], []
+    for start, stop in zip(starts, [*starts[1:], None], strict=True):
+        fifths, mode = value_at(signatures, start)
+        line, around = _between(tune.notes, start, stop), _between(others, start, stop)
+        key = Key(fifths, mode) if mode else estimate_key(line, around, fifths=fifths)
+        doubted = False
+        if not (written and mode) and (line or around):
+            heard = estimate_key(line, around)
+            doubted = unset or _contradict([*line, *around], key, heard)
+            key = heard if doubted else key
+        keys.append((start, key))
+        estimated.append(doubted)
+    return tidy(keys, Key()), any(estimated)
+
+
+def _between(notes: Sequence[Note], start: Fraction, stop: Fraction | None) -> Sequence[Note]:
+    first = bisect_left(notes, start, key=attrgetter("start"))
+    return notes[
+        first : None if stop is None else bisect_left(notes, stop, key=attrgetter("start"))
+    ]
+
+
+def _contradict(notes: Sequence[Note], stated: Key, heard: Key) -> bool:
+    """Whether many notes lie outside the stated key, and few outside the one that is heard."""
+
+    def strays(key: Key) -> int:
+        leading = {(key.tonic.pitch_class - 1) % 12} if key.mode == "minor" else set()
+        allowed = key.scale | leading
+        return sum(note.pitch % 12 not in allowed for note in notes)
+
+    return strays(stated) >= max(3, 0.12 * len(notes), 4 * strays(heard))
+
+
+def _modulations(tune: Tune, others: Sequence[Note]) -> list[Fraction]:
+    """The barlines at which the notes move to another scale (Viterbi over the twelve)."""
+    starts = [bar.start for bar in tune.bars]
+    notes = np.array([(float(note.start), note.pitch % 12) for note in (*tune.notes, *others)])
+    bars = np.searchsorted([float(start) for start in starts], notes[:, 0], "right") - 1
+    counts = np.zeros((len(starts), 12))
+    np.add.at(counts, (bars, notes[:, 1].astype(int)), 1)
+    counts *= _NOTES_IN_BAR / np.maximum(counts.sum(1, keepdims=True), _NOTES_IN_BAR)
+    # How far each semitone above the major tonic strays. The minor's leading note hardly does.
+    strays = np.array([0, 1, 0, 1, 0, 0, 1, 0, 0.4, 0, 1, 0])
+    costs = counts @ np.stack([np.roll(strays, tonic) for tonic in range(12)], 1)
+
+    totals, routes = np.zeros(12), []
+    for cost in costs:
+        changed = totals.min() + _CHANGE_COST
+        routes.append(np.where(totals < changed, np.arange(12), totals.argmin()))
+        totals = np.minimum(totals, changed) + cost
+    scale, changes = totals.argmin(), []
+    for start, route in zip(starts[::-1], routes[::-1], strict=True):
+        if route[scale] != scale:
+            changes.append(start)
+            scale = route[scale]
+    return changes

@@ -1,0 +1,1 @@
+"""Beats, barlines and written note values, from times as they were played."""

@@ -1,0 +1,1 @@
+"""Chords as vectors, and maps of them."""

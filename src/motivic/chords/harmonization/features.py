@@ -1,0 +1,120 @@
+"""A melody as the harmonizer hears it: beat by beat, and in the key signature of C major."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from motivic.arrays import Floats, Ints
+from motivic.concepts.conditioning import METER, beat_conditioning, in_force
+from motivic.concepts.grid import Grid
+from motivic.concepts.symbols import PITCH, SLOTS
+from motivic.harmony import chord_ids
+from motivic.harmony.chord_ids import SILENCE
+from motivic.harmony.spelling import tonic_chord
+from motivic.music import Chord, Key, Tune
+from motivic.music.chord import Tone, nearest_quality, qualities
+
+#: The harmonizer's chords are these on each root: chord `12 * i + root` has the quality `i`.
+QUALITIES = qualities("", "m", "7", "m7", "maj7", "6", "m6", "dim7", "m7b5", "aug", "sus4", "7sus4")
+CHORDS = [
+    Chord.parse(f"C{quality}").transposed(root) for quality in QUALITIES for root in range(12)
+]
+SOUNDS = np.array([*map(chord_ids.of_chord, CHORDS)])
+#: Three rows of twelve pitch classes, the meter, and five more.
+FEATURES = 36 + METER.stop + 5
+
+
+def triad(chord: Chord) -> int:
+    """A number for the root, and for major, minor, diminished, augmented or with no third."""
+    if chord.root is None:
+        return SILENCE
+    if Tone(3) in chord.tones:
+        kind = 3 if Tone(5, 1) in chord.tones and Tone(5) not in chord.tones else 0
+    elif Tone(3, -1) in chord.tones:
+        kind = 2 if Tone(5, -1) in chord.tones else 1
+    else:
+        kind = 4
+    return 12 * kind + chord.root.pitch_class
+
+
+TRIADS = np.array([*map(triad, CHORDS)])
+
+
+def number(chord: Chord) -> int:
+    """The nearest of `CHORDS` with the same triad, or `SILENCE`."""
+    if chord.root is None:
+        return SILENCE
+    kinds = zip(QUALITIES.items(), TRIADS[::12] // 12, strict=True)
+    alike = {name: tones for (name, tones), kind in kinds if kind == triad(chord) // 12}
+    return 12 * [*QUALITIES].index(nearest_quality(chord.tones, alike)) + chord.root.pitch_class
+
+
+@dataclass(frozen=True)
+class MelodyView:
+    tune: Tune
+
+    @cached_property
+    def grid(self) -> Grid:
+        return Grid.of(self.tune.bars, self.tune.notes)
+
+    @cached_property
+    def tonics(self) -> Ints:
+        """(beats,) The major tonic of the key signature."""
+        return np.array([7 * key.fifths % 12 for key in self._plain_keys])[self.key]
+
+    @cached_property
+    def key(self) -> Ints:
+        """(beats,) An index into the tune's keys."""
+        return in_force(self.grid, [start for start, _ in self.tune.keys]) - 1
+
+    def is_modal(self, key: Key) -> bool:
+        """Whether a key is another mode than major or minor, and the tune ends on its tonic."""
+        closes = self.tune.notes[-1].pitch % 12 == key.tonic.pitch_class
+        return closes and key.mode not in ("major", "minor")
+
+    @cached_property
+    def _plain_keys(self) -> list[Key]:
+        """A mode is heard as the major or minor key on its tonic, which the corpora are full of."""
+        return [
+            Key.parse(str(tonic_chord(key))) if self.is_modal(key) else key
+            for _, key in self.tune.keys
+        ]
+
+    @cached_property
+    def written(self) -> Ints:
+        """(beats,) The index of the tune's own chord, or -1 before the first."""
+        return in_force(self.grid, [chord.start for chord in self.tune.chords]) - 1
+
+    @cached_property
+    def numbers(self) -> Ints:
+        """(beats,) The tune's own chords, as `number`s in C."""
+        own = np.array([*map(number, self.tune.chords), SILENCE])[self.written]
+        return chord_ids.transposed(own, -self.tonics)
+
+    def start(self, beat: int) -> Fraction:
+        return Fraction(self.grid.ticks[SLOTS * beat], self.grid.resolution)
+
+    @cached_property
+    def features(self) -> Floats:
+        """(beats, FEATURES) What sounds through each beat, at its start, and is struck there."""
+        grid, symbols = self.grid, self.grid.symbols
+        sounding = symbols[symbols > 0][np.cumsum(symbols > 0) - 1].reshape(-1, SLOTS)
+        classes = (sounding - PITCH - self.tonics[:, None])[..., None] % 12 == np.arange(12)
+        classes &= sounding[..., None] >= PITCH
+        edges = np.maximum.accumulate([tick / grid.resolution for tick in grid.ticks])
+        lengths = np.diff(edges).reshape(-1, SLOTS, 1)
+        through = (classes * lengths).sum(1) / lengths.sum(1)
+        struck = (symbols >= PITCH).reshape(-1, SLOTS)
+        bars = grid.bar[struck.any(1)]
+        minor = np.array([key.mode == "minor" for key in self._plain_keys])[self.key]
+        opening = grid.bar == bars[0] + self.tune.has_pickup
+        more = [struck.sum(1) / 2, minor, grid.bar <= bars[0], opening, grid.bar >= bars[-1]]
+        parts = [
+            through,
+            classes[:, 0],
+            classes[:, 0] & struck[:, :1],
+            beat_conditioning(grid)[:, METER],
+        ]
+        return np.column_stack([*parts, *more]).astype(np.float32)

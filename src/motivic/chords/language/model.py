@@ -1,0 +1,93 @@
+"""A chord model: an encoder of chords, a network that fills a gap among them, and a vocabulary."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from motivic.arrays import Floats, Ints
+from motivic.chords.language.context import BEFORE, situation, surroundings
+from motivic.chords.language.vocabulary import Vocabulary
+from motivic.errors import RequestError
+from motivic.harmony import chord_ids
+from motivic.harmony.chord_ids import SILENCE
+from motivic.runtime.folder import MANIFEST, ModelFolder
+from motivic.runtime.graph import Graph
+
+#: The name of the network in the manifest.
+NETWORK = "chords"
+#: Holds the vocabulary's shapes with their counts, and the names of the styles.
+WORDS = "vocabulary.json"
+#: The places that go through the network at once.
+_BATCH = 256
+
+
+def graph_file(part: str) -> str:
+    return f"{NETWORK}-{part}.onnx"
+
+
+class ChordModel(ModelFolder):
+    kind = "chord"
+    shipped = Path(__file__).parent / "weights"
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        with self._reading(MANIFEST):
+            self.shape = self.shapes[NETWORK]
+        with self._reading(WORDS):
+            words = json.loads(self.read(WORDS))
+            self.vocabulary = Vocabulary(dict(words["shapes"]))
+            self.styles = [str(style) for style in words["styles"]]
+
+    def embed(self, heard: Ints) -> Floats:
+        """A unit vector for each sound, and zeros for silence.
+
+        A vector is twelve equal parts, one for each pitch class, so transposing a chord rotates
+        it. Only each shape over C goes through the network, which makes that exact.
+        """
+        shapes, which = np.unique(np.append(heard, 0) // 12, return_inverse=True)
+        (over_c,) = self._encoder(features=chord_ids.features(np.maximum(12 * shapes, SILENCE)))
+        parts = np.where(shapes[:, None] < 0, 0, over_c).reshape(len(shapes), 12, -1)
+        turned = parts[which[:-1, None], (np.arange(12) - heard[:, None]) % 12]
+        return turned.reshape(len(heard), over_c.shape[1])
+
+    @cached_property
+    def vectors(self) -> Floats:
+        """The embeddings of the vocabulary."""
+        return self.embed(self.vocabulary.sounds)
+
+    def style_number(self, style: str | None) -> int:
+        if style is not None and style not in self.styles:
+            choices = f"choose from {', '.join(self.styles)}" if self.styles else "it has none"
+            raise RequestError(f"{style!r} is not a style of {self.name}: {choices}")
+        return 0 if style is None else 1 + self.styles.index(style)
+
+    def chances(self, before: Ints, after: Ints, style: str | None = None) -> tuple[Floats, Ints]:
+        """For some `surroundings`: the probability of each entry, as seen from each row's bass."""
+        number = np.full(len(before), self.style_number(style))
+        inputs, bass = situation(before, after, self.vocabulary, number)
+        return self._context(**inputs._asdict())[0], bass
+
+    def surprise(
+        self, changes: Ints, *, history: int = BEFORE, style: str | None = None
+    ) -> tuple[Floats, Ints]:
+        """For each of the vocabulary's changes but the first: -log p, and its rank from 1."""
+        surprises, ranks = [np.zeros(0)], [np.zeros(0, np.int64)]
+        for start in range(1, len(changes), _BATCH):
+            places = np.arange(start, min(start + _BATCH, len(changes)))
+            around = surroundings(changes, places, np.minimum(places, history), 0 * places)
+            chances, bass = self.chances(*around, style)
+            wanted = self.vocabulary.entries(chord_ids.transposed(changes[places], -bass))
+            given = np.take_along_axis(chances, wanted[:, None], 1)
+            surprises.append(-np.log(given[:, 0] + 1e-30))
+            ranks.append((chances >= given).sum(1))
+        return np.concatenate(surprises), np.concatenate(ranks)
+
+    @cached_property
+    def _encoder(self) -> Graph:
+        return Graph(self.read(file := graph_file("encoder")), file)
+
+    @cached_property
+    def _context(self) -> Graph:
+        return Graph(self.read(file := graph_file("context")), file)

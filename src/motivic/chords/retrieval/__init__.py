@@ -1,0 +1,1 @@
+"""Finding songs by their harmony."""

@@ -1,0 +1,112 @@
+"""Finds the phrases that a tune repeats, so that what is made from it repeats them too."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motivic.analysis.union_find import UnionFind
+from motivic.arrays import Bools, Ints
+from motivic.concepts.grid import Grid
+from motivic.concepts.symbols import PITCH, REST, SLOTS, beat_slots
+
+_FEWEST_IN_BAR = 3
+_FEWEST_IN_TWO_BARS = 3
+_FEWEST_IN_FOUR_BARS = 2
+
+A = TypeVar("A", bound=NDArray[Any])
+
+
+@dataclass(frozen=True, eq=False)
+class Repeats:
+    """Ties each beat to the first beat that it repeats, or to itself."""
+
+    origin: Ints
+
+    @classmethod
+    def none(cls, beats: int) -> "Repeats":
+        return cls(np.arange(beats))
+
+    @classmethod
+    def find(cls, grid: Grid, beats: Sequence[Hashable], onsets: Ints) -> "Repeats":
+        """Tie equal bars, and equal stretches of two or four bars that start on any beat.
+
+        `beats` says what each beat holds, and `onsets` how many notes start in it.
+        """
+        tied = UnionFind(grid.beats)
+        names: dict[Hashable, int] = {}
+        places, lengths = grid.place.tolist(), grid.places.tolist()
+        content = tuple(
+            names.setdefault(beat, len(names)) for beat in zip(beats, places, lengths, strict=True)
+        )
+        notes = [0, *np.cumsum(onsets).tolist()]
+        barlines = np.searchsorted(grid.bar, np.arange(grid.bar[-1] + 2)).tolist()
+        stretches = [(start, end, _FEWEST_IN_BAR) for start, end in pairwise(barlines)]
+        for bars, fewest in ((2, _FEWEST_IN_TWO_BARS), (4, _FEWEST_IN_FOUR_BARS)):
+            stretches += [(start, start + bars * n, fewest) for start, n in enumerate(lengths)]
+
+        seen: dict[tuple[int, ...], int] = {}
+        for start, end, fewest in stretches:
+            if end <= grid.beats and notes[end] - notes[start] >= fewest:
+                first = seen.setdefault(content[start:end], start)
+                for offset in range(end - start if first != start else 0):
+                    tied.join(first + offset, start + offset)
+        return cls(np.array(tied.firsts()))
+
+    @cached_property
+    def slots(self) -> Ints:
+        """(slots,) The slot that each slot repeats, or itself."""
+        return beat_slots(self.origin)
+
+    @cached_property
+    def runs(self) -> list[tuple[int, int]]:
+        """The first slot of each unbroken copy, and the slot past its last."""
+        copied = self.origin != np.arange(len(self.origin))
+        if not copied.any():
+            return []
+        edges = [0, *(np.flatnonzero(np.diff(self.origin) != 1) + 1).tolist(), len(copied)]
+        return [(start * SLOTS, end * SLOTS) for start, end in pairwise(edges) if copied[start]]
+
+    def shared(self, values: A, combine: np.ufunc) -> A:
+        """Values by slot, with those of tied slots combined into one for them all."""
+        if not self.runs:
+            return values
+        values = values.copy()
+        for start, end in self.runs:
+            first = values[self.slots[start] :][: end - start]
+            combine(first, values[start:end], out=first)
+        return values[self.slots]  # type: ignore[return-value]
+
+    def openings(self, symbols: Ints) -> Bools:
+        """(slots,) Each copy's slots up to and including its first note."""
+        marked = np.zeros(len(symbols), bool)
+        for start, end in self.runs:
+            onsets = np.flatnonzero(symbols[start:end] >= PITCH)
+            marked[start : start + onsets[0] + 1 if len(onsets) else end] = True
+        return marked
+
+
+def beat_contents(grid: Grid) -> list[Hashable]:
+    """What each beat holds: its symbols and their exact times within it.
+
+    A beat that opens with a rest equals one that opens with a tie, since both leave room for
+    the same phrase to start.
+    """
+    symbols, ticks = grid.symbols.tolist(), grid.ticks
+    return [
+        tuple(
+            (symbols[slot], ticks[slot] - ticks[start])
+            for slot in range(start, start + SLOTS)
+            if symbols[slot] >= (PITCH if slot == start else REST)
+        )
+        for start in range(0, len(symbols), SLOTS)
+    ]
+
+
+def beat_onsets(grid: Grid) -> Ints:
+    """(beats,) How many notes start in each beat."""
+    return (grid.symbols >= PITCH).reshape(-1, SLOTS).sum(1)

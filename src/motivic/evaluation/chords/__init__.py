@@ -1,0 +1,1 @@
+"""Measures of chord models, and their baselines."""

@@ -1,0 +1,204 @@
+"""Measures what a user gets from `vary`, `blend`, `sample` and `reconstruct`, by default."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from motivic.concepts.concept import Concept
+from motivic.errors import RequestError
+from motivic.evaluation.melody import likeness
+from motivic.evaluation.melody.copying import copy_rates
+from motivic.evaluation.melody.heldout import HeldOut
+from motivic.evaluation.melody.naturalness import IntervalTrigrams, in_key_share, nudged
+from motivic.evaluation.melody.phrases import choose_phrases, partners, shuffled
+from motivic.evaluation.results import Table
+from motivic.melody.blend import blend
+from motivic.melody.reconstruct import reconstructed_notes
+from motivic.melody.sample import sample
+from motivic.melody.vary import vary
+from motivic.music import Meter, Tune
+from motivic.runtime.folder import Folder
+
+_AMOUNTS = (0.1, 0.25, 0.5, 0.75, 1)
+#: The share of notes that random changes move: about what a default variation does.
+_NUDGED = 0.4
+#: How to tell that the rest stayed while each concept moved.
+_REMAINS = {
+    "rhythm": likeness.pitch_order_distance,
+    "contour": likeness.pitch_set_distance,
+    "skeleton": likeness.rhythm_distance,
+}
+
+#: Some real phrases, and what was made from each.
+_Made = Sequence[tuple[Sequence[Tune], Sequence[Tune]]]
+
+
+class Features:
+    """Gathers tables on four-bar phrases, of which `size` are taken in all."""
+
+    def __init__(
+        self, held: HeldOut, model: Folder, size: int, random: np.random.Generator
+    ) -> None:
+        self.held, self.model, self.size, self.random = held, model, size, random
+        each = -(-size // len(held.corpora))
+        corpora = {name: choose_phrases(t, 4, each, random) for name, t in held.corpora.items()}
+        self.corpora = {name: phrases for name, phrases in corpora.items() if phrases}
+        self.phrases = shuffled(list(chain(*self.corpora.values())), random)
+        if not self.phrases:
+            raise RequestError("the held-out tunes have no four-bar phrase of eight notes or more")
+        self.pairs = {name: partners(phrases, random) for name, phrases in self.corpora.items()}
+        self.trigrams = IntervalTrigrams(piece.pitches for piece in held.reference)
+        self.tables: dict[str, Table] = defaultdict(dict)
+        self.common = [p for p in self.phrases if p.meter == Meter()] or self.phrases
+        self._suspects = {"held-out phrases": self.phrases}
+
+        self._naturalness("real phrases", [(group, group) for group in _in_eights(self.phrases)])
+        changed = [([p], [nudged(p, _NUDGED, random) for _ in range(8)]) for p in self.phrases]
+        self._naturalness("random in-key changes", changed)
+
+    def measure(self, concept: Concept) -> None:
+        for way in ("keep", "change"):
+            row = f"{way} {concept.name}"
+            made = {name: self._varied(p, **{way: concept}) for name, p in self.corpora.items()}
+            self._by_corpus(row, made)
+            self.tables["notes changed at amount"][row] = {
+                f"{amount:g}": _mean(
+                    variation.change.share
+                    for _, variations in self._varied(self._some(), amount=amount, **{way: concept})
+                    for variation in variations
+                    if variation.change
+                )
+                for amount in _AMOUNTS
+            }
+        self._remains(concept)
+        self._blends(concept)
+        self._note_f1(concept)
+        count = min(2 * self.size, 1000)
+        samples = sample(n=count, concept=concept, seed=self._seed(), model=self.model)
+        self._suspects[f"samples, {concept.name} first"] = samples
+        self._naturalness(f"samples, {concept.name} first", [([], g) for g in _in_eights(samples)])
+
+    def finish(self) -> dict[str, Table]:
+        if self.held.learned:
+            self.tables["copies of training bars"] = {
+                name: {"phrases": len(self._suspects[name]), "copied": rate}
+                for name, rate in copy_rates(self._suspects, self.held.reference).items()
+            }
+        return {
+            title: {
+                row: {column: value for column, value in cells.items() if not math.isnan(value)}
+                for row, cells in table.items()
+            }
+            for title, table in self.tables.items()
+        }
+
+    def _seed(self) -> int:
+        return int(self.random.integers(2**32))
+
+    def _some(self) -> list[Tune]:
+        return self.phrases[: -(-self.size // 3)]
+
+    def _varied(self, phrases: Sequence[Tune], **options: Any) -> _Made:
+        return [([p], vary(p, seed=self._seed(), model=self.model, **options)) for p in phrases]
+
+    def _compared(self, made: _Made) -> dict[str, float]:
+        """What was made beside its sources or, if it has none, beside the phrases in 4/4."""
+        sources = [tune for real, new in made if new for tune in real] or self.common
+        results = [tune for _, new in made for tune in new]
+        if not results:
+            return {}
+        ours, theirs = self.trigrams.measure(results), self.trigrams.measure(sources)
+        return {
+            "cost": ours.cost / theirs.cost,
+            "repeats": ours.repeats,
+            "leaps": ours.leaps,
+            "in key": in_key_share(results),
+        }
+
+    def _naturalness(self, row: str, made: _Made, sets: Iterable[Sequence[Tune]] = ()) -> None:
+        sets = sets or (new for _, new in made)
+        spread = _mean(likeness.diversity(tunes) for tunes in sets if len(tunes) > 1)
+        self.tables["naturalness"][row] = self._compared(made) | {"diversity": spread}
+
+    def _by_corpus(
+        self, row: str, made: dict[str, _Made], sets: Iterable[Sequence[Tune]] = ()
+    ) -> None:
+        self._naturalness(row, list(chain(*made.values())), sets)
+        compared = {name: self._compared(found) for name, found in made.items()}
+        self.tables["cost by corpus"][row] = {n: c["cost"] for n, c in compared.items() if c}
+
+    def _remains(self, concept: Concept) -> None:
+        """A rest that moves by an amount of 1 is a draw from the prior, unrelated to the source."""
+        own = self._varied(self._some(), change=concept)
+        unrelated = self._varied(self._some(), concept=concept, amount=(0.5, 1))
+        distance = _REMAINS.get(concept.name, lambda a, b: 1 - likeness.note_f1(a, b))
+
+        def moved(source: Tune, variation: Tune) -> float:
+            labels = list(zip(concept.of(source), concept.of(variation), strict=False))
+            return _mean(a != b for a, b in labels if (a, b) != ("_", "_"))
+
+        self.tables["a changed concept"][concept.name] = {
+            "labels changed": _mean(moved(p, v) for (p,), new in own for v in new),
+            "rest's distance": _mean(distance(p, v) for (p,), new in own for v in new),
+            "if unrelated": _mean(distance(p, v) for (p,), new in unrelated for v in new),
+        }
+
+    def _blends(self, concept: Concept) -> None:
+        by_corpus = {
+            name: [blend(*p, concept=concept, seed=self._seed(), model=self.model) for p in pairs]
+            for name, pairs in self.pairs.items()
+        }
+        if not (grids := list(chain(*by_corpus.values()))):
+            return
+        centres: dict[str, _Made] = {
+            name: [([g[0][0], g[4][4]], [g[2][2]]) for g in found]
+            for name, found in by_corpus.items()
+        }
+        inner = [[cell for row in grid[1:4] for cell in row[1:4]] for grid in grids]
+        self._by_corpus(f"centre of a {concept.name} blend", centres, inner)
+
+        def new(*cells: tuple[int, int]) -> float:
+            made = (
+                (g[r][c].notes, (g[0][0].notes, g[4][4].notes)) for g in grids for r, c in cells
+            )
+            return fmean(notes not in inputs for notes, inputs in made)
+
+        self.tables["blends"][concept.name] = {
+            "backward steps": fmean(
+                likeness.backward_steps([grid[i][i] for i in range(5)]) / 4 for grid in grids
+            ),
+            "notes at the centre": fmean(
+                2 * len(g[2][2].notes) / len(g[0][0].notes + g[4][4].notes) for g in grids
+            ),
+            "new centres": new((2, 2)),
+            "new corners": new((0, 4), (4, 0)),
+        }
+
+    def _note_f1(self, concept: Concept) -> None:
+        """On whole tunes, which a meter's or a corpus's few phrases might flatter."""
+        scores: dict[str, list[float]] = defaultdict(list)
+        for name, tunes in self.held.corpora.items():
+            for tune in shuffled(tunes, self.random)[: self.size // 4 + 1]:
+                again = replace(tune, notes=reconstructed_notes(tune, concept, self.model))
+                score = likeness.note_f1(tune, again)
+                meter = str(tune.meter) if len(tune.meters) == 1 else "changing"
+                for row in ("all tunes", f"corpus {name}", f"meter {meter}"):
+                    scores[row].append(score)
+        for row in sorted(scores):
+            cells = self.tables["note F1"].setdefault(row, {"tunes": len(scores[row])})
+            cells[concept.name] = fmean(scores[row])
+
+
+def _in_eights(tunes: Sequence[Tune]) -> list[Sequence[Tune]]:
+    return [tunes[first : first + 8] for first in range(0, len(tunes), 8)]
+
+
+def _mean(values: Iterable[float]) -> float:
+    """Not a number where there are none, as when a concept leaves no variation."""
+    return fmean(list(values) or [math.nan])

@@ -1,0 +1,1 @@
+"""Chord charts in plain text."""

@@ -1,0 +1,1 @@
+"""Plumbing for the disk: atomic writes, text, and the cache."""

@@ -1,0 +1,1 @@
+"""The exported ExtRes VAEs, on ONNX Runtime."""

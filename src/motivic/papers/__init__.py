@@ -1,0 +1,1 @@
+"""The two papers' experiments. Nothing that a musician uses depends on them."""

@@ -1,0 +1,116 @@
+"""Trains the models of one data set, each when it is first asked for, and measures them."""
+
+import math
+import time
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+from motivic.corpus.piano_rolls import NOTES, DataSet, Roll
+from motivic.papers.chord2vec import models as paper
+from motivic.papers.chord2vec import presets
+from motivic.papers.chord2vec.fast import Fast
+from motivic.papers.chord2vec.pairs import CONTEXTS, SHIFTS, Neighbours, transposed
+from motivic.papers.chord2vec.tasks import Contexts, Pieces, token_counts
+from motivic.papers.chord2vec.temporal import Temporal
+from motivic.training import loop
+from motivic.training.checkpoint import ValidationMetrics
+from motivic.training.distributed import Distributed
+
+#: `per-token` is the seq2seq model, trained further on the loss of the authors' code.
+TRAINED = ("bilinear", "autoregressive", "seq2seq", "per-token", "fast", "temporal")
+MODELS = ("random", "marginal", "untransposed", *TRAINED)
+
+
+@dataclass
+class Study:
+    name: str
+    data: DataSet
+    checkpoints: Path
+    context: str = "alone"
+    preset: str = "default"
+    seconds: float = math.inf
+    steps: float = math.inf
+    seed: int = 0
+    quiet: bool = True
+    clock: loop.Clock = time.perf_counter
+    #: Those of the models that have been trained.
+    checks: dict[str, list[ValidationMetrics]] = field(default_factory=dict)
+    _networks: dict[str, nn.Module] = field(default_factory=dict)
+
+    def network(self, model: str) -> nn.Module:
+        """One of `MODELS`, at its lowest validation loss."""
+        if model not in self._networks:
+            self._networks[model] = self._trained(model) if model in TRAINED else self._fixed(model)
+        return self._networks[model]
+
+    def measure(self, model: str) -> tuple[float, float]:
+        """The mean test NLL per chord, and the mean over chords of the NLL per token."""
+        network = self.network(model)
+        if isinstance(network, Temporal):
+            each = np.concatenate([network.score(roll) for roll in self.data.test])
+            return float(each.mean()), float((each / (np.vstack(self.data.test).sum(1) + 1)).mean())
+        per_chord = per_token = 0.0
+        with torch.no_grad():
+            for pairs, shares in self._test.distinct(2048):
+                surprise = network(*pairs) * shares
+                per_chord += float(surprise.sum()) / CONTEXTS[self.context]
+                per_token += float((surprise / token_counts(pairs)).sum())
+        return per_chord, per_token
+
+    @cached_property
+    def _test(self) -> Neighbours:
+        return Neighbours(self.data.test, self.context)
+
+    @cached_property
+    def _chords(self) -> Roll:
+        return np.vstack(self.data.train)
+
+    def _fixed(self, model: str) -> nn.Module:
+        if model == "random":
+            return paper.Random()
+        shifts = np.array(SHIFTS if model == "marginal" else [0])
+        counts = np.tile(self._chords.sum(0, dtype=np.int64), (len(shifts), 1, 1))
+        total = transposed(counts, shifts).sum((0, 1))
+        return paper.Marginal(torch.from_numpy(total).float(), len(self._chords) * len(shifts))
+
+    def _trained(self, model: str) -> nn.Module:
+        examples = len(self._chords) * 2 // CONTEXTS[self.context]
+        plan = presets.plan(model, self.name, self.preset, examples, self.seconds, self.steps)
+        plan, team = replace(plan, seed=self.seed), Distributed()
+        network = self._untrained(model, plan)
+        lesson = (
+            Pieces(network, self.data, plan, team.device)
+            if model == "temporal"
+            else Contexts(network, self.data, plan, team.device, self.context, model == "per-token")
+        )
+        name = f"{self.name}-{self.context}-{model}"
+        # A model that starts from seq2seq is trained anew when that is.
+        start = self.checks["seq2seq"] if model in ("per-token", "temporal") else None
+        settled = replace(plan, seconds=0, steps=0)
+        path = loop.checkpoint_path(self.checkpoints, name, settled, start, self._chords)
+        with loop.progress_bar(f"{self.name} {model}", quiet=self.quiet) as watch:
+            checks = loop.train(network, lesson, plan, path, team, clock=self.clock, watch=watch)
+        self.checks[model] = checks
+        return network
+
+    def _untrained(self, model: str, plan: presets.Plan) -> nn.Module:
+        start = self.network("seq2seq") if model in ("per-token", "temporal") else None
+        torch.manual_seed(self.seed)
+        chords = CONTEXTS[self.context]
+        if isinstance(start, paper.Seq2Seq):
+            if model == "per-token":
+                return deepcopy(start)
+            encoder = deepcopy(start.encoder)
+            return Temporal(encoder, plan.width, plan.layers, plan.dropout, plan.forgetting)
+        if model == "seq2seq":
+            return paper.Seq2Seq(NOTES, plan.width, plan.layers, plan.dropout)
+        if model == "fast":
+            return Fast(NOTES, chords, plan.width, plan.layers, plan.dropout)
+        linear = paper.Bilinear if model == "bilinear" else paper.Autoregressive
+        return linear(NOTES, chords, plan.width)

@@ -1,0 +1,1 @@
+"""The ExtRes paper's tables and figures, for any melody model."""

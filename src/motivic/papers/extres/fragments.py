@@ -1,0 +1,61 @@
+"""The paper's test data (ExtRes section 4.1): one or four bars of 4/4, within MIDI 55 to 84."""
+
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+
+from motivic.arrays import Ints
+from motivic.concepts.concept import Concept
+from motivic.concepts.grid import Grid
+from motivic.concepts.pitch_window import PAPER_RANGE, PAPER_WINDOW
+from motivic.concepts.symbols import SLOTS
+from motivic.melody.source import Source
+from motivic.melody.vae.network import Network
+from motivic.music import Bar, Meter, Tune
+
+#: The bars in a fragment of T symbols, for the paper's two values of T.
+LENGTHS = {24: 1, 96: 4}
+
+
+class Rows(NamedTuple):
+    """Fragments as one network sees them, (rows, slots) each."""
+
+    tokens: Ints
+    labels: Ints
+    #: The true symbols, which say where the notes are.
+    symbols: Ints
+
+
+def lengths_for(network: Network) -> list[int]:
+    """The paper's model has one length, and the default one any."""
+    return [network.fragment * SLOTS] if network.fragment else list(LENGTHS)
+
+
+def empty_grid(length: int) -> Grid:
+    return Grid.of([Bar(Fraction(4 * index), Meter()) for index in range(LENGTHS[length])])
+
+
+def in_paper_range(phrases: Iterable[Tune], random: np.random.Generator) -> list[Source]:
+    """Those that the paper's grid and range can hold, each in one of the keys that fit."""
+    sources = []
+    for phrase in phrases:
+        pitches = [note.pitch for note in phrase.notes]
+        shifts = range(PAPER_RANGE.start - min(pitches), PAPER_RANGE.stop - max(pitches))
+        if shifts and phrase.meter == Meter():
+            source = Source(phrase.transposed(shifts[random.integers(len(shifts))]))
+            if source.grid.beats == 4 * len(phrase.bars):
+                sources.append(source)
+    return sources
+
+
+def rows_for(network: Network, concept: Concept, sources: Sequence[Source], *, rest: bool) -> Rows:
+    """The concept's labels or, with `rest`, the melodies given them."""
+    views = [PAPER_WINDOW if network.fragment else source.view for source in sources]
+    given = [
+        source.tokens(view, concept.for_key(source.tune.key), rest=rest)
+        for source, view in zip(sources, views, strict=True)
+    ]
+    tokens, labels = np.stack(given, 1)
+    return Rows(tokens, labels, np.stack([source.symbols for source in sources]))

@@ -1,0 +1,1 @@
+"""Tunes to look at and listen to: SVG, WAV and notebooks."""

@@ -1,0 +1,191 @@
+"""From a folder of tunes to a model folder."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from motivic import arguments, remarks
+from motivic.concepts.concept import NOTHING, Concept
+from motivic.concepts.named import CONCEPTS, NAMED
+from motivic.corpus.beats import Corpus
+from motivic.corpus.folder import read_folder
+from motivic.corpus.split import split
+from motivic.errors import RequestError
+from motivic.io.files import PathLike, expanded, save
+from motivic.melody.vae.model import Model
+from motivic.runtime.folder import UNFINISHED, Folder
+from motivic.training.checkpoint import ValidationMetrics, best_check
+from motivic.training.distributed import assembled
+from motivic.training.loop import remove_checkpoints
+from motivic.training.melody.beta_search import TRIALS
+from motivic.training.melody.export import export
+from motivic.training.melody.plan import Trained, TrainingPlan
+from motivic.training.melody.presets import PRESETS, Preset, spaces
+from motivic.training.plot import PLOT, loss_plot
+from motivic.training.preparation import budget, check_out, checked_seed, tell
+from motivic.training.report import Report
+
+#: The default minutes for each concept, by whether the starting model has it, if there is one.
+_MINUTES = {"known": 1, "new": 5, "scratch": 10}
+
+
+@dataclass(frozen=True)
+class MelodyReport(Report):
+    #: For each network, its β, and its validation figures at the step that was kept.
+    networks: dict[str, tuple[float, ValidationMetrics]]
+
+
+def train_melody(
+    folder: PathLike | None,
+    out: PathLike,
+    *,
+    concepts: str | Concept | Sequence[str | Concept] = (),
+    model: Folder = None,
+    scratch: bool = False,
+    preset: str = "default",
+    minutes: float | None = None,
+    steps: int | None = None,
+    beta: float | None = None,
+    accuracy: float | None = None,
+    width: int | None = None,
+    seed: int = 0,
+    force: bool = False,
+    quiet: bool = False,
+) -> MelodyReport | None:
+    """Train on the tunes under `folder`, or with None on music21's tune books, into `out`.
+
+    After an interruption, the same call goes on from its last checkpoint. Under `torchrun`, only
+    the first process reads and writes files, and the others return None.
+
+    Args:
+        concepts: Names or `motivic.Concept`s. By default, rhythm, contour and skeleton.
+        model: The model to fine-tune, instead of the shipped one.
+        scratch: Start from random weights, as the paper's presets always do.
+        preset: `"default"`, `"paper-24"` or `"paper-96"`.
+        minutes: The time to train for, shared among all the networks.
+        steps: The steps for each network, instead of a time.
+        beta: The weight of the KL divergence, instead of the preset's.
+        accuracy: Search for the largest β that reconstructs this share of validation symbols.
+        width: The networks' width, from scratch.
+        force: Replace a model that is in `out`.
+        quiet: Show no progress.
+    """
+    out = expanded(out)
+    chosen, base = _starting_point(preset, model, scratch, width)
+    wanted = _concepts(arguments.several(concepts), base)
+    if beta is not None and accuracy is not None:
+        raise RequestError("give only one of beta and accuracy, which searches for a beta")
+    beta = beta if beta is None else arguments.share("beta", beta, 10)
+    accuracy = accuracy if accuracy is None else arguments.share("accuracy", accuracy)
+    seed = checked_seed(seed)
+    in_all, most_steps = budget(minutes, steps)
+
+    def seconds(concept: Concept) -> float:
+        """The time for each of a concept's runs."""
+        if minutes is not None:
+            return in_all / len(wanted) / (1 if accuracy is None else TRIALS)
+        if steps is not None:
+            return math.inf
+        return 60 * _MINUTES["scratch" if not base else "known" if base.knows(concept) else "new"]
+
+    with assembled() as team:
+        quiet = quiet or not team.leads
+        if not (prepared := team.from_leader(lambda: _prepare(folder, out, force, quiet))):
+            return None
+        course = TrainingPlan(
+            prepared.train,
+            prepared.validation,
+            chosen,
+            base,
+            out / UNFINISHED,
+            steps=most_steps,
+            beta=beta,
+            accuracy=accuracy,
+            seed=seed,
+            team=team,
+            quiet=quiet,
+        )
+        labelled = [course.labelled(concept) for concept in wanted]
+
+        trained: dict[str, Trained] = {}
+        for concept in labelled:
+            timed = replace(course, seconds=seconds(concept) / len(spaces(concept)))
+            for space in spaces(concept):
+                trained[f"{concept.name}-{space}"] = timed.run(concept, space)
+                if team.leads:
+                    curves = {name: run.checks for name, run in trained.items()}
+                    plot = loss_plot(curves, "nats a beat")
+                    save(plot, course.checkpoints / PLOT, force=True)
+        if not team.leads:
+            return None
+
+    networks = {name: run.network for name, run in trained.items()}
+    export(networks, out, concepts=labelled, seen=prepared.seen, base=base)
+    save(plot, out / PLOT, force=True)
+    remove_checkpoints(course.checkpoints)
+    if short := [name for name, run in trained.items() if not course.reaches(run)]:
+        message = f"no beta kept an accuracy of {accuracy} for {', '.join(short)}: train for longer"
+        remarks.warn(message)
+    kept = {name: (run.beta, best_check(run.checks)) for name, run in trained.items()}
+    return MelodyReport(out, prepared.tunes, prepared.skipped, kept)
+
+
+def _starting_point(
+    preset: str, model: Folder, scratch: bool, width: int | None
+) -> tuple[Preset, Model | None]:
+    if preset not in PRESETS:
+        raise RequestError(f"{preset!r} is not a preset: choose from {', '.join(PRESETS)}")
+    if scratch or preset != "default":
+        if model is not None:
+            raise RequestError("a model to start from doesn't go with scratch or a paper preset")
+        width = PRESETS[preset].width if width is None else arguments.whole("width", width, 8, 2048)
+        return replace(PRESETS[preset], width=width + width % 2), None
+    if width is not None:
+        raise RequestError("a width goes with scratch: fine-tuning keeps the model's own")
+    base = Model.open(model)
+    fragments = {network.fragment for network in base.networks.values()}
+    return next(preset for preset in PRESETS.values() if {preset.fragment} == fragments), base
+
+
+def _concepts(given: Sequence[str | Concept], base: Model | None) -> list[Concept]:
+    named: dict[str, Concept] = {**NAMED, NOTHING.name: NOTHING}
+    found: dict[str, Concept] = {}
+    for wanted in given or (base.usable() if base else []) or CONCEPTS:
+        if isinstance(wanted, Concept):
+            concept = wanted
+            if named.get(concept.name.lower(), concept) is not concept:
+                raise RequestError(f"Motivic has a concept called {concept.name}: rename yours")
+        elif not isinstance(wanted, str):
+            raise RequestError(f"{wanted!r} is not a concept: wrap a function in motivic.Concept")
+        elif base and wanted in base.concepts:
+            concept = base.pair(wanted).concept
+        elif wanted in named:
+            concept = named[wanted]
+        else:
+            raise RequestError(f"{wanted!r} is not a concept: choose from {', '.join(named)}")
+        if concept is NOTHING and base:
+            raise RequestError("the baseline is trained from scratch, or with a paper preset")
+        found[concept.name] = concept
+    return list(found.values())
+
+
+class _Prepared(NamedTuple):
+    train: Corpus
+    validation: Corpus
+    seen: list[str]
+    tunes: dict[str, int]
+    skipped: dict[str, str]
+
+
+def _prepare(folder: PathLike | None, out: Path, force: bool, quiet: bool) -> _Prepared:
+    check_out(out, force=force)
+    library = read_folder(folder, quiet=quiet)
+    splits = split(library.pieces)
+    tunes = {name: len(pieces) for name, pieces in splits.items()}
+    if not quiet:
+        tell(splits, library.skipped)
+    train, validation = splits["train"], splits["validation"]
+    seen = [piece.fingerprint for piece in (*train, *validation)]
+    return _Prepared(Corpus.of(train), Corpus.of(validation), seen, tunes, library.skipped)
