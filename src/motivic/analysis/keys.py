@@ -3,12 +3,15 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import repeat
 from operator import attrgetter
 
 import numpy as np
 
+from motivic.analysis.viterbi import switch, viterbi
 from motivic.music import Key, Note, Tune, estimate_key, value_at
 from motivic.music.score import Score
+from motivic.music.track import pitched
 from motivic.music.tune import ZERO, tidy
 
 #: How many notes of the accompaniment are heard when a key is judged.
@@ -46,6 +49,11 @@ def find_keys(
     return tidy(keys, Key()), any(estimated)
 
 
+def keys_from_notes(tune: Tune) -> tuple[tuple[Fraction, Key], ...]:
+    """The keys that a tune's notes show, changing on barlines, whatever its own keys say."""
+    return find_keys(Score([]), tune, pitched(tune.accompaniment), written=False)[0]
+
+
 def _between(notes: Sequence[Note], start: Fraction, stop: Fraction | None) -> Sequence[Note]:
     first = bisect_left(notes, start, key=attrgetter("start"))
     return notes[
@@ -76,14 +84,5 @@ def _modulations(tune: Tune, others: Sequence[Note]) -> list[Fraction]:
     strays = np.array([0, 1, 0, 1, 0, 0, 1, 0, 0.4, 0, 1, 0])
     costs = counts @ np.stack([np.roll(strays, tonic) for tonic in range(12)], 1)
 
-    totals, routes = np.zeros(12), []
-    for cost in costs:
-        changed = totals.min() + _CHANGE_COST
-        routes.append(np.where(totals < changed, np.arange(12), totals.argmin()))
-        totals = np.minimum(totals, changed) + cost
-    scale, changes = totals.argmin(), []
-    for start, route in zip(starts[::-1], routes[::-1], strict=True):
-        if route[scale] != scale:
-            changes.append(start)
-            scale = route[scale]
-    return changes
+    scales = viterbi(-costs, repeat(switch(_CHANGE_COST, early=False)))
+    return [starts[bar + 1] for bar in np.flatnonzero(np.diff(scales))]

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from motivic.analysis.viterbi import viterbi
 from motivic.music import Meter
 
 Floats = NDArray[np.float64]
@@ -136,14 +137,7 @@ def follow(quarters: Floats, tempo: float, eighths: bool, anchored: bool) -> tup
     bins = np.arange(_BINS)
     if anchored:
         gains[groups[-1]] -= 0.5 * (around(bins / _BINS) / 0.04) ** 2
-    strain = around((bins[:, None] - bins) / _BINS) ** 2 / (2 * _DRIFT**2)
-    best, routes = gains[0], []
-    for gain, wait in zip(gains[1:], np.diff(beats), strict=True):
-        options = best - strain / wait  # (to, from)
-        routes.append(options.argmax(axis=1))
-        best = options[bins, routes[-1]] + gain
-    path = [best.argmax()]
-    for route in reversed(routes):
-        path.append(route[path[-1]])
-    lateness = np.unwrap(np.array(path[::-1]) / _BINS, period=1)
+    strain = around((bins - bins[:, None]) / _BINS) ** 2 / (2 * _DRIFT**2)
+    path = viterbi(gains, (-strain / wait for wait in np.diff(beats)))
+    lateness = np.unwrap(path / _BINS, period=1)
     return beats, np.convolve(np.pad(lateness, 1, mode="edge"), [0.25, 0.5, 0.25], "valid")

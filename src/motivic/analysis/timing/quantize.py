@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from itertools import groupby
+from itertools import groupby, pairwise
 from math import floor, log, log1p
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from motivic.analysis.timing.exact import exact_onsets
 from motivic.analysis.timing.lengths import written_lengths
 from motivic.analysis.timing.pulse import PARTS, PLACES, USAGE, Floats, around, fit, locate
+from motivic.analysis.viterbi import viterbi
 from motivic.music import Meter, Note
 
 # Costs are negative log-probabilities.
@@ -162,20 +163,16 @@ def _place(
             times.tolist(), origins.tolist(), rows.tolist(), known, strict=True
         )
     ]
-    previous, totals, routes = [_Option(-PARTS, 0.0, 0.0)], [0.0], []
-    for options in lattice:
-        paths = list(enumerate(zip(previous, totals, strict=True)))
-        best = [
-            min((total + _step_cost(before, after, player), i) for i, (before, total) in paths)
-            for after in options
-        ]
-        previous, totals = options, [total for total, _ in best]
-        routes.append([index for _, index in best])
-    index, onsets = totals.index(min(totals)), []
-    for options, route, at in zip(lattice[::-1], routes[::-1], known[::-1], strict=True):
-        onsets.append(Fraction(options[index].position) / PARTS if at is None else at)
-        index = route[index]
-    return onsets[::-1]
+    steps = [[_Option(-PARTS, 0.0, 0.0)], *lattice]
+    transitions = (
+        np.array([[-_step_cost(before, after, player) for after in later] for before in earlier])
+        for earlier, later in pairwise(steps)
+    )
+    path = viterbi((np.zeros(len(options)) for options in steps), transitions)[1:]
+    return [
+        Fraction(options[index].position) / PARTS if at is None else at
+        for options, index, at in zip(lattice, path.tolist(), known, strict=True)
+    ]
 
 
 def _spread_out(onsets: list[Fraction]) -> list[Fraction]:
