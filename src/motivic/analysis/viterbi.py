@@ -24,7 +24,7 @@ def viterbi(emissions: Iterable[Floats], transitions: Iterable[Floats | Transiti
     after the first: a matrix of scores as (from, to), or a `Transition`. Both may be generators,
     and `transitions` may be endless. Add any initial scores to the first emission.
 
-    >>> heard = np.array([[1.0, 0], [0, 1], [1, 0], [0, 3]])
+    >>> heard = np.array([[2.0, 0], [0, 1], [2, 0], [0, 3]])
     >>> viterbi(heard, [switch(cost=1.5)] * 3).tolist()
     [0, 0, 0, 1]
     """
