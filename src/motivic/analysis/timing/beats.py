@@ -10,8 +10,8 @@ import numpy as np
 
 from motivic.analysis.timing import pulse
 from motivic.analysis.timing.accents import bass_phase
-from motivic.analysis.timing.changes import on_barlines
 from motivic.analysis.timing.exact import exact_onsets
+from motivic.analysis.timing.meters import on_barlines
 from motivic.analysis.timing.pulse import Floats
 from motivic.errors import RequestError
 from motivic.music import Meter, value_at
