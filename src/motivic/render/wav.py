@@ -8,13 +8,13 @@ import io
 import wave
 from collections.abc import Iterable, Iterator
 from functools import cache
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from motivic.errors import WriteError
+from motivic.harmony.accompaniment import audible_tracks
 from motivic.music import Note, Tune
 from motivic.music.clock import Clock
 from motivic.music.track import pitched
@@ -58,9 +58,8 @@ class _Tone(NamedTuple):
 def render(tune: Tune, *, thinning: int = 1) -> bytes:
     """A 16-bit mono WAV file, at `RATE` divided by `thinning`. Drums are left out."""
     clock = Clock(tune.tempos)
-    backing = pitched(tune.accompaniment)
     tones = _tones(tune.notes, clock, _LEAD, _MELODY_LEVEL)
-    beneath = _tones(backing or _chord_notes(tune), clock, _SOFT, _BACKING_LEVEL)
+    beneath = _tones(pitched(audible_tracks(tune)), clock, _SOFT, _BACKING_LEVEL)
     crowd = _usual_crowd(beneath)
     tones += [tone._replace(level=tone.level / crowd**0.5) for tone in beneath]
     length = max((tone.stop for tone in tones), default=0) + RATE // 4
@@ -91,16 +90,6 @@ def _tones(notes: Iterable[Note], clock: Clock, timbre: _Timbre, level: float) -
         )
         for note in notes
     ]
-
-
-def _chord_notes(tune: Tune) -> Iterator[Note]:
-    """Each chord symbol in close position below middle C, over its bass."""
-    starts = [chord.start for chord in tune.chords] + [tune.bars[-1].end]
-    for chord, (start, stop) in zip(tune.chords, pairwise(starts), strict=True):
-        if chord.root and stop > start:
-            yield Note(36 + (chord.bass or chord.root).pitch_class, start, stop - start)
-            for pitch_class in chord.pitch_classes:
-                yield Note(50 + (pitch_class - 50) % 12, start, stop - start)
 
 
 def _usual_crowd(tones: list[_Tone]) -> float:

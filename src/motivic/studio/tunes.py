@@ -9,9 +9,9 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 from motivic.analysis.timing.changes import check_length, on_barlines
-from motivic.chords.voicing import UNDER_A_MELODY, voiced
 from motivic.errors import RequestError
 from motivic.formats.notation.measures import MAX_NOTES, MAX_PARTS
+from motivic.harmony.voicing import UNDER_A_MELODY, voiced
 from motivic.music import Chord, Event, Key, Meter, Note, Syllable, Track, Tune
 from motivic.music.note import exact
 from motivic.music.score import MAX_BARS

@@ -14,7 +14,6 @@ import numpy as np
 
 from motivic import arguments, remarks
 from motivic.arrays import Bools, Floats, Ints
-from motivic.chords.accompaniment import accompanied
 from motivic.chords.harmonization.features import CHORDS, SOUNDS, TRIADS, MelodyView, triad
 from motivic.chords.harmonization.model import Harmonizer
 from motivic.chords.language.context import AFTER, BEFORE
@@ -22,6 +21,7 @@ from motivic.chords.language.model import ChordModel
 from motivic.concepts.repeats import Repeats, beat_contents, beat_onsets
 from motivic.errors import RequestError
 from motivic.harmony import chord_ids
+from motivic.harmony.accompaniment import accompanied, own_tracks
 from motivic.harmony.chord_ids import SILENCE
 from motivic.harmony.spelling import spelled, tonic_chord
 from motivic.music import Chord, Key, Tune, value_at
@@ -107,7 +107,8 @@ def harmonize(
     else:
         message = f"found only {len(found)} of the {n} progressions asked for: the tune is short"
         remarks.warn(message)
-    return Tunes(accompanied(replace(tune, chords=chords, change=None)) for chords in found)
+    bare = replace(tune, accompaniment=own_tracks(tune), change=None)
+    return Tunes(accompanied(replace(bare, chords=chords)) for chords in found)
 
 
 class _Chart:
