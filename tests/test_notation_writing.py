@@ -84,7 +84,7 @@ def test_text_cannot_add_fields_or_elements(writer):
 @pytest.mark.parametrize(
     ("meter", "typed", "written"),
     [
-        ("4/4", "CDEFGABc", "CD EF GA Bc"),
+        ("4/4", "CDEFGABc", "CDEF GABc"),
         ("6/8", "CDEFGA", "CDE FGA"),
         ("7/8", "CDEFGAB", "CD EF GAB"),
         ("4/4", "G|C8", "G | C8"),

@@ -76,6 +76,9 @@ class PartReader:
         self._measure, self._time, self._dynamics, self._rounded = measure, ZERO, [], False
         self._stem = Stem(len(self.measures), ZERO, ZERO, 1, 1, [])
         measure.meter = self._meter
+        label = element.get("number", "").strip()
+        if re.fullmatch("[0-9]{1,6}", label) and (element.get("implicit") != "yes" or label == "0"):
+            measure.number = int(label)
         for child in element:
             match child.tag:
                 case "note":

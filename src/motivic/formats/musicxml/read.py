@@ -96,7 +96,7 @@ def _side_by_side(readers: Sequence[PartReader]) -> list[Measure]:
     for reader in readers:
         for index, own in enumerate(reader.measures):
             if index == len(measures):
-                measures.append(Measure())
+                measures.append(Measure(number=own.number))
             measure = measures[index]
             measure.length = max(measure.length, own.length)
             measure.meter = measure.meter or own.meter

@@ -1,10 +1,10 @@
 """From written measures to a score: full bars on one timeline, with ties merged."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import lcm
 from operator import attrgetter, itemgetter
 from typing import TypeVar
@@ -19,7 +19,9 @@ from motivic.formats.notation.measures import (
     meter_of,
 )
 from motivic.formats.notation.repeats import check_played
+from motivic.formats.notation.verses import verses_by_pass
 from motivic.music import Chord, Meter, Note, Syllable, Track
+from motivic.music.meter import PlayedMeasure
 from motivic.music.score import Part, Score
 from motivic.music.tune import ZERO, tidy
 
@@ -70,6 +72,7 @@ def assemble(measures: Sequence[Measure], order: Sequence[int], voices: Sequence
         for voice, notes, words in lines
         if notes
     ]
+    numbers = _numbers(measures, implied, has_pickup=starts[0] > 0)
     return Score(
         parts,
         chords=_chords(played, starts),
@@ -79,7 +82,33 @@ def assemble(measures: Sequence[Measure], order: Sequence[int], voices: Sequence
         pickup=starts[0] > 0,
         closing_rest=not played[-1].notes,
         remarks=remarks,
+        measures=tuple(
+            PlayedMeasure(start, start + measures[index].length, index, numbers[index])
+            for index, start in zip(order, starts, strict=True)
+        ),
     )
+
+
+def _numbers(measures: Sequence[Measure], implied: Meter, *, has_pickup: bool) -> list[int]:
+    """Each written measure's bar number: the file's own if they rise, and otherwise counted.
+
+    In counting, a pickup is bar 0, and a measure that completes a short one shares its number.
+    """
+    stated = [measure.number for measure in measures if measure.number is not None]
+    rising = all(a <= b for a, b in pairwise(stated)) and 2 * len({*stated}) > len(measures)
+    numbers: list[int] = []
+    number, filled = -1 if has_pickup and not rising else 0, ZERO
+    for measure in measures:
+        full = (measure.meter or implied).length
+        if rising:
+            number = number if measure.number is None else measure.number
+        elif filled and not measure.ending and filled + measure.length <= full:
+            filled = (filled + measure.length) % full
+        elif measure.length:
+            number += 1
+            filled = measure.length if number and measure.length < full else ZERO
+        numbers.append(max(number, 0))
+    return numbers
 
 
 def _implied_meter(played: Sequence[Measure]) -> Meter:
@@ -158,24 +187,20 @@ def _chords(played: Sequence[Measure], starts: Sequence[Fraction]) -> list[Chord
 def _lyrics(
     played: Sequence[Measure], starts: Sequence[Fraction], voices: int
 ) -> list[tuple[Syllable, ...]]:
-    """Each voice's syllables. A measure that is played twice has its second verse the second time.
-
-    With more verses than turns, the turns take them in rotation, as lines of their own.
-    """
-    turns, taken = Counter(map(id, played)), Counter[int]()
+    """Each voice's syllables, with the verses that each pass through a measure takes."""
+    passes = Counter(map(id, played))
+    has_repeats = len(passes) < len(played)
+    verses: dict[int, Iterator[list[int]]] = {}
     found: list[dict[tuple[Fraction, int], Syllable]] = [{} for _ in range(voices)]
     for measure, start in zip(played, starts, strict=True):
         if not (sung := [(note, each) for note in measure.notes for each in note.lyrics]):
             continue
-        verses = [each.verse for _, each in sung]
-        # In a piece with repeats, a second ending's words stand in the second verse's line.
-        first = min(verses) if len(turns) < len(played) else 1
-        period = min(turns[id(measure)], max(verses) - first + 1)
-        turn, taken[id(measure)] = taken[id(measure)] % period, taken[id(measure)] + 1
-        for note, (text, hyphen, verse) in sung:
-            line, own_turn = divmod(verse - first, period)
-            if own_turn == turn:
-                syllable = Syllable(start + note.offset, text, hyphen, line + 1)
+        if (key := id(measure)) not in verses:
+            verses[key] = iter(verses_by_pass(measure, passes[key], has_repeats=has_repeats))
+        lines = {verse: line for line, verse in enumerate(next(verses[key]), 1)}
+        for note, each in sung:
+            if line := lines.get(each.verse):
+                syllable = Syllable(start + note.offset, each.text, each.hyphen, line)
                 found[note.voice].setdefault((syllable.start, line), syllable)
     return [tuple(words[place] for place in sorted(words)) for words in found]
 

@@ -20,6 +20,7 @@ from motivic.music.tune import ZERO
 T = TypeVar("T")
 #: A time in ticks. It is a fraction only where a tie or a tuplet's edge falls between two.
 Ticks = int | Fraction
+_BEAMED_IN_FOURS = (Meter(4, 4), Meter(2, 2))
 
 
 @dataclass(slots=True)
@@ -29,6 +30,10 @@ class Item:
     piece: Piece
     #: When its bar starts in the tune.
     barline: Fraction
+    meter: Meter
+    #: Its start in the tune, in ticks of which `division` make a quarter note.
+    tick: Ticks
+    division: int
     #: The chords and tempos that start while it lasts.
     chords: list[Chord]
     tempos: list[tuple[Fraction, float]]
@@ -62,14 +67,38 @@ class WrittenBar:
 
     @property
     def beams(self) -> Iterator[list[Item]]:
-        """The items in runs: notes that share a beam, and each other item alone."""
+        return beam_groups(self.items)
 
-        def beam(item: Item) -> object:
-            if item.note is None or not item.piece.flags:
-                return id(item)
-            return item.piece.tuplet or (item.piece.beat,)
 
-        return (list(run) for _, run in groupby(self.items, beam))
+def beam_groups(items: Sequence[Item]) -> Iterator[list[Item]]:
+    """Items in runs: notes that share a beam, and each other item alone.
+
+    Notes are beamed by beat, but four eighths that fill half a bar of 4/4 or 2/2 share a beam.
+    """
+
+    def beam(item: Item) -> object:
+        if item.note is None or not item.piece.flags:
+            return id(item)
+        return id(item.barline), item.piece.tuplet or item.piece.beat
+
+    def is_eighth_pair(run: list[Item]) -> bool:
+        return len(run) == 2 and run[0].piece.is_eighth and run[1].piece.is_eighth
+
+    waiting: list[Item] = []
+    for _, group in groupby(items, beam):
+        run = list(group)
+        if waiting and is_eighth_pair(run):
+            yield waiting + run
+            waiting = []
+            continue
+        if waiting:
+            yield waiting
+        opens_half = run[0].piece.beat % 2 and run[0].meter in _BEAMED_IN_FOURS
+        waiting = run if opens_half and is_eighth_pair(run) else []
+        if not waiting:
+            yield run
+    if waiting:
+        yield waiting
 
 
 class _Timeline(Generic[T]):
@@ -94,8 +123,23 @@ def uses_bass_clef(tune: Tune) -> bool:
 
 def lay_out(tune: Tune, *, breaks: Sequence[Fraction] = ()) -> list[WrittenBar]:
     """The tune's bars. A new item starts at each time in `breaks`, by a tie if need be."""
-    notes, bars = tune.notes, _bars(tune)
-    division, ticks = _in_ticks(tune, breaks)
+    bars = _bars(tune, tune.chords[-1].start if tune.chords else ZERO)
+    (written,) = lay_out_spans(tune, [(ZERO, bars[-1].end)], breaks=breaks)
+    if written[0].number == 0:
+        _trim_pickup(written[0].items)
+    return written
+
+
+def lay_out_spans(
+    tune: Tune, spans: Sequence[tuple[Fraction, Fraction]], *, breaks: Sequence[Fraction] = ()
+) -> list[list[WrittenBar]]:
+    """For each start and end, the bars between them, with only the items that lie there."""
+    if not spans:
+        return []
+    breaks = [*breaks, *(edge for span in spans for edge in span)]
+    division, ticks = in_ticks(tune, breaks)
+    edges = [(ticks(start), ticks(end)) for start, end in spans]
+    notes, bars = tune.notes, _bars(tune, Fraction(max(end for _, end in edges) - 1, division))
     starts = [ticks(note.start) for note in notes]
     ends = [start + ticks(note.duration) for start, note in zip(starts, notes, strict=True)]
     for note, free, on, off in zip(notes, [0, *ends], starts, ends, strict=False):
@@ -124,19 +168,22 @@ def lay_out(tune: Tune, *, breaks: Sequence[Fraction] = ()) -> list[WrittenBar]:
         index = bisect_right(starts, time) - 1
         return index if index >= 0 and time < ends[index] else None
 
-    written: list[WrittenBar] = []
-    key = tune.key
-    for number, (bar, (left, right)) in enumerate(
-        zip(bars, pairwise(barlines), strict=True), tune.first_bar
-    ):
+    def write(position: int, first: int, stop: int) -> WrittenBar:
+        bar, left, right = bars[position], barlines[position], barlines[position + 1]
+        key = key_line.latest(left) or tune.key
         times = [left, *cuts[bisect_right(cuts, left) : bisect_left(cuts, right)]]
         offsets = tuple(time - left for time in (*times, right))
         rests = tuple(sounding(time) is None for time in times)
         accidentals, items, has_tempo = Accidentals(), [], bool(tempos.during(left, right))
+        place = bar.start, bar.meter
         for piece, begins, stops in _split(bar.meter, division, offsets, rests):
             start, end = left + begins, left + stops
+            if not first <= start < stop:
+                continue
             marks = chords.during(start, end), tempos.during(start, end) if has_tempo else []
-            item = Item(piece, bar.start, *marks, keys.get(start), sections.get(start, ""))
+            item = Item(
+                piece, *place, start, division, *marks, keys.get(start), sections.get(start, "")
+            )
             if item.key:
                 key = item.key
                 accidentals.change_key()
@@ -150,14 +197,20 @@ def lay_out(tune: Tune, *, breaks: Sequence[Fraction] = ()) -> list[WrittenBar]:
                     item.name, octave, key, tied=item.ends_tie
                 )
             items.append(item)
-        shows_meter = not written or written[-1].meter != bar.meter
-        written.append(WrittenBar(number, bar.meter, shows_meter, items, rests == (True,)))
-    if written[0].number == 0:
-        _trim_pickup(written[0].items)
-    return written
+        shows_meter = left >= first and (not position or bars[position - 1].meter != bar.meter)
+        number = position + tune.first_bar
+        return WrittenBar(number, bar.meter, shows_meter, items, rests == (True,))
+
+    return [
+        [
+            write(position, first, stop)
+            for position in range(bisect_right(barlines, first) - 1, bisect_left(barlines, stop))
+        ]
+        for first, stop in edges
+    ]
 
 
-def _in_ticks(tune: Tune, breaks: Sequence[Fraction]) -> tuple[int, Callable[[Fraction], int]]:
+def in_ticks(tune: Tune, breaks: Sequence[Fraction]) -> tuple[int, Callable[[Fraction], int]]:
     """Ticks to a quarter note that hold all of a tune's times, and a function that counts them.
 
     Whole numbers are many times as quick to add, compare and look up as fractions.
@@ -186,10 +239,10 @@ def _split(
     return list(zip(pieces, edges, edges[1:], strict=False))
 
 
-def _bars(tune: Tune) -> list[Bar]:
-    """The tune's bars, and more if its chords go on after the melody."""
+def _bars(tune: Tune, last: Fraction) -> list[Bar]:
+    """The tune's bars, and more until one holds the time `last`."""
     bars = list(tune.bars)
-    while tune.chords and (start := bars[-1].end) <= tune.chords[-1].start:
+    while (start := bars[-1].end) <= last:
         bars.append(Bar(start, value_at(tune.meters, start)))
     return bars
 

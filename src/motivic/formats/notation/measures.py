@@ -57,6 +57,8 @@ class Sung(NamedTuple):
     text: str
     hyphen: bool
     verse: int
+    #: The passes on which it is sung, from 1, if the score names them.
+    passes: frozenset[int] = frozenset()
 
 
 @dataclass(slots=True)
@@ -132,6 +134,8 @@ class Measure:
     ending: frozenset[int] = frozenset()
     #: Whether a later repeat sign that lacks a partner goes back no further than this one's end.
     ends_section: bool = False
+    #: The bar number that the file states. None if it states none, or leaves this measure out.
+    number: int | None = None
 
     def times_in(self) -> Iterator[Fraction]:
         """Every start and length that it holds."""

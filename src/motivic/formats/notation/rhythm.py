@@ -50,6 +50,10 @@ class Piece:
         return self.duration * self.tuplet.stretch if self.tuplet else self.duration
 
     @cached_property
+    def is_eighth(self) -> bool:
+        return not self.tuplet and self.duration == Fraction(1, 2)
+
+    @cached_property
     def flags(self) -> int:
         """How many flags or beams it has: 1 for an eighth, 2 for a sixteenth."""
         numerator, denominator = self.written.as_integer_ratio()
