@@ -20,8 +20,8 @@ from jobs import CLOCK
 from motivic.corpus.piano_rolls import SETS, read_set
 from motivic.papers.chord2vec.study import TRAINED, Study
 from motivic.runtime.folder import UNFINISHED
-from motivic.training.checkpoint import best_check
-from motivic.training.preparation import budget
+from motivic.training.checkpoint import best_metrics
+from motivic.training.preparation import parse_budget
 
 
 def train(options: argparse.Namespace, name: str) -> None:
@@ -32,12 +32,12 @@ def train(options: argparse.Namespace, name: str) -> None:
         options.out / UNFINISHED,
         options.context,
         options.preset,
-        *budget(options.minutes, None),
+        *parse_budget(options.minutes, None),
         clock=CLOCK,
     )
     for model in options.models:
         study.network(model)
-        print(name, model, best_check(study.checks[model]), flush=True)
+        print(name, model, best_metrics(study.history[model]), flush=True)
 
 
 def main() -> None:

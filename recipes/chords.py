@@ -26,7 +26,7 @@ def main() -> None:
     torch.set_num_threads(1)
 
     train, validation = (load_songs(options.corpus, name) for name in ("train", "validation"))
-    network, checks = fit(
+    network, history = fit(
         [*train.values()],
         [*validation.values()],
         SHARES,
@@ -35,7 +35,7 @@ def main() -> None:
         Distributed(),
         clock=CLOCK,
     )
-    print(*checks, sep="\n")
+    print(*history, sep="\n")
     seen = [s.fingerprint for songs in (*train.values(), *validation.values()) for s in songs]
     export(network, options.out, seen=seen, styles=[*train])
 

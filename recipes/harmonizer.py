@@ -12,6 +12,7 @@ from corpora import load_split
 
 from motivic.music import Tune
 from motivic.training import loop
+from motivic.training.checkpoint import checkpoint_path
 from motivic.training.chords.harmonizer import Accompanying, HarmonizerNetwork, LeadSheets
 from motivic.training.distributed import Distributed
 
@@ -43,11 +44,13 @@ def main() -> None:
         seconds=60 * options.minutes,
         learning_rate=6e-3,
         weight_decay=options.weight_decay,
-        checks=10,
+        validations=10,
     )
-    path = loop.checkpoint_path(options.checkpoints, "harmonizer", schedule)
-    lesson, team = Accompanying(network, *sheets), Distributed(device=torch.device("cpu"))
-    print(*loop.train(network, lesson, schedule, path, team, clock=time.process_time), sep="\n")
+    path = checkpoint_path(options.checkpoints, "harmonizer", schedule)
+    task, distributed = Accompanying(network, *sheets), Distributed(device=torch.device("cpu"))
+    print(
+        *loop.train(network, task, schedule, path, distributed, clock=time.process_time), sep="\n"
+    )
     network.export(options.out)
 
 

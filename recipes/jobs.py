@@ -50,8 +50,8 @@ def train(
     learned, held = (run.preset.batches(part, concept, space) for part in parts)
     settings = replace(run.preset.settings(concept, space), **run.settings)
     for stage in (settings, replace(settings, seconds=settings.seconds + run.more)):
-        checks = fit(vae, learned, held, stage, checkpoints / f"{name}.safetensors", clock=CLOCK)
-    return vae, checks
+        history = fit(vae, learned, held, stage, checkpoints / f"{name}.safetensors", clock=CLOCK)
+    return vae, history
 
 
 def train_all(
@@ -59,7 +59,7 @@ def train_all(
 ) -> dict[str, dict[str, list[ValidationMetrics]]]:
     """Write each model to its folder in `out`, and return each of its networks' checks."""
     workers = 1 if torch.cuda.is_available() else os.cpu_count()
-    seen, checks = fingerprints(corpus), {}
+    seen, history = fingerprints(corpus), {}
     with ProcessPoolExecutor(workers, get_context("spawn")) as pool:
         jobs = {
             model: {
@@ -71,6 +71,6 @@ def train_all(
         for model, networks in jobs.items():
             done = {name: job.result() for name, job in networks.items()}
             export({name: vae for name, (vae, _) in done.items()}, out / model, seen=seen)
-            checks[model] = {name: found for name, (_, found) in done.items()}
+            history[model] = {name: found for name, (_, found) in done.items()}
             print("trained", model, flush=True)
-    return checks
+    return history

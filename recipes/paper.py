@@ -15,7 +15,7 @@ from motivic.evaluation.melody.heldout import HeldOut
 from motivic.papers.extres.evaluate import Evaluation, Sizes, Study
 from motivic.training.checkpoint import ValidationMetrics
 from motivic.training.melody.presets import PRESETS
-from motivic.training.plot import PLOT, loss_plot
+from motivic.training.report import PLOT, loss_plot
 
 BETAS = (1.0, 0.8, 0.7, 0.5, 0.3)
 #: The baseline that the pictures show.
@@ -65,7 +65,7 @@ def add_training(evaluation: Evaluation, runs: dict[str, list[ValidationMetrics]
         name: {
             "steps": run[-1].step,
             "seconds": run[-1].seconds,
-            "best accuracy": (best := max(run, key=lambda check: check.accuracy)).accuracy,
+            "best accuracy": (best := max(run, key=lambda metrics: metrics.accuracy)).accuracy,
             "reached at": best.seconds,
         }
         for name, run in runs.items()
@@ -79,9 +79,9 @@ def main() -> None:
     arguments = parser.parse_args()
     chosen = plans(arguments.minutes)
     chosen = {name: chosen[name] for name in arguments.only or chosen}
-    checks = train_all(chosen, arguments.corpus, arguments.out)
+    history = train_all(chosen, arguments.corpus, arguments.out)
     held = held_out(arguments.corpus, arguments.split)
-    for model, runs in checks.items():
+    for model, runs in history.items():
         evaluation = measure(model, arguments.out, held)
         add_training(evaluation, runs)
         evaluation.save(arguments.out / "results" / model)

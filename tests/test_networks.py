@@ -20,7 +20,7 @@ from motivic.evaluation.melody.likeness import note_f1
 from motivic.melody.vae.model import Model
 from motivic.melody.walk import Latents
 from motivic.papers.extres.unmasked import surprise
-from motivic.training.checkpoint import best_check
+from motivic.training.checkpoint import best_metrics
 from motivic.training.melody.batches import Batches
 from motivic.training.melody.beta_search import BETAS, TRIALS, largest_beta
 from motivic.training.melody.export import export
@@ -149,16 +149,18 @@ def test_a_stopped_run_ends_as_if_it_had_not_stopped(tmp_path):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        fitted(settings, tmp_path / "stopped", watch=stop)
+        fitted(settings, tmp_path / "stopped", on_progress=stop)
     steps = []
-    resumed, _ = fitted(settings, tmp_path / "stopped", watch=lambda done, _: steps.append(done))
+    resumed, _ = fitted(
+        settings, tmp_path / "stopped", on_progress=lambda done, _: steps.append(done)
+    )
     assert steps[0] > 20 / 45 - 1e-9 and len(steps) == 25 + 1  # The last shows the best check.
     assert all(map(torch.equal, whole.parameters(), resumed.parameters()))
 
 
 def test_the_best_check_is_kept_and_not_the_last(tmp_path):
-    vae, checks = fitted(Settings(steps=3, beats_per_step=64, learning_rate=50), tmp_path / "run")
-    assert (best_check(checks).step, checks[-1].step) == (0, 3)
+    vae, history = fitted(Settings(steps=3, beats_per_step=64, learning_rate=50), tmp_path / "run")
+    assert (best_metrics(history).step, history[-1].step) == (0, 3)
     assert all(map(torch.equal, vae.parameters(), SMALL.network(RHYTHM, "residual").parameters()))
 
 
@@ -169,7 +171,7 @@ def test_a_network_trained_from_nothing_holds_its_tunes(tmp_path):
     for space in ("extraction", "residual"):
         networks[f"rhythm-{space}"] = vae = preset.network(RHYTHM, space)
         batches = preset.batches(CORPUS, RHYTHM, space)
-        fit(vae, batches, batches, replace(settings, checks=1), tmp_path / space)
+        fit(vae, batches, batches, replace(settings, validations=1), tmp_path / space)
     export(networks, tmp_path / "model")
     assert note_f1(motivic.reconstruct(HARBOUR, model=tmp_path / "model"), HARBOUR) > 0.8
 

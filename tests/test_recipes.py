@@ -22,12 +22,12 @@ def test_a_recipe_imports(name):
 
 
 def test_the_papers_recipe_reports_its_training():
-    checks = [
+    history = [
         ValidationMetrics(0, 0, None, 9, 0, 0.1),
         ValidationMetrics(5, 2, 4, 3, 1, 0.8),
         ValidationMetrics(9, 4, 2, 3, 1, 0.7),
     ]
-    import_module("paper").add_training(evaluation := Evaluation(), {"rhythm-residual": checks})
+    import_module("paper").add_training(evaluation := Evaluation(), {"rhythm-residual": history})
     assert evaluation.pictures["loss.png"].startswith(b"\x89PNG")
     assert evaluation.tables["training"] == {
         "rhythm-residual": {"steps": 9, "seconds": 4, "best accuracy": 0.8, "reached at": 2}

@@ -99,7 +99,7 @@ def test_a_killed_run_resumes(run, songs):
 
     from safetensors.numpy import load_file
 
-    before = json.loads(bytes(load_file(finished)["run/checks"]))
+    before = json.loads(bytes(load_file(finished)["run/history"]))
     kept = json.loads(run("train", "melody", *arguments, "--json"))["networks"]["rhythm-extraction"]
     assert kept["seconds"] in [check[1] for check in before[1:]]  # so it was not trained again
     assert not Path("model", UNFINISHED).exists()
@@ -109,13 +109,13 @@ def test_a_killed_run_resumes(run, songs):
 def test_two_processes_train_together_on_loopback(run, songs):
     with socket.create_server(("127.0.0.1", 0)) as server:
         port = server.getsockname()[1]
-    team = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": "2"}
-    team |= {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1), "OMP_NUM_THREADS": "1"}
+    distributed = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": "2"}
+    distributed |= {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1), "OMP_NUM_THREADS": "1"}
     options = [*TINY, "--steps", "10", "--json"]
     processes = [
         subprocess.Popen(
             [*COMMAND, folder, *options, "-o", out],
-            env=os.environ | team | {"RANK": str(rank)},
+            env=os.environ | distributed | {"RANK": str(rank)},
             stdout=subprocess.PIPE,
         )
         for rank, (folder, out) in enumerate([(songs, "pair"), ("not-here", "unused")])

@@ -5,9 +5,12 @@ from collections.abc import Iterable
 import torch
 from torch import Tensor, nn
 
+#: A matrix with one of these words in its name is an embedding or an output layer.
+_ADAMW_WORDS = ("token", "interval", "label", "rhythm", "table", "moments")
+
 
 class Muon(torch.optim.Optimizer):
-    """Momentum whose every update is made nearly orthogonal (Jordan and others, 2024).
+    """Nesterov momentum with approximately orthogonalized updates (Jordan and others, 2024).
 
     `torch.optim.Muon` always works in bfloat16, which is 50 times as slow on a processor that
     lacks it. This one works in whatever precision autocast gives.
@@ -22,15 +25,15 @@ class Muon(torch.optim.Optimizer):
         for matrix in group["params"]:
             momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
             update = matrix.grad.lerp(momentum.lerp_(matrix.grad, 0.05), 0.95)
-            size = 0.2 * max(matrix.shape) ** 0.5  # that of an AdamW update
+            scale = 0.2 * max(matrix.shape) ** 0.5  # matches the size of an AdamW update
             matrix.mul_(1 - group["lr"] * group["weight_decay"])
-            matrix.sub_(_orthogonal(update), alpha=group["lr"] * size)
+            matrix.sub_(_orthogonalize(update), alpha=group["lr"] * scale)
 
 
-def _orthogonal(matrix: Tensor) -> Tensor:
+def _orthogonalize(matrix: Tensor) -> Tensor:
     """Five Newton-Schulz steps, which take every singular value to about 1."""
     if len(matrix) > matrix.shape[1]:
-        return _orthogonal(matrix.T).T
+        return _orthogonalize(matrix.T).T
     matrix = matrix / (matrix.norm() + 1e-7)
     for _ in range(5):
         gram = matrix @ matrix.T
@@ -39,18 +42,17 @@ def _orthogonal(matrix: Tensor) -> Tensor:
     return matrix
 
 
-def optimizers(
+def make_optimizers(
     network: nn.Module, weight_decay: float, *, adam: bool = False
 ) -> list[torch.optim.Optimizer]:
+    """The optimizers for all trainable weights. The training loop sets their learning rate."""
     if adam:
         return [torch.optim.Adam(network.parameters())]
-    # A weight is an input or an output layer's if its name holds one of these words.
-    edges = ("token", "interval", "label", "rhythm", "table", "moments")
     matrices: list[Tensor] = []
     others: list[Tensor] = []
     for name, parameter in network.named_parameters():
         if parameter.requires_grad:
-            hidden = parameter.ndim == 2 and not any(edge in name for edge in edges)
+            hidden = parameter.ndim == 2 and not any(word in name for word in _ADAMW_WORDS)
             (matrices if hidden else others).append(parameter)
-    rest = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01)
-    return [Muon(matrices, weight_decay), rest]
+    adamw = torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01)
+    return [Muon(matrices, weight_decay), adamw]

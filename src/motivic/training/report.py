@@ -1,9 +1,16 @@
-"""What every training command reports."""
+"""What every training command reports: the data that it used, and a plot of its losses."""
 
+import io
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from motivic.training.plot import PLOT
+from matplotlib.figure import Figure
+
+from motivic.training.checkpoint import ValidationMetrics, best_metrics
+
+PLOT = "loss.png"
 
 
 @dataclass(frozen=True)
@@ -17,3 +24,21 @@ class Report:
     @property
     def plot(self) -> Path:
         return self.model / PLOT
+
+
+def loss_plot(histories: Mapping[str, Sequence[ValidationMetrics]], unit: str) -> bytes:
+    """A PNG of the training and validation loss, with a panel for each network."""
+    columns = min(len(histories), 2)
+    rows = math.ceil(len(histories) / columns)
+    figure = Figure(figsize=(5 * columns, 2.8 * rows), layout="constrained")
+    for index, (name, history) in enumerate(histories.items(), 1):
+        axes, best = figure.add_subplot(rows, columns, index), best_metrics(history)
+        training = {each.step: each.train_loss for each in history if each.train_loss is not None}
+        validation = {each.step: each.loss for each in history}
+        for label, losses in (("training", training), ("validation", validation)):
+            axes.plot([*losses], [*losses.values()], label=label)
+        axes.plot(best.step, best.loss, "ko", label=f"kept: {best.accuracy:.1%} right")
+        axes.set(title=name, xlabel="step", ylabel=unit)
+        axes.legend(frameon=False)
+    figure.savefig(png := io.BytesIO(), format="png", dpi=100)
+    return png.getvalue()

@@ -12,7 +12,7 @@ _PAPER_EPOCHS = 200
 
 @dataclass(frozen=True)
 class Plan(Schedule):
-    checks: int = 10
+    validations: int = 10
     width: int = 256
     layers: int = 1
     dropout: float = 0

@@ -19,7 +19,7 @@ from motivic.papers.chord2vec.pairs import CONTEXTS, SHIFTS, Neighbours, transpo
 from motivic.papers.chord2vec.tasks import Contexts, Pieces, token_counts
 from motivic.papers.chord2vec.temporal import Temporal
 from motivic.training import loop
-from motivic.training.checkpoint import ValidationMetrics
+from motivic.training.checkpoint import ValidationMetrics, checkpoint_path
 from motivic.training.distributed import Distributed
 
 #: `per-token` is the seq2seq model, trained further on the loss of the authors' code.
@@ -40,7 +40,7 @@ class Study:
     quiet: bool = True
     clock: loop.Clock = time.perf_counter
     #: Those of the models that have been trained.
-    checks: dict[str, list[ValidationMetrics]] = field(default_factory=dict)
+    history: dict[str, list[ValidationMetrics]] = field(default_factory=dict)
     _networks: dict[str, nn.Module] = field(default_factory=dict)
 
     def network(self, model: str) -> nn.Module:
@@ -82,21 +82,25 @@ class Study:
     def _trained(self, model: str) -> nn.Module:
         examples = len(self._chords) * 2 // CONTEXTS[self.context]
         plan = presets.plan(model, self.name, self.preset, examples, self.seconds, self.steps)
-        plan, team = replace(plan, seed=self.seed), Distributed()
+        plan, distributed = replace(plan, seed=self.seed), Distributed()
         network = self._untrained(model, plan)
-        lesson = (
-            Pieces(network, self.data, plan, team.device)
+        task = (
+            Pieces(network, self.data, plan, distributed.device)
             if model == "temporal"
-            else Contexts(network, self.data, plan, team.device, self.context, model == "per-token")
+            else Contexts(
+                network, self.data, plan, distributed.device, self.context, model == "per-token"
+            )
         )
         name = f"{self.name}-{self.context}-{model}"
         # A model that starts from seq2seq is trained anew when that is.
-        start = self.checks["seq2seq"] if model in ("per-token", "temporal") else None
+        start = self.history["seq2seq"] if model in ("per-token", "temporal") else None
         settled = replace(plan, seconds=0, steps=0)
-        path = loop.checkpoint_path(self.checkpoints, name, settled, start, self._chords)
-        with loop.progress_bar(f"{self.name} {model}", quiet=self.quiet) as watch:
-            checks = loop.train(network, lesson, plan, path, team, clock=self.clock, watch=watch)
-        self.checks[model] = checks
+        path = checkpoint_path(self.checkpoints, name, settled, start, self._chords)
+        with loop.progress_bar(f"{self.name} {model}", quiet=self.quiet) as on_progress:
+            history = loop.train(
+                network, task, plan, path, distributed, clock=self.clock, on_progress=on_progress
+            )
+        self.history[model] = history
         return network
 
     def _untrained(self, model: str, plan: presets.Plan) -> nn.Module:

@@ -23,7 +23,7 @@ from motivic.papers.chord2vec.presets import PRESETS
 from motivic.papers.chord2vec.study import MODELS, Study
 from motivic.papers.chord2vec.temporal import Temporal
 from motivic.runtime.folder import UNFINISHED
-from motivic.training.preparation import budget, check_out, checked_seed
+from motivic.training.preparation import check_output_folder, checked_seed, parse_budget
 
 #: Table 1 as printed, in the order of `SETS`. Its last row is per token, and the rest per chord.
 PAPER = {
@@ -82,15 +82,15 @@ def evaluate_chords(
     sets, models = _chosen("data set", sets, SETS), _chosen("model", models, MODELS)
     (context,) = _chosen("context", [context], [*CONTEXTS])
     (preset,) = _chosen("preset", [preset], PRESETS)
-    seconds, most_steps = budget(minutes, steps)
+    seconds, max_steps = parse_budget(minutes, steps)
     seed = checked_seed(seed)
-    check_out(out, force=force, last=SUMMARY)
+    check_output_folder(out, force=force, last=SUMMARY)
     data = {name: read_set(name, folder) for name in sets}
 
     results = ChordResults({title: {} for title in (_PER_CHORD, _PER_TOKEN, _PER_STEP, _SECONDS)})
     for name in sets:
         study = Study(
-            name, data[name], out / UNFINISHED, context, preset, seconds, most_steps, seed, quiet
+            name, data[name], out / UNFINISHED, context, preset, seconds, max_steps, seed, quiet
         )
         results.networks[name] = {model: study.network(model) for model in models}
         for model in models:
@@ -121,8 +121,8 @@ def _measure(study: Study, model: str, results: ChordResults) -> None:
     if model in PAPER:
         printed = PAPER[model][SETS.index(study.name)]
         put(_PER_TOKEN if by_token else _PER_CHORD, f"{model}, the paper's", printed)
-    if model in study.checks:
-        put(_SECONDS, model, round(study.checks[model][-1].seconds))
+    if model in study.history:
+        put(_SECONDS, model, round(study.history[model][-1].seconds))
 
 
 def _show(study: Study, results: ChordResults) -> None:

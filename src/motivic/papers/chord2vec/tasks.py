@@ -10,7 +10,7 @@ from motivic.corpus.piano_rolls import DataSet, Roll
 from motivic.papers.chord2vec.pairs import Neighbours, Pairs
 from motivic.papers.chord2vec.presets import Plan
 from motivic.papers.chord2vec.temporal import Passages
-from motivic.training.loop import Figures
+from motivic.training.loop import ValidationResult
 
 _HELD_PAIRS = 4096
 _HELD_PASSAGES = 96
@@ -46,8 +46,8 @@ class Contexts:
         loss = self._mean(network, pairs.to(self.device))
         return loss, loss
 
-    def validate(self) -> Figures:
-        return Figures(float(self._mean(self.network, self.held)))
+    def validate(self) -> ValidationResult:
+        return ValidationResult(float(self._mean(self.network, self.held)))
 
     def _mean(self, network: nn.Module, pairs: Pairs) -> Tensor:
         units = token_counts(pairs) if self.per_token else pairs.context.shape[1]
@@ -69,8 +69,8 @@ class Pieces:
         loss = network(*passages.to(self.device)).mean()
         return loss, loss
 
-    def validate(self) -> Figures:
-        return Figures(float(self.network(*self.held).mean()))
+    def validate(self) -> ValidationResult:
+        return ValidationResult(float(self.network(*self.held).mean()))
 
 
 def _spread(rolls: Sequence[Roll]) -> list[tuple[Roll, int]]:

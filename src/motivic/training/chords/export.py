@@ -12,25 +12,25 @@ from motivic.chords.language.model import NETWORK, WORDS, ChordModel, graph_file
 from motivic.chords.language.vocabulary import Vocabulary
 from motivic.runtime.folder import SEEN
 from motivic.training.chords.network import ChordNetwork, Shape
-from motivic.training.graphs import example, to_onnx, weights_of
+from motivic.training.onnx_export import example_input, load_weights, to_onnx
 
 
 def export(
     network: ChordNetwork, folder: Path, *, seen: Iterable[str], styles: Sequence[str] = ()
 ) -> None:
     """Write the model. The graph of the neighbours is there only for further training."""
-    before, one = example(("rows", BEFORE), torch.long), example(("rows",), torch.long)
-    after = example(("rows", AFTER), torch.long)
+    before, one = example_input(("rows", BEFORE), torch.long), example_input(("rows",), torch.long)
+    after = example_input(("rows", AFTER), torch.long)
     situation = {"before": before, "after": after, "run": before, "shared": before}
     parts = {
-        "encoder": (network.context.encoder, {"features": example(("chords", 2, 12))}),
+        "encoder": (network.context.encoder, {"features": example_input(("chords", 2, 12))}),
         "context": (network.context, situation | {"echo": one, "style": one}),
         "neighbours": (
             network.neighbours,
-            {"vectors": example(("chords", 12 * network.shape.depth))},
+            {"vectors": example_input(("chords", 12 * network.shape.depth))},
         ),
     }
-    files = {graph_file(part): to_onnx(*given, integers=False) for part, given in parts.items()}
+    files = {graph_file(part): to_onnx(*given, quantize=False) for part, given in parts.items()}
     words = {"shapes": [*network.vocabulary.songs.items()], "styles": [*styles]}
     files |= {WORDS: json.dumps(words).encode(), SEEN: json.dumps(sorted({*seen})).encode()}
     ChordModel.write(folder, {NETWORK: asdict(network.shape)}, files)
@@ -40,6 +40,6 @@ def imported(model: ChordModel, vocabulary: Vocabulary) -> ChordNetwork:
     """An exported model in PyTorch again, to answer from another vocabulary."""
     network = ChordNetwork(Shape(**model.shape), vocabulary)
     for part in ("context", "neighbours"):
-        module, weights = network.get_submodule(part), weights_of(model.read(graph_file(part)))
+        module, weights = network.get_submodule(part), load_weights(model.read(graph_file(part)))
         module.load_state_dict({name: weights[name] for name in module.state_dict()})
     return network

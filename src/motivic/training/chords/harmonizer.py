@@ -12,8 +12,8 @@ from motivic.chords.harmonization.features import CHORDS, FEATURES, TRIADS, Melo
 from motivic.chords.harmonization.model import GRAPH, STYLES, Harmonizer
 from motivic.harmony import chord_ids
 from motivic.music import Tune
-from motivic.training.graphs import example, to_onnx
-from motivic.training.loop import Figures
+from motivic.training.loop import ValidationResult
+from motivic.training.onnx_export import example_input, to_onnx
 
 _WIDTH = 128
 #: A batch has windows of one of these lengths, in beats, so that a motif is read as well as a song.
@@ -45,8 +45,10 @@ class HarmonizerNetwork(nn.Module):
         return scores[..., 1:].log_softmax(-1), scores[..., 0]
 
     def export(self, folder: Path) -> None:
-        inputs = {"features": example(("rows", "beats", FEATURES))}
-        graph = to_onnx(self, inputs | {"style": example(("rows",), torch.long)}, integers=False)
+        inputs = {"features": example_input(("rows", "beats", FEATURES))}
+        graph = to_onnx(
+            self, inputs | {"style": example_input(("rows",), torch.long)}, quantize=False
+        )
         Harmonizer.write(folder, {"harmonizer": {"width": _WIDTH}}, {GRAPH: graph})
 
 
@@ -102,8 +104,10 @@ class Accompanying:
         timing = functional.binary_cross_entropy_with_logits(change[:, 1:][known], new[known])
         return surprise + timing, surprise
 
-    def validate(self) -> Figures:
+    def validate(self) -> ValidationResult:
         features, style, chords = self.held
         log_chances, chords = self.network(features, style)[0][chords >= 0], chords[chords >= 0]
         right = np.mean(TRIADS[log_chances.argmax(1)] == TRIADS[chords])
-        return Figures(float(functional.nll_loss(log_chances, chords)), accuracy=float(right))
+        return ValidationResult(
+            float(functional.nll_loss(log_chances, chords)), accuracy=float(right)
+        )

@@ -15,7 +15,7 @@ from motivic.chords.retrieval.songs import Song
 from motivic.harmony import chord_ids
 from motivic.harmony.chord_ids import SHAPES
 from motivic.training.chords.network import NEIGHBOURS, ChordNetwork
-from motivic.training.loop import Figures
+from motivic.training.loop import ValidationResult
 
 _BATCH = 768
 _HELD = 4096
@@ -149,10 +149,10 @@ class Harmony:
         surprise = _surprise(chances, batch)
         return surprise - (each * (batch.neighbours >= 0)).mean(), surprise
 
-    def validate(self) -> Figures:
+    def validate(self) -> ValidationResult:
         chances = self.network.context(*self.held.situation)
         right = (chances.argmax(1) == self.held.answers).float().mean()
-        return Figures(float(_surprise(chances, self.held)), accuracy=float(right))
+        return ValidationResult(float(_surprise(chances, self.held)), accuracy=float(right))
 
 
 def _surprise(chances: Tensor, batch: Batch) -> Tensor:

@@ -19,18 +19,27 @@ from motivic.evaluation.results import Table
 from motivic.io.files import PathLike, expanded, save
 from motivic.runtime.folder import UNFINISHED, Folder
 from motivic.training import loop
-from motivic.training.checkpoint import ValidationMetrics, best_check
+from motivic.training.checkpoint import (
+    ValidationMetrics,
+    best_metrics,
+    checkpoint_path,
+    remove_checkpoints,
+)
 from motivic.training.chords.export import export, imported
 from motivic.training.chords.network import ChordNetwork, Shape
 from motivic.training.chords.task import Harmony, Places
-from motivic.training.distributed import Distributed, assembled
-from motivic.training.plot import PLOT, loss_plot
-from motivic.training.preparation import budget, check_out, checked_seed, tell
-from motivic.training.report import Report
+from motivic.training.distributed import Distributed, process_group
+from motivic.training.preparation import (
+    check_output_folder,
+    checked_seed,
+    parse_budget,
+    print_data_summary,
+)
+from motivic.training.report import PLOT, Report, loss_plot
 
 SCHEDULE = loop.Schedule(learning_rate=4e-3, weight_decay=0.3)
 #: A small folder is soon learned by heart, so a network that already works moves slowly.
-_FINE = loop.Schedule(learning_rate=5e-4, weight_decay=0.1, checks=40)
+_FINE = loop.Schedule(learning_rate=5e-4, weight_decay=0.1, validations=40)
 _SECONDS = {"fine": 60, "scratch": 300}
 _FEWEST_CHANGES = 4
 
@@ -68,34 +77,41 @@ def train_chords(
     if scratch and model is not None:
         raise RequestError("a model to start from doesn't go with scratch")
     base = None if scratch else ChordModel.open(model)
-    seconds, most_steps = budget(minutes, steps)
-    if min(seconds, most_steps) == math.inf:
+    seconds, max_steps = parse_budget(minutes, steps)
+    if min(seconds, max_steps) == math.inf:
         seconds = _SECONDS["fine" if base else "scratch"]
     schedule = replace(
-        _FINE if base else SCHEDULE, seconds=seconds, steps=most_steps, seed=checked_seed(seed)
+        _FINE if base else SCHEDULE, seconds=seconds, steps=max_steps, seed=checked_seed(seed)
     )
 
-    with assembled() as team:
-        quiet = quiet or not team.leads
-        if not (prepared := team.from_leader(lambda: _prepare(folder, out, force, quiet))):
+    with process_group() as distributed:
+        quiet = quiet or not distributed.is_main
+        if not (prepared := distributed.run_on_main(lambda: _prepare(folder, out, force, quiet))):
             return None
         train, validation, test = prepared.splits.values()
-        with loop.progress_bar(NETWORK, quiet=quiet) as watch:
-            network, checks = fit(
-                [train], [validation], [1], schedule, out / UNFINISHED, team, base=base, watch=watch
+        with loop.progress_bar(NETWORK, quiet=quiet) as on_progress:
+            network, history = fit(
+                [train],
+                [validation],
+                [1],
+                schedule,
+                out / UNFINISHED,
+                distributed,
+                base=base,
+                on_progress=on_progress,
             )
-        if not team.leads:
+        if not distributed.is_main:
             return None
 
     seen = [song.fingerprint for song in (*train, *validation)]
     export(network, out, seen=[*seen, *(base.seen if base else ())])
-    save(loss_plot({NETWORK: checks}, "nats a chord"), out / PLOT, force=True)
-    loop.remove_checkpoints(out / UNFINISHED)
+    save(loss_plot({NETWORK: history}, "nats a chord"), out / PLOT, force=True)
+    remove_checkpoints(out / UNFINISHED)
     done = ChordModel.open(out)
     test = [s for s in test if s.fingerprint not in done.seen]
     table = prediction(done, baseline(done, train, validation), test) if test else {}
     tunes = {name: len(songs) for name, songs in prepared.splits.items()}
-    return ChordReport(out, tunes, prepared.skipped, best_check(checks), table)
+    return ChordReport(out, tunes, prepared.skipped, best_metrics(history), table)
 
 
 def fit(
@@ -104,11 +120,11 @@ def fit(
     shares: Sequence[float],
     schedule: loop.Schedule,
     checkpoints: Path,
-    team: Distributed,
+    distributed: Distributed,
     *,
     base: ChordModel | None = None,
     clock: loop.Clock = time.perf_counter,
-    watch: loop.Watch = lambda progress, latest: None,
+    on_progress: loop.ProgressCallback = loop.ignore_progress,
 ) -> tuple[ChordNetwork, list[ValidationMetrics]]:
     """Train on songs that are listed by style, each style with its share of the batches."""
     every = (song.changes for songs in train for song in songs)
@@ -118,18 +134,20 @@ def fit(
     places = [Places(songs, shares, vocabulary) for songs in (train, validation)]
     # Other songs or settings never resume this run. Another budget does.
     settled = (network.shape, replace(schedule, seconds=0, steps=0), base and base.identity)
-    path = loop.checkpoint_path(checkpoints, NETWORK, settled, *(each.heard for each in places))
-    lesson = Harmony(network, places[0], places[1], team.device)
-    return network, loop.train(network, lesson, schedule, path, team, clock=clock, watch=watch)
+    path = checkpoint_path(checkpoints, NETWORK, settled, *(each.heard for each in places))
+    task = Harmony(network, places[0], places[1], distributed.device)
+    return network, loop.train(
+        network, task, schedule, path, distributed, clock=clock, on_progress=on_progress
+    )
 
 
 def _prepare(folder: PathLike, out: Path, force: bool, quiet: bool) -> _Prepared:
-    check_out(out, force=force)
+    check_output_folder(out, force=force)
     songs, skipped = read_songs(folder, quiet=quiet)
     plainest = Vocabulary.of([])
     short = {s.name for s in songs if len(plainest.changes(s.sounds)) < _FEWEST_CHANGES}
     skipped |= dict.fromkeys(sorted(short), f"too short: it needs {_FEWEST_CHANGES} chords")
     splits = split([song for song in songs if song.name not in short])
     if not quiet:
-        tell(splits, skipped)
+        print_data_summary(splits, skipped)
     return _Prepared(splits, skipped)

@@ -17,8 +17,8 @@ from motivic.concepts.symbols import SLOTS
 from motivic.melody.vae.model import Model, concept_file
 from motivic.melody.vae.network import PARTS
 from motivic.runtime.folder import SEEN
-from motivic.training.graphs import Input, example, to_onnx
 from motivic.training.melody.network import Vae
+from motivic.training.onnx_export import Input, example_input, to_onnx
 
 
 def export(
@@ -51,34 +51,34 @@ def export(
 
 def _graph(vae: Vae, part: str) -> bytes:
     # The head is too small to gain from integers.
-    return to_onnx(vae.get_submodule(part), _inputs(vae)[part], integers=part != "head")
+    return to_onnx(vae.get_submodule(part), _inputs(vae)[part], quantize=part != "head")
 
 
 def _inputs(vae: Vae) -> dict[str, dict[str, Input]]:
     shape = vae.shape
-    slots = example(("given", "beats", SLOTS), torch.long)
-    cues = example(("given", "beats", CONDITIONING_SIZE))
-    state = example((2, "rows", shape.width))
+    slots = example_input(("given", "beats", SLOTS), torch.long)
+    cues = example_input(("given", "beats", CONDITIONING_SIZE))
+    state = example_input((2, "rows", shape.width))
     return {
         "encoder": {"tokens": slots, "last": slots, "labels": slots, "cues": cues},
         "guide": {
             "labels": slots,
             "cues": cues,
-            "latent": example(("rows", "beats", shape.latent)),
-            "blur": example(("rows", "beats")),
-            "kinds": example(("rows",), torch.long),
+            "latent": example_input(("rows", "beats", shape.latent)),
+            "blur": example_input(("rows", "beats")),
+            "kinds": example_input(("rows",), torch.long),
         },
         "recurrence": {
-            "guide": example(("rows", 1, shape.guide_size)),
-            "previous": example(("rows", 1, shape.stride), torch.long),
-            "recent": example(("rows", 1, RECENT), torch.long),
+            "guide": example_input(("rows", 1, shape.guide_size)),
+            "previous": example_input(("rows", 1, shape.stride), torch.long),
+            "recent": example_input(("rows", 1, RECENT), torch.long),
             "hidden": state,
             "cell": state,
         },
         "head": {
-            "plan": example(("rows", shape.width if shape.fragment else shape.head)),
-            "earlier": example(("rows", shape.stride), torch.long),
-            "recent": example(("rows", RECENT), torch.long),
-            "label": example(("rows",), torch.long),
+            "plan": example_input(("rows", shape.width if shape.fragment else shape.head)),
+            "earlier": example_input(("rows", shape.stride), torch.long),
+            "recent": example_input(("rows", RECENT), torch.long),
+            "label": example_input(("rows",), torch.long),
         },
     }

@@ -12,7 +12,13 @@ from motivic.concepts.conditioning import METER
 from motivic.training import loop
 from motivic.training.checkpoint import ValidationMetrics
 from motivic.training.distributed import Distributed
-from motivic.training.loop import Clock, Figures, Schedule, Watch
+from motivic.training.loop import (
+    Clock,
+    ProgressCallback,
+    Schedule,
+    ValidationResult,
+    ignore_progress,
+)
 from motivic.training.melody.batches import Batch, Batches
 from motivic.training.melody.network import Vae
 
@@ -38,17 +44,19 @@ def fit(
     settings: Settings,
     checkpoint: Path,
     *,
-    team: Distributed | None = None,
+    distributed: Distributed | None = None,
     clock: Clock = time.perf_counter,
-    watch: Watch = lambda progress, latest: None,
+    on_progress: ProgressCallback = ignore_progress,
 ) -> list[ValidationMetrics]:
     """Train `vae`, going on from `checkpoint` if it exists, and leave it at its best check."""
-    team = team or Distributed()
+    distributed = distributed or Distributed()
     beats = validation.lengths[1 % len(validation.lengths)]
     rows = min(_VALIDATION_BEATS, 8 * len(validation.corpus.symbols)) // beats
-    held = validation.draw(np.random.default_rng(0), rows, beats).to(team.device)
-    lesson = _Reconstruction(vae, train, held, settings)
-    return loop.train(vae, lesson, settings, checkpoint, team, clock=clock, watch=watch)
+    held = validation.draw(np.random.default_rng(0), rows, beats).to(distributed.device)
+    task = _Reconstruction(vae, train, held, settings)
+    return loop.train(
+        vae, task, settings, checkpoint, distributed, clock=clock, on_progress=on_progress
+    )
 
 
 @dataclass(frozen=True)
@@ -72,7 +80,7 @@ class _Reconstruction:
         objective = done.surprise + beta * done.divergence + settings.anchor * done.anchor
         return objective, done.surprise + settings.beta * done.divergence
 
-    def validate(self) -> Figures:
+    def validate(self) -> ValidationResult:
         """With the same noise every time. The accuracy is free-running, from the mean."""
         vae, batch = self.vae, self.held
         torch.manual_seed(0)
@@ -81,4 +89,4 @@ class _Reconstruction:
         free = vae(batch.tokens, batch.labels, meter, 0 * batch.blur, draw=False, forcing=False)
         right = (free.logits.argmax(-1) == batch.tokens).float().mean()
         loss = done.surprise + self.settings.beta * done.divergence
-        return Figures(float(loss), float(done.divergence), float(right))
+        return ValidationResult(float(loss), float(done.divergence), float(right))

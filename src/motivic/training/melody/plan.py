@@ -13,9 +13,9 @@ from motivic.concepts.concept import NOTHING, UNSEEN, Concept
 from motivic.corpus.beats import Corpus
 from motivic.errors import RequestError
 from motivic.melody.vae.model import Model
-from motivic.training.checkpoint import ValidationMetrics, best_check
+from motivic.training.checkpoint import ValidationMetrics, best_metrics, checkpoint_path
 from motivic.training.distributed import Distributed
-from motivic.training.loop import checkpoint_path, progress_bar
+from motivic.training.loop import progress_bar
 from motivic.training.melody import warm_start
 from motivic.training.melody.beta_search import largest_beta
 from motivic.training.melody.fit import Settings, fit
@@ -31,7 +31,7 @@ _TEMPLATE = "contour"
 class Trained(NamedTuple):
     network: Vae
     beta: float
-    checks: list[ValidationMetrics]
+    history: list[ValidationMetrics]
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class TrainingPlan:
     #: Search for the largest β that keeps this accuracy.
     accuracy: float | None = None
     seed: int = 0
-    team: Distributed = field(default_factory=Distributed)
+    distributed: Distributed = field(default_factory=Distributed)
     quiet: bool = True
 
     def labelled(self, concept: Concept) -> Concept:
@@ -77,7 +77,7 @@ class TrainingPlan:
         return largest_beta(lambda beta: self._run(concept, space, beta), self.reaches)
 
     def reaches(self, trained: Trained) -> bool:
-        return best_check(trained.checks).accuracy >= (self.accuracy or 0)
+        return best_metrics(trained.history).accuracy >= (self.accuracy or 0)
 
     def _run(self, concept: Concept, space: str, beta: float | None) -> Trained:
         vae, settings = self._start(concept, space, beta)
@@ -93,11 +93,17 @@ class TrainingPlan:
         settings = replace(settings, steps=self.steps, seconds=self.seconds)
         batches = (self.preset.batches(c, concept, space) for c in (self.train, self.validation))
         title = f"{name}, β {settings.beta:g}" if self.accuracy else name
-        with progress_bar(title, quiet=self.quiet) as watch:
-            checks = fit(
-                vae, next(batches), next(batches), settings, checkpoint, team=self.team, watch=watch
+        with progress_bar(title, quiet=self.quiet) as on_progress:
+            history = fit(
+                vae,
+                next(batches),
+                next(batches),
+                settings,
+                checkpoint,
+                distributed=self.distributed,
+                on_progress=on_progress,
             )
-        return Trained(vae, settings.beta, checks)
+        return Trained(vae, settings.beta, history)
 
     def _start(self, concept: Concept, space: str, beta: float | None) -> tuple[Vae, Settings]:
         settings = replace(self.preset.settings(concept, space), seed=self.seed)

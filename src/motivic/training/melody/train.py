@@ -16,16 +16,19 @@ from motivic.errors import RequestError
 from motivic.io.files import PathLike, expanded, save
 from motivic.melody.vae.model import Model
 from motivic.runtime.folder import UNFINISHED, Folder
-from motivic.training.checkpoint import ValidationMetrics, best_check
-from motivic.training.distributed import assembled
-from motivic.training.loop import remove_checkpoints
+from motivic.training.checkpoint import ValidationMetrics, best_metrics, remove_checkpoints
+from motivic.training.distributed import process_group
 from motivic.training.melody.beta_search import TRIALS
 from motivic.training.melody.export import export
 from motivic.training.melody.plan import Trained, TrainingPlan
 from motivic.training.melody.presets import PRESETS, Preset, spaces
-from motivic.training.plot import PLOT, loss_plot
-from motivic.training.preparation import budget, check_out, checked_seed, tell
-from motivic.training.report import Report
+from motivic.training.preparation import (
+    check_output_folder,
+    checked_seed,
+    parse_budget,
+    print_data_summary,
+)
+from motivic.training.report import PLOT, Report, loss_plot
 
 #: The default minutes for each concept, by whether the starting model has it, if there is one.
 _MINUTES = {"known": 1, "new": 5, "scratch": 10}
@@ -80,7 +83,7 @@ def train_melody(
     beta = beta if beta is None else arguments.share("beta", beta, 10)
     accuracy = accuracy if accuracy is None else arguments.share("accuracy", accuracy)
     seed = checked_seed(seed)
-    in_all, most_steps = budget(minutes, steps)
+    in_all, max_steps = parse_budget(minutes, steps)
 
     def seconds(concept: Concept) -> float:
         """The time for each of a concept's runs."""
@@ -90,45 +93,45 @@ def train_melody(
             return math.inf
         return 60 * _MINUTES["scratch" if not base else "known" if base.knows(concept) else "new"]
 
-    with assembled() as team:
-        quiet = quiet or not team.leads
-        if not (prepared := team.from_leader(lambda: _prepare(folder, out, force, quiet))):
+    with process_group() as distributed:
+        quiet = quiet or not distributed.is_main
+        if not (prepared := distributed.run_on_main(lambda: _prepare(folder, out, force, quiet))):
             return None
-        course = TrainingPlan(
+        plan = TrainingPlan(
             prepared.train,
             prepared.validation,
             chosen,
             base,
             out / UNFINISHED,
-            steps=most_steps,
+            steps=max_steps,
             beta=beta,
             accuracy=accuracy,
             seed=seed,
-            team=team,
+            distributed=distributed,
             quiet=quiet,
         )
-        labelled = [course.labelled(concept) for concept in wanted]
+        labelled = [plan.labelled(concept) for concept in wanted]
 
         trained: dict[str, Trained] = {}
         for concept in labelled:
-            timed = replace(course, seconds=seconds(concept) / len(spaces(concept)))
+            timed = replace(plan, seconds=seconds(concept) / len(spaces(concept)))
             for space in spaces(concept):
                 trained[f"{concept.name}-{space}"] = timed.run(concept, space)
-                if team.leads:
-                    curves = {name: run.checks for name, run in trained.items()}
+                if distributed.is_main:
+                    curves = {name: run.history for name, run in trained.items()}
                     plot = loss_plot(curves, "nats a beat")
-                    save(plot, course.checkpoints / PLOT, force=True)
-        if not team.leads:
+                    save(plot, plan.checkpoints / PLOT, force=True)
+        if not distributed.is_main:
             return None
 
     networks = {name: run.network for name, run in trained.items()}
     export(networks, out, concepts=labelled, seen=prepared.seen, base=base)
     save(plot, out / PLOT, force=True)
-    remove_checkpoints(course.checkpoints)
-    if short := [name for name, run in trained.items() if not course.reaches(run)]:
+    remove_checkpoints(plan.checkpoints)
+    if short := [name for name, run in trained.items() if not plan.reaches(run)]:
         message = f"no beta kept an accuracy of {accuracy} for {', '.join(short)}: train for longer"
         remarks.warn(message)
-    kept = {name: (run.beta, best_check(run.checks)) for name, run in trained.items()}
+    kept = {name: (run.beta, best_metrics(run.history)) for name, run in trained.items()}
     return MelodyReport(out, prepared.tunes, prepared.skipped, kept)
 
 
@@ -180,12 +183,12 @@ class _Prepared(NamedTuple):
 
 
 def _prepare(folder: PathLike | None, out: Path, force: bool, quiet: bool) -> _Prepared:
-    check_out(out, force=force)
+    check_output_folder(out, force=force)
     library = read_folder(folder, quiet=quiet)
     splits = split(library.pieces)
     tunes = {name: len(pieces) for name, pieces in splits.items()}
     if not quiet:
-        tell(splits, library.skipped)
+        print_data_summary(splits, library.skipped)
     train, validation = splits["train"], splits["validation"]
     seen = [piece.fingerprint for piece in (*train, *validation)]
     return _Prepared(Corpus.of(train), Corpus.of(validation), seen, tunes, library.skipped)

@@ -6,9 +6,9 @@ import torch
 from torch import Tensor
 
 from motivic.melody.vae.network import PARTS, Network
-from motivic.training.graphs import weights_of
 from motivic.training.melody.network import Vae
 from motivic.training.melody.shape import Shape
+from motivic.training.onnx_export import load_weights
 
 
 def imported(network: Network) -> Vae:
@@ -44,5 +44,5 @@ def _weights(network: Network) -> dict[str, Tensor]:
     return {
         f"{part}.{name}": weight
         for part in PARTS
-        for name, weight in weights_of(network.graph(part)).items()
+        for name, weight in load_weights(network.graph(part)).items()
     }
