@@ -93,7 +93,9 @@ def test_without_teacher_forcing_the_decoder_hears_its_own_choices(preset):
     assert torch.equal(free, vae.head(*vae.told(labels, cues, latent, blur, free.argmax(-1))))
 
 
-def test_every_weight_of_the_papers_model_learns_in_half_precision():
+def test_every_weight_of_the_papers_model_learns_in_half_precision(monkeypatch):
+    # oneDNN has no bfloat16 LSTM on a processor without bfloat16. PyTorch's own has.
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
     preset = replace(PRESETS["paper-24"], width=16)
     vae = preset.network(CONTOUR, "residual")
     with torch.autocast("cpu", torch.bfloat16):
