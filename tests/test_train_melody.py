@@ -99,7 +99,7 @@ def test_a_killed_run_resumes(run, songs):
 
     from safetensors.numpy import load_file
 
-    before = json.loads(bytes(load_file(finished)["run/history"]))
+    before = json.loads(bytes(load_file(finished)["run/checks"]))
     kept = json.loads(run("train", "melody", *arguments, "--json"))["networks"]["rhythm-extraction"]
     assert kept["seconds"] in [check[1] for check in before[1:]]  # so it was not trained again
     assert not Path("model", UNFINISHED).exists()
