@@ -76,10 +76,9 @@ class TuneData(Data):
 
     @classmethod
     def of(cls, tune: Tune) -> Self:
-        sounded = any(chord.root for chord in tune.chords)
-        voicings = voiced(tune.chords, UNDER_A_MELODY) if sounded else [()] * len(tune.chords)
+        voicings = voiced(tune.chords, UNDER_A_MELODY)
         return cls(
-            notes=_plain_notes(tune.notes),
+            notes=plain_notes(tune.notes),
             title=tune.title[:2000],
             chords=[
                 ChordData(start=float(chord.start), name=str(chord), pitches=[*pitches])
@@ -99,7 +98,7 @@ class TuneData(Data):
             events=_plain_events(tune.events),
             accompaniment=[
                 TrackData(
-                    notes=_plain_notes(track.notes),
+                    notes=plain_notes(track.notes),
                     name=track.name[:2000],
                     program=track.program,
                     is_drum=track.is_drum,
@@ -124,7 +123,9 @@ class TuneData(Data):
         notes = _notes(self.notes)
         if any(after.start < before.end for before, after in pairwise(notes)):
             raise RequestError("two of the melody's notes overlap")
-        meters = on_barlines((exact(start), _meter(text)) for start, text in sorted(self.meters))
+        meters = on_barlines(
+            (exact(start), parse_meter(text)) for start, text in sorted(self.meters)
+        )
         chords = sorted(
             (Chord.parse(c.name, exact(c.start)) for c in self.chords), key=attrgetter("start")
         )
@@ -155,7 +156,7 @@ class TuneData(Data):
         )
 
 
-def _meter(text: str) -> Meter:
+def parse_meter(text: str) -> Meter:
     """An irregular bar can have a meter that nobody would type."""
     odd = re.fullmatch(r"([1-9][0-9]{0,2})/(1|2|4|8|16|32|64)", text)
     meter = Meter(int(odd[1]), int(odd[2])) if odd else Meter.parse(text)
@@ -169,7 +170,7 @@ def _notes(notes: list[tuple[int, float, float, int]]) -> tuple[Note, ...]:
     return tuple(Note(p, exact(start), exact(length), v) for p, start, length, v in ordered)
 
 
-def _plain_notes(notes: tuple[Note, ...]) -> list[tuple[int, float, float, int]]:
+def plain_notes(notes: tuple[Note, ...]) -> list[tuple[int, float, float, int]]:
     return [(p, float(start), max(float(length), 1e-4), v) for p, start, length, v in notes]
 
 
