@@ -76,7 +76,7 @@ def detect(data: bytes) -> str:
         name = root[1].decode()
         other = f"XML that holds <{name}>, {_WANTED}"
         raise ReadError(f"this is {_XML_ROOTS.get(name.lower(), other)}")
-    if re.search(rb"(?:^|[\r\n])[ \t]{0,40}(?:%abc|X: *[0-9]|[KL]:[ -~]|M: *[0-9C])", text):
+    if re.search(rb"(?:^|[\r\n])[ \t>]{0,40}(?:%abc|X: *[0-9]|[KL]:[ -~]|M: *[0-9C])", text):
         return "abc"
     if re.search(rb"<score-(?:part|time)wise", text[:20_000]):
         raise ReadError("this is MusicXML with other text above it: remove all before the first <")

@@ -1,29 +1,37 @@
 """Text on its way in from a file, and out to one."""
 
 import re
-from math import inf
-from typing import Any
 
-#: The encodings in which people save the files that they type.
-_TYPED = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+#: With more single-byte encodings to choose from, short Western titles are often misread.
+_ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 cp932 gb18030 cp949".split()
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\ufffe\uffff]")
 
 
 def decode(data: bytes) -> str:
-    """A typed file's text, in the first of the usual encodings that it is valid in."""
-    # No sample is judged as prose: signs such as Δ and ° would count against UTF-8.
-    return _decoded(data, cp_isolation=_TYPED, steps=1, chunk_size=0)
+    """A file's text, in the encoding that `encoding_of` finds.
+
+    >>> decode("Flûte".encode("latin-1")), decode("ピアノ".encode("shift_jis"))
+    ('Flûte', 'ピアノ')
+    """
+    return data.decode(encoding_of(data), "replace").lstrip("\ufeff").replace("\0", "")
+
+
+def encoding_of(data: bytes) -> str:
+    """Unicode, or the usual Western, Japanese, Chinese or Korean codec. XML may declare any."""
+    import chardet
+
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=None if data.startswith(b"<?xml") else _ENCODINGS,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    return found["encoding"] or "utf-8"
 
 
 def decode_likeliest(data: bytes, encodings: list[str] | None = None) -> str:
-    """Text in the encoding that it declares, or else in the one that it reads best in."""
-    return _decoded(data, cp_isolation=encodings, threshold=inf)
-
-
-def _decoded(data: bytes, **options: Any) -> str:
-    from charset_normalizer import from_bytes
-
-    return str(from_bytes(data, **options).best() or "").lstrip("\ufeff").replace("\0", "")
+    return decode(data)
 
 
 def one_line(text: str) -> str:
