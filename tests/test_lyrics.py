@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import motivic
 from motivic.formats import parse, render
 from motivic.music import Syllable
+from motivic.music.lyrics import melismas
 
 
 def abc(body):
@@ -81,11 +82,35 @@ def test_each_note_keeps_its_syllable(keep, format):
         assert by_note(parse(render(variation, format))) == by_note(SONG)
 
 
-def test_words_stay_only_in_bars_whose_notes_can_still_be_told():
-    (first,) = motivic.vary(SONG, concept="rhythm", amount=1, bars="2-3", n=1, seed=0)
-    assert sung(first).startswith("Lan-@0 Two@0v2 terns@1 on@2 the@3")
-    assert len(first.lyrics) < len(SONG.lyrics)
-    assert {each.start for each in first.lyrics} <= {note.start for note in first.notes}
+def test_no_word_is_lost_to_a_new_rhythm():
+    def words(tune):
+        return "".join(s.text + " " * (not s.hyphen) for s in tune.lyrics if s.verse == 1)
+
+    for each in motivic.vary(SONG, concept="rhythm", amount=1, bars="2-3", seed=0):
+        assert sung(each).startswith("Lan-@0 Two@0v2 terns@1 on@2 the@3")
+        assert words(each) == words(SONG)
+        assert {s.start for s in each.lyrics} <= {note.start for note in each.notes}
+
+
+@pytest.mark.parametrize(
+    ("notes", "expected"),
+    [
+        ("G2 A2|", "lanterns@0 on it@2"),
+        ("G/A/ B3/2 c/ d/e/|", "lan-@0 terns@1 on@2.5 it@3"),
+        ("z2 G/A/B/c/|", "lan-@2 terns@2.5 on@3 it@3.5"),
+    ],
+)
+def test_syllables_go_to_the_nearest_new_notes(notes, expected):
+    assert sung(abc("C D E F|\nw:lan-terns on it").with_notes(abc(notes).notes)) == expected
+
+
+def test_a_syllable_is_held_until_the_next_or_a_rest():
+    tune = abc("C D E F|G A z B|c4|\nw:a _ _ b c _ * d\nw:x")
+    assert [*melismas(tune.notes, tune.lyrics)] == [
+        (1, range(3)),
+        (2, range(3)),
+        (1, range(4, 6)),
+    ]
 
 
 def test_a_cadence_drops_no_word():

@@ -8,12 +8,13 @@ from functools import lru_cache
 from itertools import groupby, pairwise
 from math import lcm
 from operator import itemgetter
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from motivic.formats.notation.dynamics import dynamic_marks
 from motivic.formats.notation.rhythm import Piece, split_bar
 from motivic.formats.notation.spelling import Accidentals, spell_notes
 from motivic.music import Bar, Chord, Key, Meter, Note, Syllable, Tune, value_at
+from motivic.music.lyrics import melismas
 from motivic.music.note import Spelling, out_of_place
 from motivic.music.tune import ZERO
 
@@ -21,6 +22,12 @@ T = TypeVar("T")
 #: A time in ticks. It is a fraction only where a tie or a tuplet's edge falls between two.
 Ticks = int | Fraction
 _BEAMED_IN_FOURS = (Meter(4, 4), Meter(2, 2))
+
+
+class Notehead(NamedTuple):
+    pitch: int
+    name: Spelling
+    shows_accidental: bool = False
 
 
 @dataclass(slots=True)
@@ -48,6 +55,11 @@ class Item:
     ends_tie: bool = False
     dynamic: str = ""
     lyrics: Sequence[Syllable] = ()
+    #: The verses whose syllable here is held over later notes, and those held over this one.
+    starts_melisma: Sequence[int] = ()
+    in_melisma: Sequence[int] = ()
+    #: The lower notes of a chord, from the top down. Only an accompanying part has them.
+    beneath: Sequence[Notehead] = ()
 
     @property
     def start(self) -> Fraction:
@@ -115,18 +127,25 @@ class _Timeline(Generic[T]):
         return self._things[begun - 1] if begun else None
 
 
-def uses_bass_clef(tune: Tune) -> bool:
-    """Whether the melody strays less far from the bass staff than from the treble."""
-    pitches = [note.pitch for note in tune.notes]
+def uses_bass_clef(notes: Tune | Sequence[Note]) -> bool:
+    """Whether the notes stray less far from the bass staff than from the treble."""
+    pitches = [note.pitch for note in (notes.notes if isinstance(notes, Tune) else notes)]
     return sum(60 - p for p in pitches if p < 60) > sum(p - 59 for p in pitches if p > 59)
 
 
-def lay_out(tune: Tune, *, breaks: Sequence[Fraction] = ()) -> list[WrittenBar]:
-    """The tune's bars. A new item starts at each time in `breaks`, by a tie if need be."""
+def lay_out(
+    tune: Tune, *, breaks: Sequence[Fraction] = (), covering: Sequence[Fraction] = ()
+) -> list[WrittenBar]:
+    """The tune's bars. A new item starts at each time in `breaks`, by a tie if need be.
+
+    `covering` is the start and end of any other parts, for which there must be room too.
+    """
     bars = _bars(tune, tune.chords[-1].start if tune.chords else ZERO)
+    while covering and bars[-1].end < covering[-1]:
+        bars.append(Bar(bars[-1].end, value_at(tune.meters, bars[-1].end)))
     (written,) = lay_out_spans(tune, [(ZERO, bars[-1].end)], breaks=breaks)
     if written[0].number == 0:
-        _trim_pickup(written[0].items)
+        _trim_pickup(written[0].items, covering[0] if covering else bars[0].end)
     return written
 
 
@@ -152,6 +171,12 @@ def lay_out_spans(
     sections: dict[Ticks, str] = {ticks(start): name for start, name in tune.sections}
     sung = groupby(tune.lyrics, itemgetter(0))
     lyrics: dict[Ticks, list[Syllable]] = {ticks(start): [*verses] for start, verses in sung}
+    opening: dict[int, list[int]] = {}
+    held: dict[int, list[int]] = {}
+    for verse, run in melismas(notes, tune.lyrics):
+        opening.setdefault(run[0], []).append(verse)
+        for later in run[1:]:
+            held.setdefault(later, []).append(verse)
     chords = _Timeline((ticks(chord.start) for chord in tune.chords), tune.chords)
     tempos = _Timeline((ticks(start) for start, _ in tune.tempos), tune.tempos)
     changes = [*breaks, *(start for start, _ in (*tune.keys, *tune.sections))]
@@ -192,6 +217,8 @@ def lay_out_spans(
                 item.ends_tie, item.starts_tie = start > starts[index], end < ends[index]
                 if not item.ends_tie:
                     item.dynamic, item.lyrics = dynamics.get(index, ""), lyrics.get(start, ())
+                    item.starts_melisma = opening.get(index, ())
+                item.in_melisma = held.get(index, ())
                 octave = item.name.octave(item.note.pitch)
                 item.shows_accidental = accidentals.needed(
                     item.name, octave, key, tied=item.ends_tie
@@ -247,7 +274,7 @@ def _bars(tune: Tune, last: Fraction) -> list[Bar]:
     return bars
 
 
-def _trim_pickup(items: list[Item]) -> None:
+def _trim_pickup(items: list[Item], latest: Fraction) -> None:
     """Drop the opening rests that carry nothing but the first key and tempo."""
     for rest, following in pairwise(list(items)):
         new_tempo = any(
@@ -255,6 +282,7 @@ def _trim_pickup(items: list[Item]) -> None:
         )
         if (
             rest.note
+            or following.start > latest
             or rest.chords
             or rest.section
             or rest.piece.tuplet
