@@ -22,12 +22,12 @@ from motivic import Chord, Meter, Note, chords, formats
 from motivic.chords import suggest
 from motivic.chords.embeddings import structure
 from motivic.chords.language.model import ChordModel
-from motivic.chords.retrieval.alignment import Collection, pitch_classes, with_notes
+from motivic.chords.retrieval.alignment import Collection, pitch_classes, with_pitch_classes
 from motivic.chords.retrieval.songs import Song, read_songs
 from motivic.evaluation.chords.prediction import baseline, prediction
 from motivic.evaluation.results import Table, as_text
 from motivic.harmony import chord_ids
-from motivic.harmony.recognition import hear
+from motivic.harmony.recognition import recognize_by_beat
 from motivic.music import Bar
 from motivic.music.clock import Clock
 
@@ -62,23 +62,25 @@ def substitutes(model: ChordModel, songs: list[Song]) -> Table:
     """Where a song has two chords between the same two pairs, how well each suggests the other."""
     cases = set()
     for song in songs:
-        changes, found = model.vocabulary.changes(song.sounds), defaultdict(set)
+        changes, found = model.vocabulary.changes(song.ids), defaultdict(set)
         for first in range(len(changes) - 4):
             five = chord_ids.transposed(changes[first : first + 5], -changes[0]).tolist()
             found[*five[:2], *five[3:]].add(five[2])
         for sides, middles in found.items():
             cases |= {(*sides[:2], a, *sides[2:], b) for a, b in permutations(middles, 2)}
     ways = {
-        "likeness alone": (slice(2, 3), suggest.LIKENESS),
-        "the chords before, and likeness": (slice(0, 3), suggest.LIKENESS),
+        "likeness alone": (slice(2, 3), suggest.SIMILARITY_WEIGHT),
+        "the chords before, and likeness": (slice(0, 3), suggest.SIMILARITY_WEIGHT),
         "both sides": (slice(0, 5), 0),
-        "both sides, and likeness": (slice(0, 5), suggest.LIKENESS),
+        "both sides, and likeness": (slice(0, 5), suggest.SIMILARITY_WEIGHT),
     }
     table = {}
     for name, (seen, likeness) in ways.items():
         ranks = []
         for case in map(np.array, sorted(cases)):
-            scores, bass = suggest.merits(model, case[seen], 2 - seen.start, likeness=likeness)
+            scores, bass = suggest.substitute_scores(
+                model, case[seen], 2 - seen.start, similarity_weight=likeness
+            )
             asked, wanted = chord_ids.notes(chord_ids.transposed(case[[2, 5]], -bass))
             totals = np.bincount(model.vocabulary.notes, scores)
             totals[asked] = 0
@@ -107,13 +109,13 @@ def searches(model: ChordModel, data: Path, split: str, sheets: list[Song]) -> d
     for name, embed in {
         "pitch classes": pitch_classes,
         "embeddings": model.embed,
-        "both, as shipped": with_notes(model.embed),
+        "both, as shipped": with_pitch_classes(model.embed),
     }.items():
         collection = Collection(songs, embed)
         for task, queries in tasks.items():
             ranks = []
             for query, wanted in queries:
-                scores = collection.likeness(query)[0]
+                scores = collection.align(query)[0]
                 others = np.array([song is not query for song in songs])
                 ranks.append((scores[others] >= scores[songs.index(wanted)]).sum())
             tables[task][name] = {
@@ -140,7 +142,9 @@ def hearing(data: Path, split: str) -> Table:
         for note in (note for part in score.parts for note in part.track.notes):
             start, end = beat_at([clock.seconds(note.start), clock.seconds(note.end)])
             notes.append(Note(note.pitch, start, end - start))
-        heard = hear(notes, [Bar(Fraction(4 * bar), Meter()) for bar in range(len(seconds) // 4)])
+        heard = recognize_by_beat(
+            notes, [Bar(Fraction(4 * bar), Meter()) for bar in range(len(seconds) // 4)]
+        )
         starts = [float(chord.start) for chord in heard]
         for line in (folder / "chord_midi.txt").read_text().splitlines():
             *span, symbol = line.split()

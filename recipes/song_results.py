@@ -20,7 +20,6 @@ from corpora import load_split
 from harmonizer import lead_sheets
 
 import motivic
-from motivic.chords.accompaniment import accompanied
 from motivic.concepts.named import CONCEPTS
 from motivic.evaluation.chords.harmony import Hmm, agreement, chord_tone_share
 from motivic.evaluation.melody.likeness import note_f1
@@ -29,6 +28,7 @@ from motivic.evaluation.melody.phrases import choose_phrases
 from motivic.evaluation.motifs import Phrase, compare
 from motivic.evaluation.results import Table, as_text
 from motivic.form.sections import SINGABLE
+from motivic.harmony.accompaniment import accompanied
 from motivic.melody.vae.model import Model
 from motivic.music import Tune
 

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import motivic
-from motivic.chords.accompaniment import accompanied
 from motivic.concepts.named import CONCEPTS
 from motivic.errors import RequestError
 from motivic.evaluation.chords.harmony import chord_tone_share
+from motivic.harmony.accompaniment import accompanied
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 LANTERNS, HARBOUR = (motivic.read(EXAMPLES / f"{name}.abc") for name in ("lanterns", "harbour"))

@@ -9,7 +9,7 @@ torch = pytest.importorskip("torch")
 
 import motivic
 from motivic import Chord, chords
-from motivic.chords.language.context import around, situation
+from motivic.chords.language.context import build_context, window_between
 from motivic.chords.language.model import ChordModel
 from motivic.chords.language.vocabulary import Vocabulary
 from motivic.evaluation.chords.ngram import FourGram
@@ -77,9 +77,9 @@ def test_an_interrupted_run_from_scratch_resumes_to_the_same_model(charts, tmp_p
 def test_the_exported_model_gives_pytorchs_figures_and_they_sum_to_one():
     model = ChordModel.open()
     network = imported(model, model.vocabulary).eval()
-    sides = around(heard("C Am F G7 C Am"), heard("G7 C"))
-    inputs, _ = situation(*sides, model.vocabulary, np.array([0]))
-    chances = model.chances(*sides)[0]
+    sides = window_between(heard("C Am F G7 C Am"), heard("G7 C"))
+    inputs, _ = build_context(*sides, model.vocabulary, np.array([0]))
+    chances = model.probabilities(*sides)[0]
     np.testing.assert_allclose(network.context(*map(torch.from_numpy, inputs)), chances, atol=1e-5)
     assert chances.sum() == pytest.approx(1, abs=1e-5)
     features = torch.from_numpy(chord_ids.features(heard("F#m7b5")))
@@ -100,8 +100,8 @@ def test_the_four_gram_model_is_a_distribution_that_holds_in_every_key():
     model = FourGram(songs, vocabulary, once=False)
     for context in [*model.following, (5, 30, 0)]:
         if len(context) == 3:
-            assert model.chances(context).sum() == pytest.approx(1)
-    here, ranks = model.surprise(heard("C Am F G7 C"))
-    np.testing.assert_allclose(model.surprise(heard("Eb Cm Ab Bb7 Eb"))[0], here)
+            assert model.probabilities(context).sum() == pytest.approx(1)
+    here, ranks = model.nll(heard("C Am F G7 C"))
+    np.testing.assert_allclose(model.nll(heard("Eb Cm Ab Bb7 Eb"))[0], here)
     assert ranks[-2:].tolist() == [1, 1]
-    assert model.surprise(heard("C Am F Db"))[0][-1] > here[2] + 3
+    assert model.nll(heard("C Am F Db"))[0][-1] > here[2] + 3

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from motivic.chords.progression import Progression
     from motivic.chords.reading import read
     from motivic.chords.retrieval.ranking import Match, search
+    from motivic.chords.sequences import sample, score
     from motivic.chords.suggest import following as next
     from motivic.chords.suggest import similar, substitute
-    from motivic.chords.voicing import voicings, write
-    from motivic.chords.whole import sample, score
+    from motivic.chords.writing import voicings, write
 
 __all__ = [
     "ChordMap",
@@ -52,13 +52,13 @@ __getattr__ = lazy.exports(
         "map": "embeddings.projection:chord_map",
         "next": "suggest:following",
         "read": "reading",
-        "sample": "whole",
-        "score": "whole",
+        "sample": "sequences",
+        "score": "sequences",
         "search": "retrieval.ranking",
         "similar": "suggest",
         "substitute": "suggest",
-        "voicings": "voicing",
-        "write": "voicing",
+        "voicings": "writing",
+        "write": "writing",
     },
 )
 

@@ -44,10 +44,10 @@ def best(
     own = chord_ids.transposed(asked, -bass)
     # Turning a chord such as dim7 onto itself changes only its name, so it is no inversion.
     plain, own_plain = vocabulary.notes, chord_ids.notes(own)
-    kinds = np.where(vocabulary.symmetric | (not inversions), -plain, vocabulary.sounds)
+    kinds = np.where(vocabulary.symmetric | (not inversions), -plain, vocabulary.ids)
     allowed = (
         (kinds != -own_plain[:, None]).all(0)
-        & (vocabulary.sounds != own[:, None]).all(0)
+        & (vocabulary.ids != own[:, None]).all(0)
         & ((scores > 0) | (not chances))
     )
     order = np.flatnonzero(allowed)
@@ -61,7 +61,7 @@ def best(
         roots = vocabulary.roots[order[firsts[turn]], None] == np.arange(12)
         merits[turn] -= _SAME_ROOT * (roots.cumsum(0)[roots] - 1)
     top = np.lexsort((firsts, -merits))[:n]
-    found = chord_ids.transposed(vocabulary.sounds[order[firsts[top]]], bass)
+    found = chord_ids.transposed(vocabulary.ids[order[firsts[top]]], bass)
     return [
         Suggestion(spelled(name(sound), key), merit)
         for sound, merit in zip(found.tolist(), merits[top].tolist(), strict=True)

@@ -29,7 +29,7 @@ class Progression(Sequence[Chord]):
     title: str = ""
 
     @property
-    def sounds(self) -> Ints:
+    def ids(self) -> Ints:
         return np.array([*map(chord_ids.of_chord, self.chords)], np.int64)
 
     @property

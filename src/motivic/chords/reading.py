@@ -73,7 +73,7 @@ def of_score(score: Score, grid: Given | None = None) -> Progression:
 def of_tune(tune: Tune, as_struck: Sequence[Note] = ()) -> Progression:
     chords, end = tune.chords, tune.bars[-1].end
     if not any(chord.root for chord in chords):
-        heard, end = recognition.sounding(tune, as_struck)
+        heard, end = recognition.recognize(tune, as_struck)
         chords = tuple(spelled(chord, value_at(tune.keys, chord.start)) for chord in heard)
     if not chords:
         raise ReadError("it has no chords: it is a single line with no chord symbols")

@@ -4,21 +4,21 @@ import numpy as np
 
 from motivic import arguments
 from motivic.arrays import Floats, Ints
-from motivic.chords import given
+from motivic.chords import inputs
 from motivic.chords.answers import Suggestion, best
-from motivic.chords.given import ChordLike, ChordsLike
-from motivic.chords.language.context import around
+from motivic.chords.inputs import ChordLike, ChordsLike
+from motivic.chords.language.context import window_between
 from motivic.chords.language.model import ChordModel
 from motivic.chords.progression import Progression
 from motivic.errors import RequestError
 from motivic.harmony import chord_ids
-from motivic.harmony.chord_ids import SILENCE
+from motivic.harmony.chord_ids import NO_CHORD
 from motivic.harmony.spelling import find_key
 from motivic.music import Key, value_at
 from motivic.runtime.folder import Folder
 
 #: How much a substitute gains, in nats, by being as like the chord as it can be.
-LIKENESS = 4.0
+SIMILARITY_WEIGHT = 4.0
 #: A similar chord loses this much for each nat by which it is in fewer songs than `_USUAL`.
 _RARE, _USUAL = 0.12, 0.1
 #: And this much for a slash, unless the chord that was asked about has one.
@@ -48,14 +48,14 @@ def similar(
         inversions: List chords with the same notes over another bass apart.
         model: A folder from `train_chords`, instead of the shipped model.
     """
-    asked, opened = given.chord(chord), ChordModel.open(model)
-    if (sound := chord_ids.of_chord(asked)) == SILENCE:
+    asked, opened = inputs.chord(chord), ChordModel.open(model)
+    if (sound := chord_ids.of_chord(asked)) == NO_CHORD:
         raise RequestError("N.C. has no notes, so no chord is like it")
     bass, spelling = sound % 12, find_key([asked]) if key is None else Key.parse(key)
     rarity = np.log(_USUAL / opened.vocabulary.commonness).clip(0)
     scores = _cosines(opened, sound, bass) - _RARE * rarity
     if asked.bass is None:
-        scores -= _SLASH * (opened.vocabulary.roots != opened.vocabulary.sounds % 12)
+        scores -= _SLASH * (opened.vocabulary.roots != opened.vocabulary.ids % 12)
     return best(
         scores,
         opened.vocabulary,
@@ -84,11 +84,11 @@ def following(
 
     `style` is `"pop"`, `"standards"` or `"classical"`. The other options are those of `similar`.
     """
-    progression, opened = given.progression(chords), ChordModel.open(model)
-    heard = chord_ids.changes(progression.sounds)
+    progression, opened = inputs.progression(chords), ChordModel.open(model)
+    heard = chord_ids.changes(progression.ids)
     known = opened.vocabulary.changes(heard)
-    sides = around(known, heard[:0])
-    (chances,), (bass,) = opened.chances(*sides, style)
+    sides = window_between(known, heard[:0])
+    (chances,), (bass,) = opened.probabilities(*sides, style)
     spelling = key_at(progression, len(progression) - 1, key)
     return best(
         chances,
@@ -117,10 +117,10 @@ def substitute(
     A substitute fits the chords on both sides, and is like the chord that it replaces. For N.C.,
     only the fit counts. The options are those of `next`.
     """
-    progression, opened = given.progression(chords), ChordModel.open(model)
-    count, heard = len(progression), progression.sounds
+    progression, opened = inputs.progression(chords), ChordModel.open(model)
+    count, heard = len(progression), progression.ids
     index = arguments.whole("index", index, -count, count - 1) % count
-    scores, bass = merits(opened, heard, index, style)
+    scores, bass = substitute_scores(opened, heard, index, style)
     spelling = key_at(progression, index, key)
     return best(
         scores,
@@ -134,16 +134,20 @@ def substitute(
     )
 
 
-def merits(
-    model: ChordModel, heard: Ints, index: int, style: str | None = None, likeness: float = LIKENESS
+def substitute_scores(
+    model: ChordModel,
+    heard: Ints,
+    index: int,
+    style: str | None = None,
+    similarity_weight: float = SIMILARITY_WEIGHT,
 ) -> tuple[Floats, int]:
     """How good each entry is in place of one sound, and the bass from which they are seen."""
     before, after = (model.vocabulary.changes(side) for side in (heard[:index], heard[index + 1 :]))
     fits, bass = model.vocabulary.commonness, heard[index] % 12
     model.style_number(style)  # A wrong style is refused even where the network isn't asked.
     if len(before) or len(after):
-        (fits,), (bass,) = model.chances(*around(before, after), style)
-    return fits * np.exp(likeness * _cosines(model, heard[index], bass)), int(bass)
+        (fits,), (bass,) = model.probabilities(*window_between(before, after), style)
+    return fits * np.exp(similarity_weight * _cosines(model, heard[index], bass)), int(bass)
 
 
 def key_at(progression: Progression, index: int, key: str | Key | None = None) -> Key:

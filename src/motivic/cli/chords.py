@@ -218,7 +218,7 @@ def sample(
 
 def _progression(words: Sequence[str], *, may_be_silent: bool = False) -> "Progression":
     """The command's words as one progression. A quoted "60 64 67" is one chord's pitches."""
-    from motivic.chords.given import progression
+    from motivic.chords.inputs import progression
 
     return progression(
         " ".join(f"[{w}]" if re.fullmatch(r"[0-9]+( [0-9]+)+", w) else w for w in words),

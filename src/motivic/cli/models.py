@@ -79,7 +79,7 @@ def train_melody(
     )
     if done is None:  # Another process reports.
         return
-    networks = {name: {"beta": b, **kept._asdict()} for name, (b, kept) in done.networks.items()}
+    networks = {name: {"beta": b, **kept.as_json()} for name, (b, kept) in done.networks.items()}
     lines = [
         f"{name}: beta {beta:g}, {_kept(kept, 'symbols')}"
         for name, (beta, kept) in done.networks.items()
@@ -117,7 +117,7 @@ def train_chords(
     if done is None:  # Another process reports.
         return
     table = as_text({"next chord, test songs": done.prediction} if done.prediction else {})
-    facts = {"kept": done.kept._asdict(), "prediction": done.prediction}
+    facts = {"kept": done.kept.as_json(), "prediction": done.prediction}
     _report_training(done, facts, [_kept(done.kept, "chords"), *table], json)
 
 

@@ -18,7 +18,7 @@ from motivic.melody.vae.model import Model
 from motivic.music import Tune
 from motivic.similarity.bars import Barred
 from motivic.similarity.edits import Sequences
-from motivic.similarity.likeness import along, bar_likeness, passage_likeness
+from motivic.similarity.passages import along, bar_likeness, passage_likeness
 
 #: The slots of a beat that are not triplets.
 _SIXTEENTHS = (0, 1, 3, 5)

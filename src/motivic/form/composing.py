@@ -6,13 +6,13 @@ from dataclasses import replace
 from itertools import pairwise
 
 from motivic import arguments
-from motivic.chords.accompaniment import accompanied
 from motivic.chords.harmonization.harmonize import harmonize
 from motivic.errors import RequestError
 from motivic.form import grammar
 from motivic.form.cadence import with_cadence
 from motivic.form.joining import Placed, joined
 from motivic.form.sections import SINGABLE, Maker
+from motivic.harmony.accompaniment import accompanied
 from motivic.melody.frame import check_meters
 from motivic.melody.vae.model import Model
 from motivic.melody.vary import PITCHES

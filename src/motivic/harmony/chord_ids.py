@@ -16,7 +16,7 @@ from motivic.music.note import Spelling
 
 SHAPES = 2**11
 #: N.C., and the padding of a row of sounds.
-SILENCE = -1
+NO_CHORD = -1
 
 
 def of_pitches(pitches: Iterable[int], bass: int) -> int:
@@ -27,7 +27,7 @@ def of_pitches(pitches: Iterable[int], bass: int) -> int:
 
 
 def of_chord(chord: Chord) -> int:
-    return SILENCE if chord.root is None else _of_names(chord.root, chord.tones, chord.bass)
+    return NO_CHORD if chord.root is None else _of_names(chord.root, chord.tones, chord.bass)
 
 
 @lru_cache(maxsize=8192)
@@ -42,7 +42,7 @@ def _of_names(root: Spelling, tones: Tones, bass: Spelling | None) -> int:
 
 
 def transposed(sounds: Ints, semitones: Ints | int) -> Ints:
-    return np.where(sounds < 0, SILENCE, sounds - sounds % 12 + (sounds + semitones) % 12)
+    return np.where(sounds < 0, NO_CHORD, sounds - sounds % 12 + (sounds + semitones) % 12)
 
 
 def notes(sounds: Ints) -> Ints:
@@ -51,7 +51,7 @@ def notes(sounds: Ints) -> Ints:
     return np.where(sounds < 0, 0, (spread | spread >> 12) & 0xFFF)
 
 
-def over(sounds: Ints, basses: Ints) -> Ints:
+def with_bass(sounds: Ints, basses: Ints) -> Ints:
     """The same notes over other basses."""
     twice = notes(sounds) * 0x1001
     return 12 * (twice >> basses + 1 & SHAPES - 1) + basses
@@ -66,4 +66,4 @@ def features(sounds: Ints) -> Floats:
 def changes(sounds: Ints) -> Ints:
     """The sounds without silences, and with each one that is held only once."""
     heard = sounds[sounds >= 0]
-    return heard[np.diff(heard, prepend=SILENCE) != 0]
+    return heard[np.diff(heard, prepend=NO_CHORD) != 0]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 
-from motivic.harmony.chord_ids import SILENCE
+from motivic.harmony.chord_ids import NO_CHORD
 from motivic.music import Chord, Key
 from motivic.music.chord import Tone, Tones
 
@@ -17,7 +17,7 @@ _SLASH = 2.5
 @cache
 def name(sound: int) -> Chord:
     """The plainest chord with these notes and this bass: C E G A is `C6`, and A C E G is `Am7`."""
-    if sound == SILENCE:
+    if sound == NO_CHORD:
         return Chord(Fraction(0))
     shape, bass = divmod(sound, 12)
     above = [0, *(step for step in range(1, 12) if shape >> step - 1 & 1)]

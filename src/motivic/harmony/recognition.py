@@ -41,7 +41,7 @@ _TOP = 0.25
 _CHANGES = (0.1, 0.3, 0.6)
 
 
-def sounding(tune: Tune, as_struck: Sequence[Note] = ()) -> tuple[list[Chord], Fraction]:
+def recognize(tune: Tune, as_struck: Sequence[Note] = ()) -> tuple[list[Chord], Fraction]:
     """The chords that a tune and its other tracks make, and the end of their last bar.
 
     `as_struck` are the same notes, from before a melody was lifted out of them.
@@ -54,7 +54,7 @@ def sounding(tune: Tune, as_struck: Sequence[Note] = ()) -> tuple[list[Chord], F
     if not blocks and backing and _height(tune.notes) > _height(backing):  # not a bass line
         blocks = block_chords(backing)
     found = [next(same) for _, same in groupby(blocks, chord_ids.of_chord)]
-    return found or hear(notes, bars), bars[-1].end
+    return found or recognize_by_beat(notes, bars), bars[-1].end
 
 
 def _height(notes: Sequence[Note]) -> float:
@@ -103,7 +103,7 @@ def _with_fifth(chord: Chord) -> Chord:
     return replace(chord, tones=chord.tones | {Tone(5)}) if lacks else chord
 
 
-def hear(notes: Sequence[Note], bars: Sequence[Bar]) -> list[Chord]:
+def recognize_by_beat(notes: Sequence[Note], bars: Sequence[Bar]) -> list[Chord]:
     """The chords of any texture, changing on beats. A single line has none."""
     starts: list[Fraction] = []
     costs: list[float] = []

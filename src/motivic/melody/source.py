@@ -69,7 +69,7 @@ class Source:
         tune = self.tune
         if any(chord.root for chord in tune.chords) or not pitched(tune.accompaniment):
             return tune.chords
-        return recognition.sounding(tune)[0]
+        return recognition.recognize(tune)[0]
 
     @cached_property
     def cues(self) -> Floats:

@@ -18,8 +18,8 @@ from motivic.music import Note, Tune
 from motivic.runtime.folder import Folder
 from motivic.similarity.bars import Barred
 from motivic.similarity.edits import Sequences
-from motivic.similarity.likeness import along, bar_likeness, blocks, passage_likeness
 from motivic.similarity.occurrence import Occurrence, rhythm_of
+from motivic.similarity.passages import along, bar_likeness, blocks, passage_likeness
 from motivic.similarity.picture import picture
 
 MOST_BARS = 2000

@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 
 from motivic.errors import MotivicError
 from motivic.music import Tune
-from motivic.studio import file_routes, music_routes
+from motivic.studio import file_routes, music_routes, playback_routes
 from motivic.studio.guard import Guard
 from motivic.studio.project import Conflict, Keeper, Project
 from motivic.studio.tunes import TuneData
@@ -29,6 +29,7 @@ def make_app(tunes: Sequence[Tune] = (), project: Path | None = None) -> FastAPI
     app.add_exception_handler(RequestValidationError, _malformed)
     app.include_router(file_routes.router)
     app.include_router(music_routes.router)
+    app.include_router(playback_routes.router)
     mimetypes.add_type("text/javascript", ".js")  # Windows may have another in its registry.
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "page", html=True))
     return app

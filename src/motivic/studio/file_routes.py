@@ -9,8 +9,8 @@ from fastapi import APIRouter, Depends, Request, Response
 from pydantic import Field
 
 from motivic import arguments, formats
-from motivic.chords.accompaniment import accompanied
 from motivic.formats.abc.book import find_tunes
+from motivic.harmony.accompaniment import accompanied
 from motivic.remarks import collect
 from motivic.render import svg
 from motivic.studio.project import Keeper, Project, parse_project

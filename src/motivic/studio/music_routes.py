@@ -7,7 +7,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 import motivic
-from motivic.chords.voicing import UNDER_A_MELODY, voiced
+from motivic.harmony.voicing import UNDER_A_MELODY, voiced
 from motivic.music import Chord
 from motivic.remarks import collect
 from motivic.studio.project import ConceptName, Share

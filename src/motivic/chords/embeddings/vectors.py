@@ -1,8 +1,8 @@
 """Chords as vectors, one at a time or as a word2vec file."""
 
 from motivic.arrays import Floats
-from motivic.chords import given
-from motivic.chords.given import ChordLike, ChordsLike
+from motivic.chords import inputs
+from motivic.chords.inputs import ChordLike, ChordsLike
 from motivic.chords.language.model import ChordModel
 from motivic.harmony.naming import name
 from motivic.harmony.spelling import spelled
@@ -21,7 +21,7 @@ def embed(chords: ChordLike | ChordsLike, *, model: Folder = None) -> Floats:
     >>> embed(["C", "G7", "N.C."]).shape
     (3, 48)
     """
-    one, heard = given.sounds_of(chords)
+    one, heard = inputs.sounds_of(chords)
     vectors = ChordModel.open(model).embed(heard)
     return vectors[0] if one else vectors
 
@@ -33,7 +33,7 @@ def export_vectors(path: PathLike, *, model: Folder = None, force: bool = False)
     """
     opened = ChordModel.open(model)
     rows = {}
-    for sound, vector in zip(opened.vocabulary.sounds.tolist(), opened.vectors, strict=True):
+    for sound, vector in zip(opened.vocabulary.ids.tolist(), opened.vectors, strict=True):
         numbers = " ".join(f"{number:.5f}" for number in vector.tolist())
         for key in (Key(), Key(-4), Key(6)):
             rows[str(spelled(name(sound), key))] = numbers

@@ -11,7 +11,7 @@ from motivic.concepts.conditioning import METER, beat_conditioning, in_force
 from motivic.concepts.grid import Grid
 from motivic.concepts.symbols import PITCH, SLOTS
 from motivic.harmony import chord_ids
-from motivic.harmony.chord_ids import SILENCE
+from motivic.harmony.chord_ids import NO_CHORD
 from motivic.harmony.spelling import tonic_chord
 from motivic.music import Chord, Key, Tune
 from motivic.music.chord import Tone, nearest_quality, qualities
@@ -29,7 +29,7 @@ FEATURES = 36 + METER.stop + 5
 def triad(chord: Chord) -> int:
     """A number for the root, and for major, minor, diminished, augmented or with no third."""
     if chord.root is None:
-        return SILENCE
+        return NO_CHORD
     if Tone(3) in chord.tones:
         kind = 3 if Tone(5, 1) in chord.tones and Tone(5) not in chord.tones else 0
     elif Tone(3, -1) in chord.tones:
@@ -43,16 +43,16 @@ TRIADS = np.array([*map(triad, CHORDS)])
 
 
 def number(chord: Chord) -> int:
-    """The nearest of `CHORDS` with the same triad, or `SILENCE`."""
+    """The nearest of `CHORDS` with the same triad, or `NO_CHORD`."""
     if chord.root is None:
-        return SILENCE
+        return NO_CHORD
     kinds = zip(QUALITIES.items(), TRIADS[::12] // 12, strict=True)
     alike = {name: tones for (name, tones), kind in kinds if kind == triad(chord) // 12}
     return 12 * [*QUALITIES].index(nearest_quality(chord.tones, alike)) + chord.root.pitch_class
 
 
 @dataclass(frozen=True)
-class MelodyView:
+class HarmonizerInput:
     tune: Tune
 
     @cached_property
@@ -88,9 +88,9 @@ class MelodyView:
         return in_force(self.grid, [chord.start for chord in self.tune.chords]) - 1
 
     @cached_property
-    def numbers(self) -> Ints:
+    def labels(self) -> Ints:
         """(beats,) The tune's own chords, as `number`s in C."""
-        own = np.array([*map(number, self.tune.chords), SILENCE])[self.written]
+        own = np.array([*map(number, self.tune.chords), NO_CHORD])[self.written]
         return chord_ids.transposed(own, -self.tonics)
 
     def start(self, beat: int) -> Fraction:

@@ -14,7 +14,7 @@ import numpy as np
 
 from motivic import arguments, remarks
 from motivic.arrays import Bools, Floats, Ints
-from motivic.chords.harmonization.features import CHORDS, SOUNDS, TRIADS, MelodyView, triad
+from motivic.chords.harmonization.features import CHORDS, SOUNDS, TRIADS, HarmonizerInput, triad
 from motivic.chords.harmonization.model import Harmonizer
 from motivic.chords.language.context import AFTER, BEFORE
 from motivic.chords.language.model import ChordModel
@@ -22,7 +22,7 @@ from motivic.concepts.repeats import Repeats, beat_contents, beat_onsets
 from motivic.errors import RequestError
 from motivic.harmony import chord_ids
 from motivic.harmony.accompaniment import accompanied, own_tracks
-from motivic.harmony.chord_ids import SILENCE
+from motivic.harmony.chord_ids import NO_CHORD
 from motivic.harmony.spelling import spelled, tonic_chord
 from motivic.music import Chord, Key, Tune, value_at
 from motivic.render.notebook import Tunes
@@ -75,13 +75,13 @@ def harmonize(
     """
     arguments.melody(tune)
     n = arguments.whole("n", n, 1, MOST_RESULTS)
-    view, random = MelodyView(tune), arguments.generator(seed)
+    view, random = HarmonizerInput(tune), arguments.generator(seed)
     if (beats := view.grid.beats) > MOST_BEATS:
         raise RequestError(f"the tune has {beats:,} beats: the limit is {MOST_BEATS:,}")
     arguments.check_size(n, beats)
     if amount is not None:
         amount = arguments.share("amount", amount)
-        if (view.numbers == SILENCE).all():
+        if (view.labels == NO_CHORD).all():
             raise RequestError("an amount goes with chord symbols under the melody: it has none")
     chart = _Chart(view, style, ChordModel.open(model))
 
@@ -114,7 +114,7 @@ def harmonize(
 class _Chart:
     """The scores of every chord on every beat. All chords are as they would be in C."""
 
-    def __init__(self, view: MelodyView, style: str | None, model: ChordModel) -> None:
+    def __init__(self, view: HarmonizerInput, style: str | None, model: ChordModel) -> None:
         self.view, grid = view, view.grid
         #: The beat that each beat repeats. A phrase that returns is leaned the same way again.
         self.origin = Repeats.find(grid, beat_contents(grid), beat_onsets(grid)).origin
@@ -124,7 +124,7 @@ class _Chart:
         self.tones = tones = view.features[:, 24:36] @ chord_ids.features(SOUNDS)[:, 0].T
         self.fits = triads + _QUALITY * (chords - triads) + _FIT * tones + _toward_key(view)
         self.change, self.follows = _TIMING * change, _SEQUENCE * _following(model)
-        self.own = view.numbers
+        self.own = view.labels
 
     def kept(self, amount: float, random: np.random.Generator) -> Bools:
         """(beats,) Where the written chords stay. One at least goes, and N.C. always stays."""
@@ -134,14 +134,14 @@ class _Chart:
         twin = np.where(
             own[self.origin[firsts]] == own[firsts], written[self.origin[firsts]], written
         )
-        chords = np.unique(twin[own != SILENCE])
+        chords = np.unique(twin[own != NO_CHORD])
         tune, last = self.view.tune, written[-1]
         closes = last >= 0 and tune.chords[last].root == tune.keys[-1][1].tonic and len(chords) > 1
         if closes:  # The closing tonic stays.
             twin = np.where(written == last, -2, twin)
-            chords = np.unique(twin[(own != SILENCE) & (written != last)])
+            chords = np.unique(twin[(own != NO_CHORD) & (written != last)])
         chords = random.permutation(chords)
-        return ~np.isin(twin, chords[: max(round(amount * len(chords)), 1)]) | (own == SILENCE)
+        return ~np.isin(twin, chords[: max(round(amount * len(chords)), 1)]) | (own == NO_CHORD)
 
     def toward_written(self, kept: Bools) -> Floats:
         own = self.own[:, None]
@@ -172,11 +172,11 @@ class _Chart:
     def chords(self, path: Ints, kept: Bools) -> tuple[Chord, ...]:
         """A path's symbols, with the tune's own where they are `kept`. A pickup has none."""
         view, tune = self.view, self.view.tune
-        numbers = np.where(kept, SILENCE, chord_ids.transposed(path, view.tonics))
+        numbers = np.where(kept, NO_CHORD, chord_ids.transposed(path, view.tonics))
         if not kept.any():
             first = np.flatnonzero(view.features[:, :12].any(1))[0]
-            numbers[view.grid.bar < view.grid.bar[first] + tune.has_pickup] = SILENCE
-        starts = np.flatnonzero((np.diff(numbers, prepend=SILENCE) != 0) & (numbers != SILENCE))
+            numbers[view.grid.bar < view.grid.bar[first] + tune.has_pickup] = NO_CHORD
+        starts = np.flatnonzero((np.diff(numbers, prepend=NO_CHORD) != 0) & (numbers != NO_CHORD))
         gone = {*view.written[~kept].tolist()}
         own = tune.chords if kept.any() else ()
         found = [chord for index, chord in enumerate(own) if index not in gone]
@@ -198,7 +198,7 @@ def _named(number: int, key: Key) -> Chord:
     return spelled(CHORDS[number], key)
 
 
-def _toward_key(view: MelodyView) -> Floats:
+def _toward_key(view: HarmonizerInput) -> Floats:
     """(beats, chords) What the key itself asks for."""
     leans, tune = np.zeros((view.grid.beats, len(CHORDS))), view.tune
     for index, (_, key) in enumerate(tune.keys):
@@ -215,10 +215,10 @@ def _toward_key(view: MelodyView) -> Floats:
 @lru_cache(maxsize=4)
 def _following(model: ChordModel) -> Floats:
     """The log-probability of each of `CHORDS` after each other one."""
-    known = model.vocabulary.sounds[model.vocabulary.entries(SOUNDS)]
-    before, after = (np.full((len(known), size), SILENCE) for size in (BEFORE, AFTER))
+    known = model.vocabulary.ids[model.vocabulary.entries(SOUNDS)]
+    before, after = (np.full((len(known), size), NO_CHORD) for size in (BEFORE, AFTER))
     before[:, 0] = known
-    chances, bass = model.chances(before, after)
+    chances, bass = model.probabilities(before, after)
     entries = model.vocabulary.entries(chord_ids.transposed(known[None], -bass[:, None]))
     chances = np.take_along_axis(chances, entries, 1) + 1e-6
     gains = np.log(_USUAL_CHOICES * chances / chances.sum(1, keepdims=True))

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from motivic.arrays import Floats
-from motivic.chords.harmonization.features import MelodyView
+from motivic.chords.harmonization.features import HarmonizerInput
 from motivic.errors import RequestError
 from motivic.runtime.folder import ModelFolder
 from motivic.runtime.graph import Graph
@@ -19,7 +19,7 @@ class Harmonizer(ModelFolder):
     kind = "harmonizer"
     shipped = Path(__file__).parent / "weights"
 
-    def read_melody(self, view: MelodyView, style: str | None) -> tuple[Floats, Floats]:
+    def read_melody(self, view: HarmonizerInput, style: str | None) -> tuple[Floats, Floats]:
         """For each beat: the log-probabilities of `CHORDS` in C, and the log-odds of a change."""
         if style is not None and style not in STYLES:
             raise RequestError(f"{style!r} is not a style to harmonize in: choose pop or standards")

@@ -11,12 +11,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from motivic.arrays import Ints
 from motivic.chords.language.vocabulary import Vocabulary
 from motivic.harmony import chord_ids
-from motivic.harmony.chord_ids import SILENCE
+from motivic.harmony.chord_ids import NO_CHORD
 
 #: The most changes that are seen before the place, and after it.
 BEFORE, AFTER = 128, 4
 #: The longest lead-up that is compared with the place's own.
-LEAD_UP = 10
+MATCH_LENGTH = 10
 
 
 class ChordContext(NamedTuple):
@@ -34,34 +34,34 @@ class ChordContext(NamedTuple):
     style: Ints
 
 
-def surroundings(changes: Ints, places: Ints, befores: Ints, afters: Ints) -> tuple[Ints, Ints]:
+def context_windows(changes: Ints, places: Ints, befores: Ints, afters: Ints) -> tuple[Ints, Ints]:
     """For each index into some changes, so many before it and so many after it, nearest first."""
 
     def beside(direction: int, most: int, counts: Ints) -> Ints:
         steps = np.arange(1, most + 1)
         found = changes.take(places[:, None] + direction * steps, mode="clip")
-        return np.where(steps <= counts[:, None], found, SILENCE)
+        return np.where(steps <= counts[:, None], found, NO_CHORD)
 
     return beside(-1, BEFORE, befores), beside(1, AFTER, afters)
 
 
-def around(before: Ints, after: Ints) -> tuple[Ints, Ints]:
-    """The `surroundings` of one place, between two runs of changes."""
-    place, changes = np.array([len(before)]), np.concatenate([before, [SILENCE], after])
-    return surroundings(changes, place, place, np.array([len(after)]))
+def window_between(before: Ints, after: Ints) -> tuple[Ints, Ints]:
+    """The `context_windows` of one place, between two runs of changes."""
+    place, changes = np.array([len(before)]), np.concatenate([before, [NO_CHORD], after])
+    return context_windows(changes, place, place, np.array([len(after)]))
 
 
-def situation(
+def build_context(
     before: Ints, after: Ints, vocabulary: Vocabulary, style: Ints
 ) -> tuple[ChordContext, Ints]:
-    """The inputs for some `surroundings`, and the bass from which each row is seen."""
-    bass = np.where(before[:, 0] == SILENCE, after[:, 0], before[:, 0]) % 12
-    earlier = np.pad(before[:, 1:], ((0, 0), (0, LEAD_UP)), constant_values=SILENCE)
+    """The inputs for context windows, and the bass from which each row is seen."""
+    bass = np.where(before[:, 0] == NO_CHORD, after[:, 0], before[:, 0]) % 12
+    earlier = np.pad(before[:, 1:], ((0, 0), (0, MATCH_LENGTH)), constant_values=NO_CHORD)
     lead_ups = sliding_window_view(earlier, BEFORE, 1).transpose(1, 0, 2)
     run, shared = np.zeros((2, *before.shape), np.int8)
     unbroken = np.ones(before.shape, bool)
-    for own, others in zip(before.T[:LEAD_UP, :, None], lead_ups, strict=True):
-        same = (others == own) & (own != SILENCE)
+    for own, others in zip(before.T[:MATCH_LENGTH, :, None], lead_ups, strict=True):
+        same = (others == own) & (own != NO_CHORD)
         unbroken &= same
         run += unbroken
         shared += same

@@ -7,18 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from motivic.arrays import Floats, Ints
-from motivic.chords.language.context import BEFORE, situation, surroundings
+from motivic.chords.language.context import BEFORE, build_context, context_windows
 from motivic.chords.language.vocabulary import Vocabulary
 from motivic.errors import RequestError
 from motivic.harmony import chord_ids
-from motivic.harmony.chord_ids import SILENCE
+from motivic.harmony.chord_ids import NO_CHORD
 from motivic.runtime.folder import MANIFEST, ModelFolder
 from motivic.runtime.graph import Graph
 
 #: The name of the network in the manifest.
 NETWORK = "chords"
 #: Holds the vocabulary's shapes with their counts, and the names of the styles.
-WORDS = "vocabulary.json"
+VOCABULARY_FILE = "vocabulary.json"
 #: The places that go through the network at once.
 _BATCH = 256
 
@@ -35,8 +35,8 @@ class ChordModel(ModelFolder):
         super().__init__(folder)
         with self._reading(MANIFEST):
             self.shape = self.shapes[NETWORK]
-        with self._reading(WORDS):
-            words = json.loads(self.read(WORDS))
+        with self._reading(VOCABULARY_FILE):
+            words = json.loads(self.read(VOCABULARY_FILE))
             self.vocabulary = Vocabulary(dict(words["shapes"]))
             self.styles = [str(style) for style in words["styles"]]
 
@@ -47,7 +47,7 @@ class ChordModel(ModelFolder):
         it. Only each shape over C goes through the network, which makes that exact.
         """
         shapes, which = np.unique(np.append(heard, 0) // 12, return_inverse=True)
-        (over_c,) = self._encoder(features=chord_ids.features(np.maximum(12 * shapes, SILENCE)))
+        (over_c,) = self._encoder(features=chord_ids.features(np.maximum(12 * shapes, NO_CHORD)))
         parts = np.where(shapes[:, None] < 0, 0, over_c).reshape(len(shapes), 12, -1)
         turned = parts[which[:-1, None], (np.arange(12) - heard[:, None]) % 12]
         return turned.reshape(len(heard), over_c.shape[1])
@@ -55,7 +55,7 @@ class ChordModel(ModelFolder):
     @cached_property
     def vectors(self) -> Floats:
         """The embeddings of the vocabulary."""
-        return self.embed(self.vocabulary.sounds)
+        return self.embed(self.vocabulary.ids)
 
     def style_number(self, style: str | None) -> int:
         if style is not None and style not in self.styles:
@@ -63,21 +63,23 @@ class ChordModel(ModelFolder):
             raise RequestError(f"{style!r} is not a style of {self.name}: {choices}")
         return 0 if style is None else 1 + self.styles.index(style)
 
-    def chances(self, before: Ints, after: Ints, style: str | None = None) -> tuple[Floats, Ints]:
-        """For some `surroundings`: the probability of each entry, as seen from each row's bass."""
+    def probabilities(
+        self, before: Ints, after: Ints, style: str | None = None
+    ) -> tuple[Floats, Ints]:
+        """For context windows: the probability of each entry, as seen from each row's bass."""
         number = np.full(len(before), self.style_number(style))
-        inputs, bass = situation(before, after, self.vocabulary, number)
+        inputs, bass = build_context(before, after, self.vocabulary, number)
         return self._context(**inputs._asdict())[0], bass
 
-    def surprise(
+    def nll(
         self, changes: Ints, *, history: int = BEFORE, style: str | None = None
     ) -> tuple[Floats, Ints]:
         """For each of the vocabulary's changes but the first: -log p, and its rank from 1."""
         surprises, ranks = [np.zeros(0)], [np.zeros(0, np.int64)]
         for start in range(1, len(changes), _BATCH):
             places = np.arange(start, min(start + _BATCH, len(changes)))
-            around = surroundings(changes, places, np.minimum(places, history), 0 * places)
-            chances, bass = self.chances(*around, style)
+            around = context_windows(changes, places, np.minimum(places, history), 0 * places)
+            chances, bass = self.probabilities(*around, style)
             wanted = self.vocabulary.entries(chord_ids.transposed(changes[places], -bass))
             given = np.take_along_axis(chances, wanted[:, None], 1)
             surprises.append(-np.log(given[:, 0] + 1e-30))

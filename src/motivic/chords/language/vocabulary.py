@@ -9,7 +9,7 @@ import numpy as np
 
 from motivic.arrays import Ints
 from motivic.harmony import chord_ids
-from motivic.harmony.chord_ids import SHAPES, SILENCE
+from motivic.harmony.chord_ids import NO_CHORD, SHAPES
 from motivic.harmony.naming import name
 
 _MOST_SHAPES = 256
@@ -39,8 +39,8 @@ class Vocabulary:
         self.shapes = np.array(list(self.songs), np.int64)
         if not ((self.shapes >= 0) & (self.shapes < SHAPES)).all() or min(songs.values()) < 1:
             raise ValueError
-        self.sounds = (12 * self.shapes[:, None] + np.arange(12)).ravel()
-        self.notes = chord_ids.notes(self.sounds)
+        self.ids = (12 * self.shapes[:, None] + np.arange(12)).ravel()
+        self.notes = chord_ids.notes(self.ids)
         by_shape = self.notes.reshape(-1, 12)
         #: Whether another entry of the same shape has the same notes, as for dim7 and aug.
         self.symmetric = (by_shape[:, 1:] == by_shape[:, :1]).any(1).repeat(12)
@@ -62,28 +62,28 @@ class Vocabulary:
         return cls(kept)
 
     def __len__(self) -> int:
-        return len(self.sounds)
+        return len(self.ids)
 
     @cached_property
     def roots(self) -> Ints:
         over_c = [name(12 * shape).pitch_classes[0] for shape in self.songs]
-        return (np.repeat(over_c, 12) + self.sounds) % 12
+        return (np.repeat(over_c, 12) + self.ids) % 12
 
     def entries(self, heard: Ints) -> Ints:
         """The entry that is nearest to each sound."""
         shapes = np.maximum(heard, 0) // 12
         for shape in {*shapes[self._nearest[shapes] < 0].tolist()}:
             self._nearest[shape] = self._find(shape)
-        return np.where(heard == SILENCE, len(self), 12 * self._nearest[shapes] + heard % 12)
+        return np.where(heard == NO_CHORD, len(self), 12 * self._nearest[shapes] + heard % 12)
 
     def changes(self, heard: Ints) -> Ints:
         """The changes that are left when each sound is replaced by the nearest entry's."""
-        return chord_ids.changes(self.sounds[self.entries(heard[heard != SILENCE])])
+        return chord_ids.changes(self.ids[self.entries(heard[heard != NO_CHORD])])
 
     def _find(self, shape: int) -> int:
         """The shape with the same root, if there is one, whose notes differ least."""
         own, root = chord_ids.features(np.array(12 * shape))[0], name(12 * shape).pitch_classes[0]
-        others = chord_ids.features(self.sounds[::12])[:, 0]
+        others = chord_ids.features(self.ids[::12])[:, 0]
         weights = np.roll(_WEIGHTS, root)
         weights[(root + 3) % 12] -= own[(root + 4) % 12]  # Beside a major third, it is a #9.
         # A note that is added counts for more than one that is left out.

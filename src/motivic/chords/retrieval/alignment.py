@@ -14,7 +14,7 @@ import numpy as np
 from motivic.arrays import Floats, Ints
 from motivic.chords.retrieval.songs import Song
 from motivic.harmony import chord_ids
-from motivic.harmony.chord_ids import SILENCE
+from motivic.harmony.chord_ids import NO_CHORD
 
 #: A vector for each sound, which transposing the sound rotates by twelfths.
 Embed: TypeAlias = Callable[[Ints], Floats]
@@ -45,7 +45,7 @@ class Collection:
         self._kind = np.insert(kind, firsts.repeat(2), len(kinds))
         self._walls = firsts + 2 * np.arange(len(songs))
 
-    def likeness(self, query: Song) -> tuple[Floats, Ints]:
+    def align(self, query: Song) -> tuple[Floats, Ints]:
         """For each song: its score, at most 1, and the semitones from the query up to it."""
         asked = self._bar_vectors(_bars(query))
         parts = asked.reshape(len(asked), 12, -1)
@@ -84,7 +84,7 @@ def pitch_classes(heard: Ints) -> Floats:
     return notes / np.sqrt(np.maximum(notes.sum(1, keepdims=True), 1))
 
 
-def with_notes(embed: Embed) -> Embed:
+def with_pitch_classes(embed: Embed) -> Embed:
     """Embeddings and pitch classes side by side, so that a cosine is the mean of their two."""
 
     def both(heard: Ints) -> Floats:
@@ -96,7 +96,7 @@ def with_notes(embed: Embed) -> Embed:
 
 def _bars(song: Song) -> Ints:
     """A number for each bar from the first chord on. A chord lasts through an N.C."""
-    heard, starts = (each[song.sounds != SILENCE] for each in (song.sounds, song.times[:-1]))
+    heard, starts = (each[song.ids != NO_CHORD] for each in (song.ids, song.times[:-1]))
     first = np.floor(starts[0] + 0.5)  # A pickup's chord is left out.
     count = max(int(np.ceil(song.times[-1] - first - 1e-6)), 1)
     moments = first + (np.arange(count * _LOOKS) + 0.5) / _LOOKS

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from motivic import arguments
-from motivic.chords import given
-from motivic.chords.given import ChordsLike
+from motivic.chords import inputs
+from motivic.chords.inputs import ChordsLike
 from motivic.chords.language.model import ChordModel
-from motivic.chords.retrieval.alignment import Collection, with_notes
+from motivic.chords.retrieval.alignment import Collection, with_pitch_classes
 from motivic.chords.retrieval.songs import Song, Songs, read_songs
 from motivic.io.files import PathLike, stamp
 from motivic.library.files import files_under
@@ -55,13 +55,13 @@ def rank(
     query: ChordsLike, folder: PathLike, n: int, *, model: Folder = None, quiet: bool = True
 ) -> Ranking:
     n = arguments.whole("n", n, 1, MOST_RESULTS)
-    asked, opened = Song.of(given.progression(query)), ChordModel.open(model)
+    asked, opened = Song.of(inputs.progression(query)), ChordModel.open(model)
     root, (top,) = top_of(folder)
     stamps = tuple((os.fspath(path), stamp(path)) for path in files_under(top))
     (songs, skipped), collection = _read(top.absolute(), stamps, opened, quiet)
-    scores, shifts = collection.likeness(asked)
+    scores, shifts = collection.align(asked)
 
-    own, matches = given.file_of(query), []
+    own, matches = inputs.file_of(query), []
     for index in np.argsort(-scores, kind="stable").tolist():
         song = songs[index]
         path = root / song.file
@@ -77,4 +77,4 @@ def rank(
 def _read(top: Path, stamps: object, model: ChordModel, quiet: bool) -> tuple[Songs, Collection]:
     """`stamps` are part of the cache's key, so that a changed file has the folder read again."""
     found = read_songs(top, quiet=quiet)
-    return found, Collection(found.songs, with_notes(model.embed))
+    return found, Collection(found.songs, with_pitch_classes(model.embed))

@@ -25,7 +25,7 @@ class Song:
     #: Its place in an ABC book of several, from 1. Otherwise None.
     number: int | None
     title: str
-    sounds: Ints
+    ids: Ints
     #: When each sound starts, and the last ends, in bars from 0.
     times: Floats
 
@@ -38,7 +38,7 @@ class Song:
         quarters = [*(float(chord.start) for chord in progression), float(progression.end)]
         bars = np.cumsum([0, *map(float, lengths)])
         times = np.interp(quarters, [float(start) for start, _ in marks], bars)
-        return cls(file, None, progression.title, progression.sounds, times)
+        return cls(file, None, progression.title, progression.ids, times)
 
     @property
     def name(self) -> str:
@@ -46,7 +46,7 @@ class Song:
 
     @property
     def changes(self) -> Ints:
-        return chord_ids.changes(self.sounds)
+        return chord_ids.changes(self.ids)
 
     @property
     def moves(self) -> list[int]:
@@ -79,4 +79,4 @@ def _digest(data: bytes) -> Digest:
     # Chords keep their order even where the beat is a guess.
     with remarks.collect():
         song = Song.of(reading.parse(data))
-    return song.title, {"sounds": song.sounds, "times": song.times}
+    return song.title, {"ids": song.ids, "times": song.times}

@@ -15,7 +15,7 @@ from statistics import fmean
 import numpy as np
 
 from motivic.arrays import Floats, Ints
-from motivic.chords.harmonization.features import CHORDS, TRIADS, MelodyView, triad
+from motivic.chords.harmonization.features import CHORDS, TRIADS, HarmonizerInput, triad
 from motivic.harmony import chord_ids
 from motivic.music import Chord, Tune
 
@@ -35,7 +35,7 @@ def agreement(proposed: Iterable[Tune], written: Iterable[Tune]) -> float:
     """The share of half bars in which the root and the kind of triad are the written ones."""
     same = []
     for ours, theirs in zip(proposed, written, strict=True):
-        view = MelodyView(theirs)
+        view = HarmonizerInput(theirs)
         first = theirs.notes[0].start
         times = [time for time in map(view.start, _halves(view).tolist()) if time >= first]
         pairs = zip(_in_force(ours, times), _in_force(theirs, times), strict=True)
@@ -48,7 +48,7 @@ def _in_force(tune: Tune, times: Sequence[Fraction]) -> list[Chord]:
     return [chords[bisect_right(starts, time)] for time in times]
 
 
-def _halves(view: MelodyView) -> Ints:
+def _halves(view: HarmonizerInput) -> Ints:
     """The first beat of each half bar."""
     place = view.grid.place
     return np.flatnonzero((2 * place % view.grid.places == 0) & (np.diff(place, prepend=-1) != 0))
@@ -63,9 +63,9 @@ class Hmm:
     def __init__(self, tunes: Iterable[Tune]) -> None:
         self.weight, size = 1.0, TRIADS.max() + 1
         moves, notes = np.full((2, 2, size, size), 0.05), np.full((size, 12), 0.5)
-        for view in map(MelodyView, tunes):
+        for view in map(HarmonizerInput, tunes):
             halves, heard, minor, downbeat = self._read(view)
-            own = view.numbers[halves]
+            own = view.labels[halves]
             states, known = TRIADS[own], own >= 0
             np.add.at(notes, states[known], heard[known])
             both = known[:-1] & known[1:]
@@ -81,7 +81,7 @@ class Hmm:
         return max(choices, key=lambda hmm: agreement(map(hmm.harmonize, validation), validation))
 
     def harmonize(self, tune: Tune) -> Tune:
-        view = MelodyView(tune)
+        view = HarmonizerInput(tune)
         halves, heard, minor, downbeat = self._read(view)
         fits = self.weight * heard @ self.notes.T
         totals, routes = self.first[minor] + fits[0], []
@@ -99,7 +99,7 @@ class Hmm:
         return replace(tune, chords=tuple(replace(CHORDS[n], start=view.start(b)) for n, b in each))
 
     @staticmethod
-    def _read(view: MelodyView) -> tuple[Ints, Floats, int, Ints]:
+    def _read(view: HarmonizerInput) -> tuple[Ints, Floats, int, Ints]:
         """The half bars, their notes with those on a beat counted twice, the mode, the barlines."""
         halves = _halves(view)
         heard = np.add.reduceat(view.features[:, :12] + view.features[:, 24:36], halves)

@@ -44,18 +44,18 @@ class FourGram:
             choices.append(copy(model))
             choices[-1].discount = discount
         sample = validation[:: len(validation) // 100 + 1]
-        return min(choices, key=lambda model: sum(model.surprise(s)[0].sum() for s in sample))
+        return min(choices, key=lambda model: sum(model.nll(s)[0].sum() for s in sample))
 
-    def surprise(self, changes: Ints) -> tuple[Floats, Ints]:
+    def nll(self, changes: Ints) -> tuple[Floats, Ints]:
         """For each change but the first: -log p, and its rank from 1."""
         surprises, ranks = [], []
         for *context, entry in self._grams(changes).tolist():
-            chances = self.chances(tuple(context))
+            chances = self.probabilities(tuple(context))
             surprises.append(-np.log(chances[entry]))
             ranks.append((chances >= chances[entry]).sum())
         return np.array(surprises), np.array(ranks, np.int64)
 
-    def chances(self, context: tuple[int, ...]) -> Floats:
+    def probabilities(self, context: tuple[int, ...]) -> Floats:
         chances = np.full(len(self.vocabulary), 1 / len(self.vocabulary))
         for start in range(len(context), -1, -1):
             if counts := self.following.get(context[start:]):
@@ -66,6 +66,6 @@ class FourGram:
         return chances / chances.sum()
 
     def _grams(self, changes: Ints) -> Ints:
-        padded = np.pad(changes, (ORDER - 2, 0), constant_values=chord_ids.SILENCE)
+        padded = np.pad(changes, (ORDER - 2, 0), constant_values=chord_ids.NO_CHORD)
         grams = padded[np.arange(max(len(changes) - 1, 0))[:, None] + np.arange(ORDER)]
         return self.vocabulary.entries(chord_ids.transposed(grams, -grams[:, -2:-1]))

@@ -24,9 +24,9 @@ def baseline(model: ChordModel, train: Sequence[Song], validation: Sequence[Song
 def prediction(model: ChordModel, four_gram: FourGram, songs: Sequence[Song]) -> Table:
     """Perplexity, top-1 and top-5, with all of each song so far, and with the 4-gram's context."""
     scorers: dict[str, Callable[[Ints], tuple[Floats, Ints]]] = {
-        "4-gram": four_gram.surprise,
-        f"model, last {ORDER - 1} chords": partial(model.surprise, history=ORDER - 1),
-        "model": model.surprise,
+        "4-gram": four_gram.nll,
+        f"model, last {ORDER - 1} chords": partial(model.nll, history=ORDER - 1),
+        "model": model.nll,
     }
     table: Table = {}
     for name, scorer in scorers.items():
@@ -42,4 +42,4 @@ def prediction(model: ChordModel, four_gram: FourGram, songs: Sequence[Song]) ->
 
 
 def _changes(model: ChordModel, songs: Sequence[Song]) -> list[Ints]:
-    return [model.vocabulary.changes(song.sounds) for song in songs]
+    return [model.vocabulary.changes(song.ids) for song in songs]

@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 
 from motivic.chords.language.context import AFTER, BEFORE
-from motivic.chords.language.model import NETWORK, WORDS, ChordModel, graph_file
+from motivic.chords.language.model import NETWORK, VOCABULARY_FILE, ChordModel, graph_file
 from motivic.chords.language.vocabulary import Vocabulary
 from motivic.runtime.folder import SEEN
 from motivic.training.chords.network import ChordNetwork, Shape
@@ -32,7 +32,10 @@ def export(
     }
     files = {graph_file(part): to_onnx(*given, quantize=False) for part, given in parts.items()}
     words = {"shapes": [*network.vocabulary.songs.items()], "styles": [*styles]}
-    files |= {WORDS: json.dumps(words).encode(), SEEN: json.dumps(sorted({*seen})).encode()}
+    files |= {
+        VOCABULARY_FILE: json.dumps(words).encode(),
+        SEEN: json.dumps(sorted({*seen})).encode(),
+    }
     ChordModel.write(folder, {NETWORK: asdict(network.shape)}, files)
 
 

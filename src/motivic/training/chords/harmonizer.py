@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from motivic.chords.harmonization.features import CHORDS, FEATURES, TRIADS, MelodyView
+from motivic.chords.harmonization.features import CHORDS, FEATURES, TRIADS, HarmonizerInput
 from motivic.chords.harmonization.model import GRAPH, STYLES, Harmonizer
 from motivic.harmony import chord_ids
 from motivic.music import Tune
@@ -56,9 +56,11 @@ class LeadSheets:
     """The beats of some tunes with chords, by style. Each style is drawn equally often."""
 
     def __init__(self, styles: Mapping[str, Sequence[Tune]]) -> None:
-        views = [(name, MelodyView(t)) for name, tunes in styles.items() for t in tunes if t.chords]
+        views = [
+            (name, HarmonizerInput(t)) for name, tunes in styles.items() for t in tunes if t.chords
+        ]
         self.features = np.concatenate([view.features for _, view in views])
-        self.chords = np.concatenate([view.numbers for _, view in views])
+        self.chords = np.concatenate([view.labels for _, view in views])
         lengths = [view.grid.beats for _, view in views]
         self.styles = np.repeat([1 + STYLES.index(name) for name, _ in views], lengths)
         self.ends = np.repeat(np.cumsum(lengths), lengths)

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from motivic.chords.language.context import AFTER, BEFORE, LEAD_UP
+from motivic.chords.language.context import AFTER, BEFORE, MATCH_LENGTH
 from motivic.chords.language.vocabulary import Vocabulary
 from motivic.harmony import chord_ids
 
@@ -89,14 +89,14 @@ class Context(nn.Module):
         super().__init__()
         self.encoder, self.answers = Encoder(shape.depth), Answers(vocabulary, 12)
         self.chords = nn.Linear((_NEAR + AFTER + 2) * 12 * shape.depth, shape.width)
-        self.run_table = nn.Embedding(LEAD_UP + 1, shape.width)
+        self.run_table = nn.Embedding(MATCH_LENGTH + 1, shape.width)
         self.style_table = nn.Embedding(_MOST_STYLES, shape.width)
         self.layers = nn.ModuleList(
             nn.Linear(shape.width, shape.width) for _ in range(shape.layers)
         )
         self.dropout = nn.Dropout(shape.dropout)
         self.wish = nn.Linear(shape.width, 12 * 12)
-        self.gate_table = nn.Linear(shape.width, LEAD_UP + 4)
+        self.gate_table = nn.Linear(shape.width, MATCH_LENGTH + 4)
         self.lag_table = nn.Parameter(-torch.arange(1.0, BEFORE + 1).log())
         for table in (self.run_table, self.style_table):
             nn.init.normal_(table.weight, std=0.1)

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from motivic.arrays import Floats, Ints
-from motivic.chords.language.context import AFTER, BEFORE, situation, surroundings
+from motivic.chords.language.context import AFTER, BEFORE, build_context, context_windows
 from motivic.chords.language.vocabulary import Vocabulary
 from motivic.chords.retrieval.songs import Song
 from motivic.harmony import chord_ids
@@ -58,7 +58,7 @@ class Places:
             weights.append(share * novelty / novelty.sum())
             numbers.append(np.full(len(novelty), number * (len(styles) > 1)))
         self.heard, self.styles = np.concatenate(heard), np.concatenate(numbers)
-        self.known = vocabulary.sounds[vocabulary.entries(self.heard)]
+        self.known = vocabulary.ids[vocabulary.entries(self.heard)]
         self.since = np.concatenate([np.arange(len(song)) for song in heard])
         self.until = np.concatenate([np.arange(len(song))[::-1] for song in heard])
         self.bounds = np.cumsum(np.concatenate(weights))
@@ -71,8 +71,8 @@ class Places:
         short = random.geometric(0.22, count) - two_sided
         befores = np.minimum(np.where(random.random(count) < _SHORT, short, BEFORE), since)
         style = self.styles[places] * (random.random(count) < _STYLED)
-        around = surroundings(self.known, places, befores, afters)
-        inputs, bass = situation(*around, self.vocabulary, style)
+        around = context_windows(self.known, places, befores, afters)
+        inputs, bass = build_context(*around, self.vocabulary, style)
         answers = self.vocabulary.entries(chord_ids.transposed(known, -bass))
 
         centres = _disguised(self.heard[places], random)
@@ -106,7 +106,7 @@ def _disguised(heard: Ints, random: np.random.Generator) -> Ints:
     shapes ^= np.bitwise_or.reduce(tries << random.integers(11, size=tries.shape))
     heard = 12 * shapes + heard % 12
     any_tone = (chord_ids.features(heard)[:, 0] * random.random((count, 12))).argmax(1)
-    return np.where(random.random(count) < _INVERTED, chord_ids.over(heard, any_tone), heard)
+    return np.where(random.random(count) < _INVERTED, chord_ids.with_bass(heard, any_tone), heard)
 
 
 def _distinct(song: Song, vocabulary: Vocabulary) -> Ints:

@@ -145,7 +145,7 @@ def _prepare(folder: PathLike, out: Path, force: bool, quiet: bool) -> _Prepared
     check_output_folder(out, force=force)
     songs, skipped = read_songs(folder, quiet=quiet)
     plainest = Vocabulary.of([])
-    short = {s.name for s in songs if len(plainest.changes(s.sounds)) < _FEWEST_CHANGES}
+    short = {s.name for s in songs if len(plainest.changes(s.ids)) < _FEWEST_CHANGES}
     skipped |= dict.fromkeys(sorted(short), f"too short: it needs {_FEWEST_CHANGES} chords")
     splits = split([song for song in songs if song.name not in short])
     if not quiet:

@@ -3,17 +3,16 @@
 from pathlib import Path
 
 from motivic import formats
-from motivic.chords import given
-from motivic.chords.given import ChordsLike
+from motivic.chords import inputs
+from motivic.chords.inputs import ChordsLike
 from motivic.chords.progression import Progression
 from motivic.chords.suggest import key_at
 from motivic.harmony.accompaniment import block_chords
-from motivic.harmony.voicing import SOLO, UNDER_A_MELODY, voiced
+from motivic.harmony.voicing import SOLO, voiced
 from motivic.io.files import PathLike
 from motivic.music import Track, Tune
 from motivic.music.tune import ZERO
 
-__all__ = ["UNDER_A_MELODY", "voiced", "voicings", "write"]
 _VELOCITY = 72
 
 
@@ -23,7 +22,7 @@ def voicings(chords: ChordsLike) -> list[tuple[int, ...]]:
     >>> [pitches[1:] for pitches in voicings(["C", "F"])]
     [(60, 64, 67), (60, 65, 69)]
     """
-    return voiced(given.progression(chords), SOLO)
+    return voiced(inputs.progression(chords), SOLO)
 
 
 def write(chords: ChordsLike, path: PathLike, *, force: bool = False) -> None:
@@ -32,7 +31,7 @@ def write(chords: ChordsLike, path: PathLike, *, force: bool = False) -> None:
     MIDI and WAV play its `voicings`. Notation shows their top line under the chord symbols.
     """
     sounding = formats.format_named(Path(path).suffix) == "mid"
-    _as_tune(given.progression(chords), 0 if sounding else -1).write(path, force=force)
+    _as_tune(inputs.progression(chords), 0 if sounding else -1).write(path, force=force)
 
 
 def _as_tune(progression: Progression, lead: int) -> Tune:

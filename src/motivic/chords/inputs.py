@@ -52,7 +52,9 @@ def sound(given: ChordLike) -> int:
         if not (type(pitch) is int or isinstance(pitch, Integral)) or pitch not in range(128):
             raise RequestError(f"{pitch!r} is not a MIDI pitch: give whole numbers from 0 to 127")
     return (
-        chord_ids.of_pitches(map(int, pitches), int(min(pitches))) if pitches else chord_ids.SILENCE
+        chord_ids.of_pitches(map(int, pitches), int(min(pitches)))
+        if pitches
+        else chord_ids.NO_CHORD
     )
 
 
@@ -67,7 +69,7 @@ def sounds_of(given: Any) -> tuple[bool, Ints]:
     if isinstance(given, Chord) or (isinstance(given, str) and _is_symbol(given)):
         return True, np.array([sound(given)])
     if isinstance(given, str | os.PathLike | Tune | Progression):
-        return False, progression(given, may_be_silent=True).sounds
+        return False, progression(given, may_be_silent=True).ids
     items = _listed(given, "a chord or a list of chords")
     one = not items or isinstance(items[0], Real)
     return one, np.array([sound(items)] if one else [*map(sound, items)], np.int64)
@@ -150,7 +152,7 @@ def _is_symbol(text: str) -> bool:
         sound(text)
     except RequestError:
         return False
-    return not re.search(r"\S +[A-G]", text) or sound(text) == chord_ids.SILENCE
+    return not re.search(r"\S +[A-G]", text) or sound(text) == chord_ids.NO_CHORD
 
 
 def _is_file(text: str) -> bool:

@@ -3,14 +3,14 @@
 import numpy as np
 
 from motivic import arguments
-from motivic.chords import given
-from motivic.chords.given import ChordsLike
-from motivic.chords.language.context import BEFORE, around
+from motivic.chords import inputs
+from motivic.chords.inputs import ChordsLike
+from motivic.chords.language.context import BEFORE, window_between
 from motivic.chords.language.model import ChordModel
 from motivic.chords.progression import Progression
 from motivic.chords.suggest import key_at
 from motivic.harmony import chord_ids
-from motivic.harmony.chord_ids import SILENCE
+from motivic.harmony.chord_ids import NO_CHORD
 from motivic.harmony.naming import name
 from motivic.harmony.spelling import spelled, tonic_chord
 from motivic.music import Key
@@ -23,13 +23,13 @@ def score(chords: ChordsLike, *, style: str | None = None, model: Folder = None)
 
     The first chord, N.C., and a chord that only goes on get 0.
     """
-    heard, opened = given.progression(chords).sounds, ChordModel.open(model)
-    places = np.flatnonzero(heard != SILENCE)
+    heard, opened = inputs.progression(chords).ids, ChordModel.open(model)
+    places = np.flatnonzero(heard != NO_CHORD)
     entries = opened.vocabulary.entries(heard[places])
     surprises = np.zeros(len(heard))
     changed = places[1:][np.diff(entries) != 0]
     opened.style_number(style)  # A wrong style is refused even where the network isn't asked.
-    surprises[changed] = opened.surprise(opened.vocabulary.changes(heard), style=style)[0]
+    surprises[changed] = opened.nll(opened.vocabulary.changes(heard), style=style)[0]
     return [float(surprise) for surprise in surprises]
 
 
@@ -54,14 +54,14 @@ def sample(
     opened.style_number(style)  # As in `score`.
     if start is None:
         start, length = [tonic_chord(Key.parse(key or "C"))], length - 1
-    begun = given.progression(start)
+    begun = inputs.progression(start)
     spelling = key_at(begun, len(begun) - 1, key)
-    changes, added = opened.vocabulary.changes(begun.sounds), []
+    changes, added = opened.vocabulary.changes(begun.ids), []
     for _ in range(length):
-        (chances,), (bass,) = opened.chances(*around(changes, changes[:0]), style)
+        (chances,), (bass,) = opened.probabilities(*window_between(changes, changes[:0]), style)
         with np.errstate(divide="ignore"):
             entry = (np.log(chances) / heat + random.gumbel(size=len(chances))).argmax()
-        sound = chord_ids.transposed(opened.vocabulary.sounds[entry], bass)
+        sound = chord_ids.transposed(opened.vocabulary.ids[entry], bass)
         changes = np.append(changes[-BEFORE:], sound)
         added.append(spelled(name(int(sound)), spelling))
     return begun.followed_by(added).in_key(key)
