@@ -1,20 +1,30 @@
 """Finding the tunes in an ABC file, among its comments and free text."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import NamedTuple
 
 from motivic.errors import ReadError
-from motivic.formats.abc.fields import read_text
+from motivic.formats.abc.fields import read_credit, read_text
 from motivic.formats.abc.tokens import has_barline, is_prose, tokenize
 from motivic.io.text import decode
 
 MAX_LINES = 1_000_000
 UTF8_DIRECTIVE = "%%abc-charset utf-8"
+LINE_END = re.compile(r"(\r{0,2}\n|[\r\v\u2028\u2029])")
 _FIELD = re.compile(r"(?![A-Ga-gxzZ]:[|:])([A-Za-z+]|[KLMQTVX](?= +:)) *:((?:[^%\\]|\\.?)*+)")
 #: The two halves of a note or chord that e-mail has broken at the end of a line of music.
 _NOTE_HEAD = re.compile(r"(?:[A-Ga-gz][,'0-9/]*\]?|\[)$")
 _NOTE_TAIL = re.compile(r"(?:[\^_=A-Ga-g,'0-9/]*+\]|[0-9/])[0-9/]*+(?=.*\|)")
+_QUOTED_KEY = re.compile(r"(?:^|[\r\n])[ \t]{0,8}>[> \t]{0,40}K:")
+#: Music up to a barline, where words or the next tune follow on the same line.
+_MUSIC_BEFORE_FIELD = re.compile(
+    r'(?:[^"%|]++|"[^"]*+"|\|)+?(?<=\|)[^"%|:]{0,60}?:?\]? +(?=[wW]:|X: *[0-9]+$)'
+)
+#: Invisible characters, and the rest of `=3D`, which is how e-mail writes a natural sign.
+_DAMAGE = re.compile("[\u200b\ufeff\x1a]|(?<==)3D")
 
 
 class Line(NamedTuple):
@@ -22,9 +32,21 @@ class Line(NamedTuple):
 
     number: int
     text: str
+    #: Where it stands in the file's text. That stretch is longer than `text` if it was repaired.
+    start: int
+    stop: int
     #: The field's letter. Empty for music and free text.
     name: str = ""
+    #: The field's value, with that of any `+:` lines after it.
     value: str = ""
+
+    @property
+    def value_span(self) -> tuple[int, int]:
+        """Where a field's value stands in the file's text, as far as it is on this line."""
+        if not (match := _FIELD.match(self.text)):
+            return self.start + len("%%"), self.stop
+        start = self.start + match.end(2) - len(match[2].lstrip())
+        return start, start + len(match[2].strip())
 
 
 @dataclass(slots=True)
@@ -43,12 +65,22 @@ class Entry:
     def title(self) -> str:
         return read_text(self.first("T"))
 
+    @property
+    def credits(self) -> tuple[tuple[str, str], ...]:
+        """The tune's own credits, and the file header's in any other role."""
+        own, shared = (
+            [credit for line in lines if line.name and (credit := read_credit(*line[-2:]))]
+            for lines in (self.lines, self.header)
+        )
+        roles = {role for role, _ in own}
+        return tuple(dict.fromkeys(own + [each for each in shared if each[0] not in roles]))
 
-def find_tunes(data: bytes) -> list[Entry]:
+
+def find_tunes(data: bytes | str) -> list[Entry]:
     """Every tune in a file. One starts at `X:`, or where that is left out, at a new header."""
     blocks: list[list[Line]] = [[]]
     has_key = after_gap = False
-    lines = _lines(decode(data))
+    lines = read_lines(data if isinstance(data, str) else decode(data))
     for index, line in enumerate(lines):
         if line.name == "X" or (has_key and after_gap and _starts_header(lines, index)):
             blocks.append([])
@@ -70,31 +102,67 @@ def _setting(line: Line) -> tuple[str, ...]:
     return (line.name, *line.value.split()[: 2 * (line.name in "IUV")])
 
 
-def _lines(text: str) -> list[Line]:
-    lines = []
-    in_text_block = False
-    raw_lines = re.split(r"\r{0,2}\n|[\r\v\u2028\u2029]", text, maxsplit=MAX_LINES)
-    if len(raw_lines) > MAX_LINES:
-        raise ReadError(f"the file has more than the limit of {MAX_LINES:,} lines: split it")
-    for number, raw in enumerate(raw_lines, 1):
-        line = raw.strip().lstrip("\ufeff")
-        if line.startswith(("%%begin", "%%end")):
-            in_text_block = line.startswith("%%begin")
+def read_lines(text: str, start: int = 0, stop: int | None = None) -> list[Line]:
+    """The fields, music and free text of a file, or of a stretch of it."""
+    lines: list[Line] = []
+    continuations: dict[int, list[str]] = {}
+    latest_field, in_text_block = -1, False
+    for line in _physical_lines(text[start:stop], start):
+        if line.text.startswith(("%%begin", "%%end")):
+            in_text_block = line.text.startswith("%%begin")
         elif in_text_block:
             continue
-        elif line.startswith("%%"):
-            lines.append(Line(number, line, "I", line[2:].partition("%")[0].strip()))
-        elif match := _FIELD.match(line):
-            name = match[1].upper() if match[1] in "klqtx" else match[1]
-            if name == "m" and "=" not in match[2]:  # A meter in lower case, and no macro.
-                name = "M"
-            lines.append(Line(number, line, name, match[2].strip()))
-        elif not line.startswith("%"):
-            if (tail := _NOTE_TAIL.match(line)) and lines and _ends_in_note(lines[-1]):
-                lines[-1] = lines[-1]._replace(text=lines[-1].text + tail[0])
-                line = line[tail.end() :].lstrip()
-            lines.append(Line(number, line))
+        elif line.text.startswith("%%"):
+            lines.append(line._replace(name="I", value=line.text[2:].partition("%")[0].strip()))
+        elif _FIELD.match(line.text):
+            lines.append(line := _as_field(line))
+            if line.name != "+":
+                latest_field = -1 if line.name in "ws" else len(lines) - 1
+            elif latest_field >= 0:
+                continuations.setdefault(latest_field, []).append(line.value)
+        elif not line.text.startswith("%"):
+            _add_music(lines, line)
+            latest_field = -1 if line.text else latest_field
+    for index, values in continuations.items():
+        lines[index] = lines[index]._replace(value=" ".join([lines[index].value, *values]).strip())
     return lines
+
+
+def _physical_lines(text: str, position: int) -> Iterator[Line]:
+    """Each line without the space around it, and without the `>` of a quoted e-mail."""
+    pieces = LINE_END.split(text, maxsplit=MAX_LINES)
+    if len(pieces) > 2 * MAX_LINES:
+        raise ReadError(f"the file has more than the limit of {MAX_LINES:,} lines: split it")
+    margin = "\ufeff" + "> \t" * bool(">" in text and _QUOTED_KEY.search(text))
+    for number, (raw, ending) in enumerate(zip_longest(pieces[::2], pieces[1::2]), 1):
+        line = raw.lstrip().lstrip(margin)
+        start, line = position + len(raw) - len(line), line.rstrip()
+        yield Line(number, line, start, start + len(line))
+        position += len(raw) + len(ending or "")
+
+
+def _as_field(line: Line) -> Line:
+    match = _FIELD.match(line.text)
+    assert match
+    name = match[1].upper() if match[1] in "klqtx" else match[1]
+    if name == "m" and "=" not in match[2]:  # A meter in lower case, and no macro.
+        name = "M"
+    return line._replace(name=name, value=match[2].strip())
+
+
+def _add_music(lines: list[Line], line: Line) -> None:
+    """Add a line of music or free text, repairing line breaks that were added or lost."""
+    text = line.text
+    if (tail := _NOTE_TAIL.match(text)) and lines and _ends_in_note(lines[-1]):
+        lines[-1] = lines[-1]._replace(text=lines[-1].text + tail[0], stop=line.start + tail.end())
+        text = text[tail.end() :].lstrip()
+    start, run_on = line.stop - len(text), None
+    if ":" in text and (match := _MUSIC_BEFORE_FIELD.match(text)):
+        run_on = _as_field(Line(line.number, text[match.end() :], start + match.end(), line.stop))
+        text = match[0].rstrip()
+    lines.append(Line(line.number, _DAMAGE.sub("", text), start, start + len(text)))
+    if run_on:
+        lines.append(run_on)
 
 
 def _ends_in_note(line: Line) -> bool:
@@ -105,7 +173,7 @@ def _starts_header(lines: list[Line], index: int) -> bool:
     """Whether the run of fields from here has both a title and a key."""
     names = set()
     for line in lines[index : index + 30]:
-        if not line.name:
+        if line.name in ("", "X"):
             break
         names.add(line.name)
     return {"T", "K"} <= names

@@ -17,12 +17,12 @@ from motivic.music.note import Spelling
 ACCIDENTALS = {"__": -2, "_": -1, "=": 0, "^": 1, "^^": 2}
 
 _PROPERTY = re.compile(r'\b([A-Za-z]{1,12})=("[^"]*+"|[^\s"]++)')
-_CLEF = re.compile(
+CLEF = re.compile(
     r"(?<!\S)(?:clef=)?(treble|bass|alto|tenor|baritone|soprano|mezzo|perc|(?<==)\w{1,12})"
     r"[1-5]?([+-](?:8|15))?(?!\S)",
     re.IGNORECASE,
 )
-_TONIC = re.compile(r"([A-Ga-g][#b♯♭]?)[ -]*+([A-Za-z]*+)(?![A-Za-z]*=[^A-Ga-g])")
+TONIC = re.compile(r"([A-Ga-g][#b♯♭]?)[ -]*+([A-Za-z]*+)(?![A-Za-z]*=[^A-Ga-g])")
 _METER_SIGNS = {"C": Meter(), "C|": Meter(2, 2), "¢": Meter(2, 2), "2": Meter(2, 2), "3": Meter(3)}
 _FRACTION = r"([0-9]{1,9}) *+/ *+([0-9]{1,9})"
 
@@ -38,19 +38,19 @@ class WrittenKey:
 
 def read_key(value: str, current: WrittenKey | None) -> WrittenKey | None:
     """The key after a `K:` field, which may give only a clef, or only extra accidentals."""
-    text = _CLEF.sub(" ", value)
+    text = CLEF.sub(" ", value)
     text = re.sub(r"\b[a-z]{4,12}=\S++|\b[mt]=\S++", " ", text).strip()
     if text.lower().startswith("none"):
         key, text = None, text[4:]
     elif text[:2] in ("HP", "Hp"):  # Highland pipes.
-        key, text = _signature(2, "mixolydian"), text[2:]
-    elif match := _TONIC.match(text):
+        key, text = key_signature(2, "mixolydian"), text[2:]
+    elif match := TONIC.match(text):
         word = match[2][:3].lower()
         mode = MODE_WORDS.get(word, "major")
         if word not in ("exp", *MODE_WORDS) and match.start(2) == match.end(1):
             raise ReadError(f"{quoted(value)} is not a key")
         key, text = (
-            _signature(Spelling.parse(match[1]).fifths - MODES[mode], mode),
+            key_signature(Spelling.parse(match[1]).fifths - MODES[mode], mode),
             text[match.end(1) :],
         )
     elif text and text[0] not in "^_=":
@@ -64,14 +64,15 @@ def read_key(value: str, current: WrittenKey | None) -> WrittenKey | None:
     alters = {} if "exp" in text else dict(key.alters)
     alters |= {letter.upper(): ACCIDENTALS[sign] for sign, letter in extra}
     fifths = sum(alters.values())
-    if _signature(fifths, None).alters == {k: v for k, v in alters.items() if v}:
+    if key_signature(fifths, None).alters == {k: v for k, v in alters.items() if v}:
         tonic = key.fifths + MODES[key.mode or "major"]
         named = [name for name in MODES if key.mode and Key(fifths, name).tonic.fifths == tonic]
         return WrittenKey(fifths, named[0] if named else None, alters)
     return WrittenKey(key.fifths, key.mode, alters)
 
 
-def _signature(fifths: int, mode: str | None) -> WrittenKey:
+def key_signature(fifths: int, mode: str | None) -> WrittenKey:
+    """The key with so many sharps, or flats if negative, and no other accidentals."""
     names = map(Spelling, range(fifths - 1, fifths + 6))
     return WrittenKey(fifths, mode, {name.letter: name.alter for name in names if name.alter})
 
@@ -79,7 +80,7 @@ def _signature(fifths: int, mode: str | None) -> WrittenKey:
 def read_properties(value: str) -> dict[str, str]:
     """The `name=value` settings of a `K:` or `V:` field, and its clef however that is given."""
     properties = {name.lower(): text.strip('"') for name, text in _PROPERTY.findall(value)}
-    if clef := _CLEF.search(re.sub(r'"[^"]*+"', " ", value)):
+    if clef := CLEF.search(re.sub(r'"[^"]*+"', " ", value)):
         properties["clef"] = clef[0].lower().removeprefix("clef=")
     return properties
 
@@ -87,7 +88,8 @@ def read_properties(value: str) -> dict[str, str]:
 def read_meter(value: str) -> Meter | None:
     """The meter of an `M:` field. None is free meter."""
     text = "".join(value.split())
-    if text.lower() in ("", "none", "free"):
+    # Old signs such as C3 don't say how long a bar is, so there too the barlines decide.
+    if text.lower() in ("", "none", "free") or re.fullmatch(r"C\|?[23]", text):
         return None
     if text.upper() in _METER_SIGNS:
         return _METER_SIGNS[text.upper()]
@@ -137,6 +139,29 @@ def read_part_order(value: str) -> str:
         elif symbol.isalpha():
             groups[-1].append(symbol)
     return "".join(map("".join, groups))
+
+
+#: The field that gives each credit. A `C:` field may name another role, as in `C:Words: Anon.`
+CREDIT_FIELDS = {"C": "composer", "Z": "encoder", "S": "source", "B": "source"}
+_ROLES = {
+    "lyricist": r"(?:words|lyrics|text|lyricist)(?: by\b:?|:)",
+    "composer": r"(?:music|composer)(?: by\b:?|:)",
+    "arranger": r"arr\.(?: by\b)?|arranged by\b|(?:arranger|arrangement|setting):",
+    "translator": r"translated by\b|translator:",
+    "rights": r"(?:abc-)?copyright:|abc-copyright\b|(?=©|\(c\)|copyright\b)",
+    "encoder": r"abc-transcription\b",
+}
+_ROLE = re.compile("|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items()), re.I)
+
+
+def read_credit(name: str, value: str) -> tuple[str, str] | None:
+    """The role and text of a field that credits someone."""
+    if name not in CREDIT_FIELDS and not (name == "I" and value.startswith("abc-copyright")):
+        return None
+    role, text = CREDIT_FIELDS.get(name, ""), read_text(value)
+    if role != "source" and (match := _ROLE.match(text)) and match.lastgroup:
+        role, text = match.lastgroup, text[match.end() :].strip()
+    return (role, text) if text else None
 
 
 _ACCENTS = dict(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from motivic.errors import ReadError
 from motivic.formats.abc.book import UTF8_DIRECTIVE, Entry, find_tunes
 from motivic.formats.abc.tune import TuneReader
+from motivic.formats.abc.voice import VoiceReader
 from motivic.io.text import one_line, quoted
 from motivic.music.score import Score
 
@@ -18,24 +19,31 @@ def parse(data: bytes, part: str | int | None = None) -> Score:
     means a tune if the file has several, and otherwise a voice. `3:2` is tune 3's voice 2.
     """
     entries = find_tunes(data)
-    if part is None:
-        score = TuneReader(entries[0]).score()
-        if len(entries) > 1:
-            score.remarks.insert(0, f"the file holds {len(entries)} tunes: read the first")
-        return score
+    reader, voice = choose(entries, part)
+    score = reader.score(voice)
+    if part is None and len(entries) > 1:
+        score.remarks.insert(0, f"the file holds {len(entries)} tunes: read the first")
+    return score
 
+
+def choose(
+    entries: Sequence[Entry], part: str | int | None, voice_class: type[VoiceReader] = VoiceReader
+) -> tuple[TuneReader, str | None]:
+    """Read the tune that `part` names. With it comes the id of the voice, if `part` names one."""
+    if part is None:
+        return TuneReader(entries[0], voice_class), None
     wanted = str(part).strip()
     entry = _find_tune(entries, wanted)
     if entry and len(entries) > 1:
-        return TuneReader(entry).score()
+        return TuneReader(entry, voice_class), None
     tune_name, _, voice_name = wanted.rpartition(":")
     named = None if entry else _find_tune(entries, tune_name)
-    reader = TuneReader(named or entries[0])
+    reader = TuneReader(named or entries[0], voice_class)
     voice = _find_voice(reader, voice_name.strip() if named else wanted)
     if voice is not None and (named or len(entries) == 1 or not wanted.isdecimal()):
-        return reader.score(voice)
+        return reader, voice
     if entry:
-        return reader.score()
+        return reader, None
 
     voices = [f"{name} {each.settings.name}" for name, each in reader.voices.items()]
     choices = f"the voices are {_listed(voices)}"

@@ -27,13 +27,14 @@ _TOKEN = re.compile(
     |(?P<bars_rest>[ZX](?P<count>[0-9]*+))
     |(?P<text>"(?:[^"\\]|\\.)*+")
     |(?P<old_chord>\+(?!f+\+)(?P<members>(?:[\^_=]*+[A-Ga-g][,'0-9/]*+[ ]?){{2,12}})\+)
-    |(?P<decoration>![^!|\[\]]{{1,40}}!|\+[^+|\s]{{1,40}}\+)
+    |(?P<decoration>![^!|\[\]]{{1,40}}!|\+[^+|\s]{{1,40}}\+|tr(?=[\^_=A-Ga-g]))
     |(?P<grace>\{{[^{{}}]*+\}})
     |(?P<tuplet>\((?P<p>[0-9]++)(?::(?P<q>[0-9]*+)(?::(?P<r>[0-9]*+))?)?)
     |(?P<chord_start>\[)
     |(?P<chord_end>\](?P<chord_length>{_LENGTH}))
     |(?P<broken>>{{1,3}}|<{{1,3}})
     |(?P<tie>-)
+    |(?P<bar_repeat>(?<=[|\s])//?(?=\s*+:*+\|))
     |(?P<overlay>&)
     |(?P<shorthand>[H-Wh-w~])
     |(?P<ignored>[().!*;?@:])
@@ -42,7 +43,7 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 #: What word processors and other keyboards put in place of ABC's own characters.
-_TYPED = str.maketrans("’\u2018\u2032–—\u2010¦", "'''---|", "\u200b\ufeff\x1a")
+_TYPED = str.maketrans("’\u2018\u2032–—\u2010¦", "'''---|")
 _CURLY_QUOTES = str.maketrans("“”„", '"""')
 _QUOTED = re.compile(r'"(?:[^"\\]|\\.)*+"?|\\%|(%)')
 _KNOWN_SHORTHANDS = "~HJLMOPRSTuv"
@@ -58,13 +59,18 @@ def tokenize(line: str) -> list[Token]:
     tokens = []
     if '"' not in line:
         line = line.translate(_CURLY_QUOTES)
-    line = line.translate(_TYPED).replace("=3D", "=")  # E-mail's way of writing a natural sign.
-    for token in _TOKEN.finditer(without_comment(line)):
+    for token in _TOKEN.finditer(without_comment(line.translate(_TYPED))):
         if token.lastgroup != "space":
             tokens.append(token)
         if token[0] == '"':  # Never closed, so the rest of the line is its text.
             break
     return tokens
+
+
+def notes_in(token: Token) -> list[Token]:
+    """The notes between the brackets of a group of grace notes or an old `+CEG+` chord."""
+    inner = _TOKEN.finditer(token.string, token.start() + 1, token.end() - 1)
+    return [each for each in inner if each.lastgroup == "note"]
 
 
 def has_barline(tokens: list[Token]) -> bool:

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import replace
+from typing import NamedTuple
 
 from motivic.errors import ReadError
 from motivic.formats.abc import fields
 from motivic.formats.abc.book import Entry, Line
 from motivic.formats.abc.merge import Merger
-from motivic.formats.abc.tokens import has_barline, is_prose, tokenize
+from motivic.formats.abc.tokens import Token, has_barline, is_prose, tokenize
 from motivic.formats.abc.voice import Settings, VoiceReader
 from motivic.formats.notation.assemble import assemble
 from motivic.formats.notation.measures import (
@@ -26,12 +27,24 @@ _DRUM_CHANNEL = 10
 _MAX_BARS_IN_ALL = 100_000
 
 
+class Arrangement(NamedTuple):
+    """A tune's voices in shared measures."""
+
+    measures: list[Measure]
+    #: The indexes of the measures in playing order.
+    order: list[int]
+    voices: list[Voice]
+    #: For each of `voices`, the id of its ABC voice and the number of its overlay, or 0.
+    sources: list[tuple[str, int]]
+
+
 class TuneReader:
     """Reads a tune's lines when it is made; `score` then plays its voices."""
 
-    def __init__(self, entry: Entry) -> None:
+    def __init__(self, entry: Entry, voice_class: type[VoiceReader] = VoiceReader) -> None:
+        self.entry = entry
         self.voices: dict[str, VoiceReader] = {}
-        self._title = entry.title
+        self._voice_class = voice_class
         self._defaults = Settings()
         #: The fields that the header gives each voice, applied once the defaults are known.
         self._declared: dict[str, list[tuple[str, str]]] = {}
@@ -41,23 +54,26 @@ class TuneReader:
         self._part_order = ""
         self._part_starts: dict[str, int] = {}
         self._programs: dict[int, int] = {}
-        self._shorthands = {"S": "segno", "O": "coda"}
+        self._oddities: dict[str, int] = {}
         self._skipped: list[int] = []
         self._symbols = 0
-        #: The name of the latest field and, for words, their last character.
+        #: The name of the latest field and, for lyrics and symbols, their last character.
         self._last_field = ""
 
         for line in entry.header:
             if line.name in "ILMQU":
                 self._read_line(line, after_gap=False)
         after_gap = False
-        for line in entry.lines:
+        for index, line in enumerate(entry.lines):
+            if index and line.number == entry.lines[index - 1].number:
+                self._oddities.setdefault("a field after the music was read as one", line.number)
             if line.text:
                 after_gap &= not self._read_line(line, after_gap=after_gap)
             else:
                 after_gap = self._voice is not None
         for voice in self.voices.values():
             voice.close_measure()
+            self._oddities |= {f"{what} was ignored": n for what, n in voice.oddities.items()}
         self.voices = {name: voice for name, voice in self.voices.items() if voice.measures}
 
     def name_of(self, voice_id: str) -> str:
@@ -67,10 +83,26 @@ class TuneReader:
 
     def score(self, only: str | None = None) -> Score:
         """The tune with its repeats played out: every voice, or `only` the one with that id."""
+        return self.play(self.arrange(only))
+
+    def play(self, arrangement: Arrangement) -> Score:
+        """The score of an arrangement, with the tune's title, credits and remarks."""
+        score = assemble(arrangement.measures, arrangement.order, arrangement.voices)
+        score.title, score.credits = self.entry.title, self.entry.credits
+        if self._skipped:
+            more = f", as were {len(self._skipped) - 1} more" if self._skipped[1:] else ""
+            score.remarks.append(f"line {self._skipped[0]} was taken for text and skipped{more}")
+        score.remarks += [f"line {number}: {what}" for what, number in self._oddities.items()]
+        return score
+
+    def arrange(self, only: str | None = None) -> Arrangement:
+        """Line the voices up. The barlines are those of the voice most likely to be the melody."""
         if not self.voices:
             raise ReadError("no notes follow the tune's header")
-        merger = Merger(self.voices[only or next(iter(self.voices))].measures)
+        likeliest = max(self.voices.values(), key=lambda v: (v.has_lyrics, not v.settings.is_drum))
+        merger = Merger((self.voices[only] if only else likeliest).measures)
         voices: list[Voice] = []
+        sources = []
         for position, (voice_id, reader) in enumerate(self.voices.items(), 1):
             layers = 1 + max((n.voice for m in reader.measures for n in m.notes), default=0)
             if only is not None:
@@ -83,12 +115,8 @@ class TuneReader:
             for layer in range(layers):
                 label = f"{name} overlay {layer}".strip() if layer else name
                 voices.append(Voice(label, program, reader.has_lyrics and not layer, is_drum))
-        score = assemble(merger.measures, self._order(merger.measures), voices)
-        score.title = self._title
-        if self._skipped:
-            more = f", as were {len(self._skipped) - 1} more" if self._skipped[1:] else ""
-            score.remarks.append(f"line {self._skipped[0]} was taken for text and skipped{more}")
-        return score
+                sources.append((voice_id, layer))
+        return Arrangement(merger.measures, self._order(merger.measures), voices, sources)
 
     def _order(self, measures: list[Measure]) -> list[int]:
         starts = self._part_starts
@@ -107,11 +135,31 @@ class TuneReader:
         try:
             if not line.name:
                 return self._read_music(line, after_gap=after_gap)
-            self._field(line.name, line.value)
+            self._read_field(line)
         except ReadError as error:
             if not (line.name and after_gap):  # Free text may look like a field.
                 raise ReadError(f"line {line.number}: {error}") from None
         return False
+
+    def _read_field(self, line: Line, token: Token | None = None) -> None:
+        """Read a line that is a field, or an inline field on it."""
+        name, value = (token["name"], token["value"].strip()) if token else (line.name, line.value)
+        continued = name == "+" or self._last_field == name + "\\"
+        name = self._last_field[:1] if name == "+" else name
+        if name not in ("w", "s"):
+            if not continued:
+                self._field(name, value)
+            if name == "I" and value.startswith("abc-include"):
+                self._oddities.setdefault("an included file was not read", line.number)
+        elif self._voice and not token:
+            if name == "s":
+                self._voice.take_symbols(line, continued=continued)
+            else:
+                self._voice.has_lyrics = True
+                self._voice.underlay.add_verse(line, continued=continued)
+        if self._voice:
+            self._voice.note_field(name, line, token)
+        self._last_field = name + value[-1:] * (name in ("w", "s"))
 
     def _read_music(self, line: Line, *, after_gap: bool) -> bool:
         check_limit(len(line.text), 4 * MAX_NOTES, "symbols")
@@ -119,7 +167,7 @@ class TuneReader:
         # Outside the tune's body, only a line with barlines is taken for music.
         started = self._past_key or self._voice is not None
         in_body = started and not after_gap
-        if is_prose(tokens, "".join(self._shorthands)):
+        if is_prose(tokens, "".join(self._defaults.shorthands)):
             if in_body and has_barline(tokens):
                 raise ReadError(f"{quoted(line.text)} is not ABC music")
             if in_body:
@@ -134,11 +182,9 @@ class TuneReader:
         for token in tokens:
             if token.lastgroup == "field":
                 self._past_key = True
-                self._field(token["name"], token["value"].strip())
-            elif token.lastgroup != "shorthand":
-                self._current().take(token)
-            elif token[0] in self._shorthands:
-                self._current().decorate(self._shorthands[token[0]])
+                self._read_field(line, token)
+            else:
+                self._current().take(token, line)
         if self._voice:
             self._voice.end_line()
             if not line.text.endswith("\\"):
@@ -166,7 +212,7 @@ class TuneReader:
     def _add_voice(self, voice_id: str) -> None:
         check_limit(len(self.voices) + 1, MAX_PARTS, "voices")
         settings = replace(self._defaults, shifts=dict(self._defaults.shifts))
-        self._voice = self.voices[voice_id] = VoiceReader(settings)
+        self._voice = self.voices[voice_id] = self._voice_class(settings)
         for name, value in self._declared.get(voice_id, []):
             if name == "V":
                 _set_properties(settings, value)
@@ -204,18 +250,11 @@ class TuneReader:
             case "P" if re.match(r"[A-Z]\b", value):
                 self._start_part(value[0])
             case "U" if match := re.fullmatch(r"([H-Wh-w~]) *= *[!+]?([^!+]*)[!+]?", value):
-                self._shorthands[match[1]] = match[2]
+                settings.shorthands[match[1]] = match[2]
             case "I" if self._declared and not self._past_key and value.startswith("MIDI"):
                 next(reversed(self._declared.values())).append(("I", value))
             case "I":
                 self._directive(value, settings)
-            case "w" if voice:
-                voice.has_lyrics = True
-                voice.underlay.lay(value, goes_on=self._last_field.endswith("\\"))
-            case "+" if voice and self._last_field.startswith("w"):
-                voice.underlay.lay(value, goes_on=True)
-                name = "w"
-        self._last_field = name + value[-1:] * (name == "w")
 
     def _start_part(self, label: str) -> None:
         if self._voice and self._part_order:

@@ -3,14 +3,17 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import lru_cache
 from math import prod
 
 from motivic.errors import ReadError, RequestError
+from motivic.formats.abc.book import Line
 from motivic.formats.abc.fields import ACCIDENTALS, WrittenKey
-from motivic.formats.abc.tokens import Token, multiplier, number, tokenize
-from motivic.formats.abc.words import Underlay
+from motivic.formats.abc.lyrics import Underlay
+from motivic.formats.abc.tokens import Token, multiplier, notes_in, number, tokenize
 from motivic.formats.notation.dynamics import VELOCITIES
 from motivic.formats.notation.measures import (
+    MAX_NOTES,
     Measure,
     PlacedSign,
     Sign,
@@ -48,6 +51,8 @@ class Settings:
     program: int | None = None
     channel: int | None = None
     is_drum: bool = False
+    #: The decoration that each one-letter shorthand stands for. All voices share it.
+    shorthands: dict[str, str] = field(default_factory=lambda: {"S": "segno", "O": "coda"})
 
     @property
     def shift(self) -> int:
@@ -67,6 +72,9 @@ class VoiceReader:
         self.measures: list[Measure] = []
         self.has_lyrics = False
         self.underlay = Underlay()
+        #: What was odd in the voice, by the number of the first line on which it was.
+        self.oddities: dict[str, int] = {}
+        self._line = Line(0, "", 0, 0)
         self._measure = Measure()
         self._time = ZERO
         self._layer = 0
@@ -79,19 +87,22 @@ class VoiceReader:
         self._broken = _ONE
         self._last_length = ZERO
         self._signature_due = True
+        self._repeated_notes = 0
 
-    def take(self, token: Token) -> None:
-        """Read one symbol."""
+    def take(self, token: Token, line: Line) -> None:
+        """Read one symbol of a line."""
+        self._line = line
         match token.lastgroup:
             case "note" if self._chord is not None:
                 self._chord.append((token, False))
             case "note":
                 self._play([(token, False)])
             case "rest" if self._chord is None:
-                self._last = []
-                self._advance(multiplier(token["rest_length"]) * self._scale())
+                self._rest(multiplier(token["rest_length"]) * self._scale())
             case "bars_rest":
                 self._rest_bars(number(token["count"] or "1"))
+            case "bar_repeat" if not self._measure.length:
+                self._repeat_bars(len(token[0]))
             case "chord_start":
                 self._chord = self._chord or []
             case "chord_end":
@@ -99,7 +110,7 @@ class VoiceReader:
                 if members:
                     self._play(members, multiplier(token["chord_length"]))
             case "old_chord":
-                self._play([(t, False) for t in tokenize(token["members"]) if t["note"]])
+                self._play([(t, False) for t in notes_in(token)])
             case "bar":
                 self._barline(token["line"])
                 self._start_ending(token["bar_turns"])
@@ -107,7 +118,7 @@ class VoiceReader:
                 self._start_ending(token["turns"])
             case "named_ending":
                 self._start_ending(token["label"])
-                self._text(token["label"][1:-1])
+                self._velocity = self._mark(token, self._measure, self._time) or self._velocity
             case "tie" if self._chord:
                 self._chord[-1] = (self._chord[-1][0], True)
             case "tie":
@@ -118,16 +129,15 @@ class VoiceReader:
             case "tuplet":
                 self._start_tuplet(token)
             case "grace":  # Not played, but their accidentals hold.
-                for grace in tokenize(token[0][1:-1]):
-                    if grace["accidental"]:
-                        self._spell(grace)
-            case "text":
-                self._text(token[0][1:-1].strip())
-            case "decoration":
-                self.decorate(token[0][1:-1])
+                for grace in notes_in(token):
+                    self._spell(grace)
+            case "text" | "decoration" | "shorthand":
+                self._velocity = self._mark(token, self._measure, self._time) or self._velocity
             case "overlay":
                 self._time, self._layer, self._last = ZERO, self._layer + 1, []
                 self._last_length = ZERO
+            case "stray" if _is_leftover(token):
+                self.oddities.setdefault("a stray sign after the last barline", line.number)
             case "stray":
                 _refuse(token)
 
@@ -135,12 +145,26 @@ class VoiceReader:
         if self._chord is not None:
             raise ReadError("a chord's [ is never closed")
 
-    def decorate(self, name: str) -> None:
-        """Take a decoration's name: dynamics and signs such as `segno` count."""
-        if name in VELOCITIES:
-            self._velocity = VELOCITIES[name]
-        elif sign := sign_named(name):
-            self._measure.signs.append(PlacedSign(self._time, sign))
+    def take_symbols(self, line: Line, *, continued: bool) -> None:
+        """Read an `s:` line, which puts chord symbols and decorations on the notes above it."""
+        velocities = {}
+        for piece in self.underlay.align("s", line, continued=continued):
+            if piece.slot and piece.text:
+                self._line = line._replace(start=piece.start)
+                for token in tokenize(piece.text):
+                    if velocity := self._mark(token, piece.slot.measure, piece.slot.note.offset):
+                        velocities[id(piece.slot.note)] = velocity
+        # A dynamic holds until the next one, on this line or among the notes.
+        before = velocity = 0
+        for slot in self.underlay.slots if velocities else ():
+            velocity = velocities.get(id(slot.note), velocity * (slot.note.velocity == before))
+            before = slot.note.velocity
+            slot.note.velocity = velocity or before
+        if velocity and self._velocity == before:
+            self._velocity = velocity
+
+    def note_field(self, name: str, line: Line, token: Token | None) -> None:
+        """Called for each field in the voice's music, for a reader that keeps their places."""
 
     def set_tempo(self, tempo: float) -> None:
         self._measure.tempos.append((self._time, tempo))
@@ -187,21 +211,18 @@ class VoiceReader:
                 self.close_measure()
             self._measure.ending = ending_numbers(turns)
 
-    def _text(self, text: str) -> None:
+    def _mark(self, token: Token, measure: Measure, offset: Fraction) -> int | None:
+        """Add a chord symbol or a sign such as `segno` to a measure, or return a velocity."""
+        text = mark_text(token, self.settings)
+        if not (token["text"] or token["label"]):
+            if sign := sign_named(text):
+                measure.signs.append(PlacedSign(offset, sign))
+            return VELOCITIES.get(text)
         if sign := sign_named(text.lstrip("^_<>@")):
-            self._measure.signs.append(PlacedSign(self._time, sign))
-            return
-        if text[:1] == "_" and text[1:] in VELOCITIES:
-            self._velocity = VELOCITIES[text[1:]]
-        symbol = text.partition(";")[0].replace("\\b", "b").replace("\\#", "#")
-        if symbol.startswith("("):
-            symbol = symbol.strip("()")
-        # An alternative may follow in brackets, as in "G(Em)".
-        for candidate in (symbol, symbol.partition("(")[0]) if symbol[:1].isupper() else ():
-            with suppress(RequestError):
-                chord = Chord.parse(candidate, self._time)
-                self._measure.chords.append(chord.transposed(self.settings.shift))
-                return
+            measure.signs.append(PlacedSign(offset, sign))
+        elif chord := _chord_named(text):
+            measure.chords.append(replace(chord.transposed(self.settings.shift), start=offset))
+        return VELOCITIES.get(text[1:]) if text[:1] == "_" else None
 
     def _start_tuplet(self, token: Token) -> None:
         count, meter = number(token["p"]), self.settings.meter or Meter()
@@ -249,11 +270,27 @@ class VoiceReader:
 
     def _rest_bars(self, count: int) -> None:
         check_limit(count, MAX_BARS, "bars")
-        self._last = []
         for index in range(count):
             if index:
                 self.close_measure()
-            self._advance((self.settings.meter or Meter()).length)
+            self._rest((self.settings.meter or Meter()).length)
+
+    def _rest(self, length: Fraction) -> None:
+        self._last = []
+        self.underlay.resume()
+        self._advance(length)
+
+    def _repeat_bars(self, count: int) -> None:
+        """Play the bar before again for `|/|`, or the two before for `|//|`."""
+        for index, original in enumerate(self.measures[-count:]):
+            if index:
+                self.close_measure()
+            self._measure.notes = [replace(note, lyrics=()) for note in original.notes]
+            self._measure.chords = self._measure.chords or list(original.chords)
+            self._repeated_notes += len(original.notes) + len(original.chords)
+            check_limit(self._repeated_notes, MAX_NOTES, "notes with its repeats played out")
+            self._rest(original.length)
+            self._last_length = ZERO
 
     def _play(self, members: list[tuple[Token, bool]], length: Fraction = _ONE) -> None:
         """Sound a note, or a chord, which lasts as long as its first note."""
@@ -270,7 +307,7 @@ class VoiceReader:
             sounded.append((note, place, alter))
         self._last = sounded
         if not self._layer:
-            self.underlay.add(sounded[0][0])
+            self.underlay.add(sounded[0][0], self._measure)
         self._advance(sounded[0][0].duration)
 
     def _spell(self, token: Token) -> tuple[tuple[str, int], int]:
@@ -280,7 +317,9 @@ class VoiceReader:
         settings = self.settings
         scope = (letter, None if settings.propagation == "pitch" else octave)
         if token["accidental"]:
-            alter = ACCIDENTALS.get(token["accidental"], 0)  # Microtones count as natural.
+            alter = ACCIDENTALS.get(token["accidental"], 0)
+            if "/" in token["accidental"]:
+                self.oddities.setdefault("a microtonal accidental", self._line.number)
             if settings.propagation != "not":
                 self._accidentals[scope] = alter
         else:
@@ -288,6 +327,31 @@ class VoiceReader:
                 scope, settings.key.alters.get(letter, 0) if settings.key else 0
             )
         return (letter, octave), alter
+
+
+def mark_text(token: Token, settings: Settings) -> str:
+    """The text between quotes, or the name of a decoration."""
+    if token["shorthand"]:
+        return settings.shorthands.get(token[0], "")
+    return (token["label"] or token[0])[1:-1].strip()
+
+
+@lru_cache(maxsize=1024)
+def _chord_named(text: str) -> Chord | None:
+    symbol = text.partition(";")[0].replace("\\b", "b").replace("\\#", "#")
+    if symbol.startswith("("):
+        symbol = symbol.strip("()")
+    # An alternative may follow in brackets, as in "G(Em)".
+    for candidate in (symbol, symbol.partition("(")[0]) if symbol[:1].isupper() else ():
+        with suppress(RequestError):
+            return Chord.parse(candidate)
+    return None
+
+
+def _is_leftover(token: Token) -> bool:
+    """Whether a stray sign ends its line, after a barline, where no note can depend on it."""
+    before, after = token.string[: token.start()][-9:], token.string[token.end() :][:9]
+    return before.rstrip().endswith(("|", "|]")) and not after.strip()
 
 
 def _refuse(token: Token) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
 
-from motivic.formats.abc import words
+from motivic.formats.abc import lyrics
 from motivic.formats.abc.book import UTF8_DIRECTIVE
 from motivic.formats.abc.fields import ACCIDENTALS
 from motivic.formats.notation.layout import Item, WrittenBar, lay_out, uses_bass_clef
@@ -56,7 +56,7 @@ def render(tune: Tune) -> bytes:
         row.append(" ".join(_groups(bar, marks, is_first=bar is bars[0])))
         if bar is bars[-1] or (bar.number and bar.number % _BARS_A_LINE == 0):
             lines.append(" | ".join(row) + (" |]" if bar is bars[-1] else " |"))
-            lines += words.lines(sung)
+            lines += lyrics.lines(sung)
             row, sung = [], []
     return "".join(line + "\n" for line in lines).encode()
 
