@@ -21,6 +21,7 @@ from motivic.evaluation.melody.naturalness import IntervalTrigrams
 from motivic.evaluation.melody.phrases import choose_phrases
 from motivic.evaluation.results import Table, as_text
 from motivic.melody.source import Source
+from motivic.melody.vae.extres import SPACES
 from motivic.melody.vae.model import load
 from motivic.music.tune import ZERO
 from motivic.papers.extres.fragments import rows_for
@@ -80,8 +81,8 @@ def main() -> None:
         for concept in ("rhythm", "contour", "skeleton"):
             chosen, *networks = load(concept, model)
             rows = (
-                rows_for(network, chosen, [*map(Source, phrases)], rest=bool(rest))
-                for rest, network in enumerate(networks)
+                rows_for(network, chosen, [*map(Source, phrases)], space)
+                for space, network in zip(SPACES, networks, strict=True)
             )
             halves = map(reconstruction, networks, rows, (random, random))
             likelihood[name][concept] = sum(half["prior nll"] for half in halves)

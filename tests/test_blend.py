@@ -133,6 +133,6 @@ def test_guiding_a_few_rows_at_a_time_changes_only_the_rounding(monkeypatch):
         return [*chain(*motivic.blend(LANTERNS, HARBOUR, seed=1))]
 
     at_once = cells()
-    monkeypatch.setattr("motivic.melody.vae.network._GUIDED_BEATS", 50)
+    monkeypatch.setattr("motivic.melody.vae.network._BATCH_BEATS", 50)
     same = [a.notes == b.notes for a, b in zip(at_once, cells(), strict=True)]
     assert sum(same) >= 15

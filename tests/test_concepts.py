@@ -46,7 +46,7 @@ def test_the_three_concepts():
 
 
 def test_only_contour_and_skeleton_look_back():
-    assert [name for name, concept in CONCEPTS.items() if concept.remembers] == [
+    assert [name for name, concept in CONCEPTS.items() if concept.stateful] == [
         "contour",
         "skeleton",
     ]

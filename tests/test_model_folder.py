@@ -7,7 +7,7 @@ from melodies import LANTERNS
 import motivic
 from motivic.errors import ModelError
 from motivic.melody.vae.model import Model
-from motivic.runtime.folder import FORMAT, MANIFEST, SEEN, UNFINISHED
+from motivic.runtime.folder import FORMAT, MANIFEST, UNFINISHED, checksum
 
 
 @pytest.fixture
@@ -21,24 +21,17 @@ def rewrite(folder, change):
     (folder / MANIFEST).write_text(json.dumps(manifest))
 
 
-def as_format_1(manifest):
-    manifest["format"] = 1
-    del manifest["files"], manifest["sizes"]
-
-
 def test_a_graph_in_the_wrong_file_is_named(folder):
-    rewrite(folder, as_format_1)
-    shutil.copy(folder / "rhythm-residual-head.onnx", folder / "rhythm-residual-guide.onnx")
-    with pytest.raises(ModelError, match="rhythm-residual-guide"):
+    head = shutil.copy(folder / "rhythm-residual-head.onnx", folder / "rhythm-residual-guide.onnx")
+    rewrite(folder, lambda m: m["files"].update({head.name: checksum(head.read_bytes())}))
+    with pytest.raises(ModelError, match=r"rhythm-residual-guide\.onnx doesn't fit"):
         motivic.vary(LANTERNS, model=folder)
 
 
-def test_a_folder_of_format_1_opens_whole(folder):
-    rewrite(folder, as_format_1)
-    (folder / SEEN).unlink()
-    for concept in ("rhythm", "contour", "skeleton"):
-        options = {"concept": concept, "seed": 1}
-        assert motivic.vary(LANTERNS, model=folder, **options) == motivic.vary(LANTERNS, **options)
+def test_a_manifest_without_checksums_is_refused(folder):
+    rewrite(folder, lambda m: (m.update(format=1), m.pop("files"), m.pop("sizes")))
+    with pytest.raises(ModelError, match="damaged"):
+        motivic.vary(LANTERNS, model=folder)
 
 
 def test_a_folder_that_is_no_model_is_named(tmp_path):

@@ -17,9 +17,9 @@ from motivic.corpus.beats import Corpus
 from motivic.corpus.piece import Piece
 from motivic.errors import RequestError
 from motivic.evaluation.melody.likeness import note_f1
+from motivic.melody.vae.latents import Latents
 from motivic.melody.vae.model import Model
-from motivic.melody.walk import Latents
-from motivic.papers.extres.unmasked import surprise
+from motivic.papers.extres.unmasked import nll
 from motivic.training.checkpoint import best_metrics
 from motivic.training.melody.batches import Batches
 from motivic.training.melody.beta_search import BETAS, TRIALS, largest_beta
@@ -113,9 +113,9 @@ def test_an_exported_network_gives_pytorchs_figures_and_comes_back(preset, tmp_p
     network = Model.open(tmp_path).networks["contour-residual"]
     flat, given = tokens.flatten(1).numpy(), labels.flatten(1).numpy()
     posterior = network.encode(flat, given, cues.numpy())
-    nats = surprise(network, Latents.sharp(posterior.mean), given, cues[0].numpy(), flat)
+    nats = nll(network, Latents.noiseless(posterior.mean), given, cues[0].numpy(), flat)
     assert nats[0] / 16 == pytest.approx(expected.surprise.item(), rel=0.01)
-    assert posterior.divergence()[0] / 16 == pytest.approx(expected.divergence.item(), rel=0.02)
+    assert posterior.kl()[0] / 16 == pytest.approx(expected.divergence.item(), rel=0.02)
     again = imported(network).eval()(tokens, labels, cues, 0 * blur, draw=False)
     assert torch.allclose(again.logits, expected.logits, atol=0.02)
 

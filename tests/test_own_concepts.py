@@ -22,7 +22,7 @@ from motivic.concepts.named import NAMED
 from motivic.errors import ModelError, RequestError
 from motivic.evaluation.melody.likeness import note_f1
 from motivic.melody.vae import model as models
-from motivic.melody.vae.model import Pair
+from motivic.melody.vae.model import VaePair
 
 FILE = EXAMPLES / "concepts.py"
 STRIDE, PEAKS = map(runpy.run_path(FILE).get, ("STRIDE", "PEAKS"))
@@ -69,14 +69,19 @@ def test_a_faulty_concept_is_named(make, message):
 class Ignorant:
     """A network that says nothing, so that only the masks can keep a concept."""
 
-    latent, width, plan, fragment, stride, tokens = 2, 2, 2, 0, 6, 512
-    recurrence = head = SimpleNamespace(bound=lambda *_, **__: lambda: None)
+    fragment = 0
 
-    def encode(self, tokens, labels, cues):
+    def encode(self, tokens, labels, conditioning):
         return *np.zeros((2, len(tokens), tokens.shape[1] // 6, 2)), 1
 
-    def guides(self, latent, **_):
-        return [latent]
+    def start(self, given):
+        return SimpleNamespace(
+            vocabulary=given.vocabulary,
+            groups=given.groups,
+            slots=given.labels.shape[1],
+            logits=lambda slot: np.zeros((len(given.groups), 512), np.float32),
+            advance=lambda slot, tokens: None,
+        )
 
 
 def sounding(last, symbol):
@@ -96,7 +101,7 @@ AWKWARD = [
 @given(tunes(), st.sampled_from([-19, 1, 6]))
 def test_any_stepwise_concept_is_kept_by_the_masks_alone(concept, tune, shift):
     with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings(action="ignore"):
-        patch.setattr(models, "load", lambda *_: Pair(concept, Ignorant(), Ignorant()))
+        patch.setattr(models, "load", lambda *_: VaePair(concept, Ignorant(), Ignorant()))
         for variation in motivic.vary(tune, keep=concept, n=2, seed=1):
             symbols = on_grid_of(tune, variation)
             assert concept.for_key(tune.key).words(symbols) == concept.of(tune)

@@ -197,7 +197,7 @@ class StepConcept(Concept):
         return self._tabled.names_pitches
 
     @cached_property
-    def remembers(self) -> bool:
+    def stateful(self) -> bool:
         """Whether a note's label depends on the note before."""
         return bool((self.table != self.table[NO_PITCH]).any())
 

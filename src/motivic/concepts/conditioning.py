@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from motivic.arrays import Bools, Floats, Ints
 from motivic.concepts.grid import Grid
-from motivic.concepts.symbols import PITCH, SLOTS
+from motivic.concepts.symbols import SLOTS
 from motivic.music import Chord, Key
 
 _PLACES = 6
@@ -25,6 +25,7 @@ METER = slice(0, 13)
 ENDING = 13
 SCALE = slice(14, 26)
 TONIC = slice(26, 38)
+KEY = slice(SCALE.start, TONIC.stop)
 CHORD = slice(38, 50)
 CONDITIONING_SIZE = 50
 
@@ -33,13 +34,13 @@ def beat_conditioning(
     grid: Grid, keys: Sequence[tuple[Fraction, Key]] = (), chords: Sequence[Chord] = ()
 ) -> Floats:
     """(beats, CONDITIONING_SIZE) The meter, key and chord in force as each beat starts."""
-    cues = meter_conditioning(grid).copy()
+    conditioning = meter_conditioning(grid).copy()
     if keys:
-        cues[:, SCALE.start : TONIC.stop] = key_conditioning(grid, keys)
+        conditioning[:, KEY] = key_conditioning(grid, keys)
     if chords:
         rows = np.array([_chroma(()), *(_chroma(chord.pitch_classes) for chord in chords)])
-        cues[:, CHORD] = rows.take(in_force(grid, [chord.start for chord in chords]), 0)
-    return cues
+        conditioning[:, CHORD] = rows.take(in_force(grid, [chord.start for chord in chords]), 0)
+    return conditioning
 
 
 def key_conditioning(grid: Grid, keys: Sequence[tuple[Fraction, Key]]) -> Floats:
@@ -48,6 +49,11 @@ def key_conditioning(grid: Grid, keys: Sequence[tuple[Fraction, Key]]) -> Floats
     if len(keys) == 1:
         return rows.repeat(grid.beats, 0)
     return rows.take(in_force(grid, [start for start, _ in keys[1:]]), 0)
+
+
+def key_scales(grid: Grid, keys: Sequence[tuple[Fraction, Key]]) -> Bools:
+    """(beats, 12) The pitch classes of each beat's key."""
+    return key_conditioning(grid, keys)[:, :12] > 0
 
 
 @lru_cache(maxsize=4)
@@ -82,13 +88,15 @@ def in_force(grid: Grid, starts: Sequence[Fraction]) -> Ints:
     return np.array([*map(grid.beat_at, starts)]).searchsorted(np.arange(grid.beats), "right")
 
 
-def in_common_time(cues: NDArray[Any]) -> Bools:
+def in_common_time(conditioning: NDArray[Any]) -> Bools:
     """Which beats are in a bar of four plain ones."""
-    place = cues[:, 1 : 1 + _PLACES].argmax(1)
-    return (cues[:, 0] == 0) & (place + cues[:, 1 + _PLACES : METER.stop].argmax(1) == 3)
+    place = conditioning[:, 1 : 1 + _PLACES].argmax(1)
+    return (conditioning[:, 0] == 0) & (
+        place + conditioning[:, 1 + _PLACES : METER.stop].argmax(1) == 3
+    )
 
 
-def mark_ending(cues: Floats, grid: Grid) -> None:
+def mark_ending(conditioning: Floats, grid: Grid) -> None:
     """Mark the bar of the grid's last note, or its last bar if it has none, as the ending."""
-    onsets = np.flatnonzero(grid.symbols >= PITCH)
-    cues[:, ENDING] = grid.bar == grid.bar[onsets[-1] // SLOTS if len(onsets) else -1]
+    onsets = grid.onsets
+    conditioning[:, ENDING] = grid.bar == grid.bar[onsets[-1] // SLOTS if len(onsets) else -1]

@@ -104,6 +104,27 @@ class Grid:
         return len(self.bar)
 
     @cached_property
+    def downbeats(self) -> Ints:
+        """(bars,) The first beat of each bar."""
+        return self.bar.searchsorted(np.arange(self.bar[-1] + 1))
+
+    @cached_property
+    def onsets(self) -> Ints:
+        """(notes,) The slot at which each note starts."""
+        return (self.symbols >= PITCH).nonzero()[0]
+
+    @cached_property
+    def pitches(self) -> Ints:
+        """(notes,) The MIDI pitch of each."""
+        return self.symbols[self.onsets] - PITCH
+
+    @cached_property
+    def resting(self) -> Bools:
+        """(slots,) Whether nothing sounds."""
+        starts = self.symbols != HOLD
+        return self.symbols[starts][starts.cumsum() - 1] == REST
+
+    @cached_property
     def triplets(self) -> Bools:
         """(slots,) Which slots are the thirds of a simple beat."""
         return (~self.dotted[:, None] & (np.array(_SIMPLE) % 3 > 0)).ravel()

@@ -1,4 +1,4 @@
-"""The networks' view of pitch: four octaves, into which any register is moved."""
+"""The four octaves that the networks have tokens for, into which any register is moved."""
 
 from functools import cache
 from typing import Any
@@ -9,7 +9,7 @@ from motivic.arrays import Ints
 from motivic.concepts.concept import Concept
 from motivic.concepts.symbols import PITCH, SYMBOLS
 
-#: Pitches in view. The lowest is a C.
+#: Pitches in a window. The lowest is a C.
 SPAN = 48
 TOKENS = PITCH + SPAN
 #: How many earlier pitches the decoder sees directly.
@@ -27,7 +27,7 @@ class PitchWindow:
     """The four octaves around a MIDI pitch.
 
     Pitches beyond them fold into the outer two. Only the networks see that: concepts and
-    wishes are held on the true pitches.
+    constraints are held on the true pitches.
     """
 
     def __init__(self, centre: float) -> None:
@@ -43,11 +43,11 @@ class PitchWindow:
         """The token of every label of a concept."""
         return self.tokens if concept.known.names_pitches else np.arange(len(concept.label_names))
 
-    def shows(self, pitches: Any) -> Any:
-        """Whether a pitch is in view, or each of an array's."""
+    def contains(self, pitches: Any) -> Any:
+        """Whether a pitch is in the window, or each of an array's."""
         return (self.lowest <= pitches) & (pitches < self.lowest + SPAN)
 
 
-#: The MIDI pitches that the paper's model is trained on (ExtRes section 4.1), and its one view.
+#: The MIDI pitches that the paper's model is trained on (ExtRes section 4.1), and its window.
 PAPER_RANGE = range(55, 85)
 PAPER_WINDOW = PitchWindow(72)

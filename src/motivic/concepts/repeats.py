@@ -4,21 +4,17 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from motivic.analysis.union_find import UnionFind
-from motivic.arrays import Bools, Ints
+from motivic.arrays import A, Bools, Ints
 from motivic.concepts.grid import Grid
 from motivic.concepts.symbols import PITCH, REST, SLOTS, beat_slots
 
 _FEWEST_IN_BAR = 3
 _FEWEST_IN_TWO_BARS = 3
 _FEWEST_IN_FOUR_BARS = 2
-
-A = TypeVar("A", bound=NDArray[Any])
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +40,7 @@ class Repeats:
             names.setdefault(beat, len(names)) for beat in zip(beats, places, lengths, strict=True)
         )
         notes = [0, *np.cumsum(onsets).tolist()]
-        barlines = np.searchsorted(grid.bar, np.arange(grid.bar[-1] + 2)).tolist()
+        barlines = [*grid.downbeats.tolist(), grid.beats]
         stretches = [(start, end, _FEWEST_IN_BAR) for start, end in pairwise(barlines)]
         for bars, fewest in ((2, _FEWEST_IN_TWO_BARS), (4, _FEWEST_IN_FOUR_BARS)):
             stretches += [(start, start + bars * n, fewest) for start, n in enumerate(lengths)]
@@ -70,6 +66,13 @@ class Repeats:
             return []
         edges = [0, *(np.flatnonzero(np.diff(self.origin) != 1) + 1).tolist(), len(copied)]
         return [(start * SLOTS, end * SLOTS) for start, end in pairwise(edges) if copied[start]]
+
+    @property
+    def edges(self) -> list[int]:
+        """The slots at which a copy starts or ends, and those at which its original ends."""
+        return [
+            edge for start, end in self.runs for edge in (start, end, int(self.slots[end - 1]) + 1)
+        ]
 
     def shared(self, values: A, combine: np.ufunc) -> A:
         """Values by slot, with those of tied slots combined into one for them all."""

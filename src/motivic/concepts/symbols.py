@@ -32,3 +32,12 @@ def last_pitches(symbols: Ints) -> Ints:
     last = np.zeros(symbols.shape, symbols.dtype)
     last[..., 1:] = sounding_pitches(symbols)[..., :-1]
     return last
+
+
+def merge_rests(symbols: Ints) -> Ints:
+    """Drop rests that start during a rest, in place, so that equal melodies have equal symbols."""
+    rows, slots = symbols.nonzero()
+    rests = symbols[rows, slots] == REST
+    again = rests[1:] & rests[:-1] & (rows[1:] == rows[:-1])
+    symbols[rows[1:][again], slots[1:][again]] = HOLD
+    return symbols

@@ -13,9 +13,9 @@ from motivic.form.cadence import with_cadence
 from motivic.form.joining import Placed, joined
 from motivic.form.sections import SINGABLE, Maker
 from motivic.harmony.accompaniment import accompanied
-from motivic.melody.frame import check_meters
+from motivic.melody.blending.alignment import check_meters
 from motivic.melody.vae.model import Model
-from motivic.melody.vary import PITCHES
+from motivic.melody.variation.request import PITCHES
 from motivic.music import Key, Tune
 from motivic.music.score import MAX_BARS
 from motivic.music.tune import ZERO

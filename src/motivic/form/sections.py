@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from motivic import remarks
 from motivic.arguments import FREE
 from motivic.errors import RequestError
 from motivic.form.grammar import Section
-from motivic.melody.brief import Options
-from motivic.melody.draws import Amounts
-from motivic.melody.vary import PITCHES, movement, variations
+from motivic.melody.variation.request import PITCHES, Request
+from motivic.melody.vary import variations
 from motivic.music import Tune
 from motivic.runtime.folder import Folder
 
@@ -51,9 +51,10 @@ class Maker:
     def _make(self, section: Section, source: Tune, is_new: bool) -> Tune:
         amount = (_CONTRASTED if is_new else _VARIED) if section.amount is None else section.amount
         keep = section.keep or (None if is_new else _KEPT[(len(section.name) - 2) % len(_KEPT)])
-        named, amounts = movement(keep, None, None, amount, None)
         if keep is None:
-            amounts = Amounts(amount, min(amount + 0.1, 1))
+            request = Request("rhythm", amount, min(amount + 0.1, 1))
+        else:
+            request = Request.parse(keep, amount=amount)
         if is_new and keep not in ("skeleton", PITCHES):  # New notes get new chords and words.
             source = replace(source, chords=(), accompaniment=(), lyrics=())
         before = [
@@ -69,10 +70,9 @@ class Maker:
         last = _near(after)
         if is_new and section != self.form[-1]:  # It stays open, to lead on.
             last = {p for p in last if p % 12 != source.key.tonic.pitch_class}
-        options = Options(end=FREE if is_new else None, edges=(_near(before), last))
-        found = variations(
-            source, named, amounts, options, _CANDIDATES, self.random, self.model, lambda _: None
-        )
+        request = replace(request, end=FREE if is_new else None, joins=(_near(before), last))
+        with remarks.collect():  # One candidate is enough, so that there are few doesn't matter.
+            found = variations(source, request, _CANDIDATES, self.random, self.model)
         taken = [tune.notes for tune in self.made.values()]
         if not (fresh := [tune for tune in found if tune.notes not in taken]):
             raise RequestError(f"found no {section.name}: its source is too short to vary so")

@@ -1,18 +1,15 @@
 """A tune decoded from its two latent means, which shows what the models can hold."""
 
-import numpy as np
-
 from motivic.concepts.concept import Concept
 from motivic.concepts.conditioning import beat_conditioning
 from motivic.concepts.pitch_window import SPAN
-from motivic.concepts.repeats import Repeats
+from motivic.concepts.symbols import merge_rests
 from motivic.errors import RequestError
-from motivic.melody.decode import Decoder, tidy
+from motivic.melody.decoding.constraints import Constraints, PitchRange
 from motivic.melody.source import Source
-from motivic.melody.vae import model as models
-from motivic.melody.vae.network import Network
-from motivic.melody.walk import Latents
-from motivic.melody.wishes import Wishes
+from motivic.melody.vae.extres import ExtRes, Space
+from motivic.melody.vae.latents import Latents
+from motivic.melody.vae.model import load
 from motivic.music import Note, Tune
 from motivic.runtime.folder import Folder
 
@@ -33,19 +30,20 @@ def reconstruct(tune: Tune, *, concept: str | Concept = "rhythm", model: Folder 
 
 
 def reconstructed_notes(tune: Tune, concept: str | Concept, model: Folder) -> tuple[Note, ...]:
-    trained, extraction, residual = models.load(concept, model)
-    source = Source(tune)
-    chosen = trained.for_key(tune.key)
-    grid, view = source.grid, source.view
-    low, high = max(view.lowest, 0), min(view.lowest + SPAN - 1, 127)
-    wishes = Wishes(grid.usable, min(low, source.low), max(high, source.high))
-    wishes.in_register(source, view)
+    pair, source = load(concept, model), Source(tune)
+    grid, window = source.grid, source.window
+    vaes = ExtRes.of(pair, tune.key, window)
+    pitch_range = PitchRange(
+        min(max(window.lowest, 0), source.low), max(min(window.lowest + SPAN - 1, 127), source.high)
+    )
+    constraints = Constraints(
+        grid, pitch_range, rules=(*source.register_rules(window, pitch_range),)
+    )
 
-    def mean(network: Network, *, rest: bool) -> Latents:
-        return Latents.sharp(source.encode(network, view, chosen, rest=rest).mean[None])
+    def mean(space: Space) -> Latents:
+        return Latents.noiseless(vaes.encode([source], space)[0].mean[None])
 
-    decoder = Decoder(chosen, view, Repeats.none(grid.beats), np.random.default_rng(0))
-    given = (beat_conditioning(grid)[None], [wishes])
-    labels = decoder.labels(extraction, mean(extraction, rest=False), *given, temperature=0)
-    symbols = decoder.melodies(residual, mean(residual, rest=True), labels, *given, temperature=0)
-    return grid.notes(tidy(symbols), source.velocities)[0]
+    conditioning = beat_conditioning(grid)[None]
+    labels = vaes.decode_labels(mean("extraction"), conditioning, [constraints])
+    symbols = vaes.decode_melodies(mean("residual"), labels, conditioning, [constraints])
+    return grid.notes(merge_rests(symbols), source.velocities)[0]

@@ -1,26 +1,25 @@
 """New melodies from the prior (ExtRes equations 10 to 19)."""
 
 from collections.abc import Sequence
-from fractions import Fraction
-
-import numpy as np
 
 from motivic import arguments
 from motivic.concepts.concept import Concept
-from motivic.concepts.conditioning import beat_conditioning, mark_ending
+from motivic.concepts.conditioning import beat_conditioning, key_scales, mark_ending
 from motivic.concepts.grid import Grid
 from motivic.concepts.pitch_window import PitchWindow
-from motivic.concepts.repeats import Repeats
-from motivic.concepts.symbols import PITCH, REST, SLOTS
+from motivic.concepts.symbols import SLOTS, merge_rests
 from motivic.errors import RequestError
-from motivic.melody import wishes as ranks
-from motivic.melody.decode import Decoder, row_batches, tidy
-from motivic.melody.tuning import TEMPERATURE
-from motivic.melody.vae import model as models
-from motivic.melody.walk import Latents
-from motivic.melody.wishes import Wishes
+from motivic.melody.decoding import rules
+from motivic.melody.decoding.constraints import Constraints, Ending, PitchRange
+from motivic.melody.decoding.decoder import Sampling, batch_sizes
+from motivic.melody.decoding.rules import MIDI_PITCHES, Priority
+from motivic.melody.vae.extres import ExtRes
+from motivic.melody.vae.hyperparameters import TEMPERATURE
+from motivic.melody.vae.latents import Latents
+from motivic.melody.vae.model import load
 from motivic.music import Bar, Key, Meter, Tune
 from motivic.music.note import DEFAULT_VELOCITY
+from motivic.music.tune import ZERO
 from motivic.render.notebook import Tunes
 from motivic.runtime.folder import Folder
 
@@ -40,7 +39,7 @@ def sample(
 ) -> list[Tune]:
     """Invent `n` melodies that start on the downbeat and end on the tonic.
 
-    The `concept` is drawn first, and then the rest to suit it.
+    The `concept` is drawn first, and then the residual to suit it.
 
     >>> import motivic
     >>> motivic.sample(n=1, bars=8, key="D minor", meter="6/8", seed=1)[0].notes[-1].pitch % 12
@@ -50,38 +49,40 @@ def sample(
     n = arguments.whole("n", n, 1, arguments.MOST_RESULTS)
     count = arguments.whole("bars", bars, 1, MOST_BARS)
     arguments.check_size(n, count * len(meter.beats))
-    low, high = arguments.pitch_span(pitch_range)
-    random = arguments.generator(seed)
-    trained, extraction, residual = models.load(concept, model)
+    span = PitchRange(*arguments.pitch_span(pitch_range))
+    sampling = Sampling(random := arguments.generator(seed), TEMPERATURE)
+    vaes = ExtRes.of(load(concept, model), key, PitchWindow((span.low + span.high) / 2))
 
-    start = Fraction(0)
     grid = Grid.of([Bar(index * meter.length, meter) for index in range(count)])
-    cues = beat_conditioning(grid, [(start, key)])
-    mark_ending(cues, grid)
-    view = PitchWindow((low + high) / 2)
-    wishes = Wishes(grid.usable, low, high)
-    tonics = (wishes.pitches % 12 == key.tonic.pitch_class) & view.shows(wishes.pitches)
+    conditioning = beat_conditioning(grid, [(ZERO, key)])
+    mark_ending(conditioning, grid)
+    visible = vaes.window.contains(MIDI_PITCHES)
+    tonics = (key.tonic.pitch_class == MIDI_PITCHES % 12) & visible & span.pitches
     if not tonics.any():
         raise RequestError(f"the range {pitch_range!r} doesn't hold the tonic, {key.tonic}")
-    wishes.in_key(np.isin(np.arange(12), list(key.scale)))
-    wishes.only_pitches(view.shows(wishes.pitches), ranks.RANGE)
-    wishes.weights[grid.triplets, REST:] = ranks.MUST
-    wishes.weights[grid.sixteenths, REST] = ranks.MUST
     # The last note is on the last bar's downbeat, or in a single bar on its last beat.
     last = SLOTS * (grid.beats - (len(meter.beats) if count > 1 else 1))
-    # Every other bar starts with a note too, or the decoder would leave a song's interludes.
-    wishes.weights[[*range(0, last, 2 * SLOTS * len(meter.beats)), last], :PITCH] = ranks.MUST
-    wishes.weights[last + 1 :, PITCH:] = ranks.MUST
-    wishes.weights[last + 1 : last + SLOTS, REST] = ranks.MUST
-    wishes.only_pitches(tonics, ranks.ENDING, slice(last, None))
+    constraints = Constraints(
+        grid,
+        span,
+        key=key_scales(grid, [(ZERO, key)]),
+        ending=Ending(last, (tonics,), fixed_onset=True),
+        rules=(
+            rules.only_pitches(visible, Priority.RANGE),
+            rules.require_hold(grid.triplets),
+            rules.forbid_rest(grid.sixteenths),
+            rules.forbid_rest(slice(last + 1, last + SLOTS)),
+            # Every other bar starts with a note, or the decoder would leave a song's interludes.
+            rules.require_note(slice(0, last, 2 * SLOTS * len(meter.beats))),
+        ),
+    )
 
-    decoder = Decoder(trained.for_key(key), view, Repeats.none(grid.beats), random)
     melodies = []
-    for rows in row_batches(n, grid.beats):
-        given = (cues[None], [wishes])
-        latents = Latents.prior(extraction, random, rows, grid.beats)
-        labels = decoder.labels(extraction, latents, *given, temperature=TEMPERATURE)
-        latents = Latents.prior(residual, random, rows, grid.beats)
-        symbols = decoder.melodies(residual, latents, labels, *given, temperature=TEMPERATURE)
-        melodies += grid.notes(tidy(symbols), DEFAULT_VELOCITY)
-    return Tunes(Tune(notes, meters=((start, meter),), keys=((start, key),)) for notes in melodies)
+    given = conditioning[None], [constraints]
+    for rows in batch_sizes(n, grid.beats):
+        latents = Latents.prior(random, rows, grid.beats, vaes.extraction.latent)
+        labels = vaes.decode_labels(latents, *given, sampling=sampling)
+        latents = Latents.prior(random, rows, grid.beats, vaes.residual.latent)
+        symbols = vaes.decode_melodies(latents, labels, *given, sampling=sampling)
+        melodies += grid.notes(merge_rests(symbols), DEFAULT_VELOCITY)
+    return Tunes(Tune(notes, meters=((ZERO, meter),), keys=((ZERO, key),)) for notes in melodies)

@@ -1,31 +1,29 @@
 """Concept-aware variation (ExtRes section 2.3)."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from operator import attrgetter
 from typing import Literal
 
 import numpy as np
 
 from motivic import arguments, remarks
-from motivic.arguments import FREE, Bars
+from motivic.arguments import Bars
 from motivic.concepts.concept import Concept
-from motivic.concepts.named import CONCEPTS
 from motivic.concepts.symbols import PITCH
 from motivic.errors import RequestError
-from motivic.melody.brief import Brief, Options
-from motivic.melody.draws import Amounts, Draws
-from motivic.melody.locks import Notes
 from motivic.melody.source import Source
 from motivic.melody.vae import model as models
+from motivic.melody.vae.extres import ExtRes
+from motivic.melody.vae.hyperparameters import VariationSettings, variation_settings
+from motivic.melody.variation.constraints import unmet_options, variation_constraints
+from motivic.melody.variation.harmony import Harmony
+from motivic.melody.variation.request import DEFAULT_AMOUNT, Notes, Request
+from motivic.melody.variation.sampler import VariationSampler
+from motivic.melody.variation.scope import Scope
 from motivic.music import Key, Tune
 from motivic.render.notebook import Tunes
 from motivic.runtime.folder import Folder
-
-_AMOUNT = 0.5
-#: Can be kept like a concept, though it is none: its sequence has no times.
-PITCHES = "pitches"
 
 
 def vary(
@@ -35,7 +33,7 @@ def vary(
     change: str | Concept | None = None,
     concept: str | Concept | None = None,
     n: int = 8,
-    amount: float | tuple[float, float] = _AMOUNT,
+    amount: float | tuple[float, float] = DEFAULT_AMOUNT,
     scale: float | tuple[float, float] | None = None,
     seed: int | None = None,
     bars: Bars | None = None,
@@ -50,9 +48,9 @@ def vary(
     """Make `n` different variations of a tune, least changed first.
 
     Name one concept (`"rhythm"`, `"contour"`, `"skeleton"`, or one that `model` was trained for)
-    to `keep`, or to `change` while the rest stays. With `concept` both move, by
-    `amount=(concept, rest)`. The default is to keep the rhythm. `keep="pitches"` gives the very
-    same notes, in their order, in a new rhythm.
+    to `keep`, or to `change` while the residual, which is all that the concept leaves open,
+    stays. With `concept` both move, by `amount=(concept, residual)`. The default is to keep the
+    rhythm. `keep="pitches"` gives the very same notes, in their order, in a new rhythm.
 
     Locks and a range hold exactly, or a `RequestError` names the conflict. If fewer than `n`
     variations are found, a `MotivicWarning` says so.
@@ -60,7 +58,7 @@ def vary(
     Args:
         amount: How far to go, from 0 to 1.
         scale: Vary in the paper's way instead, by sampling from the posterior with its
-            covariance multiplied by this. With `concept`, it may be `(concept, rest)`.
+            covariance multiplied by this. With `concept`, it may be a pair.
         seed: One seed gives one result. Without it, each call differs.
         bars: Vary only these, as `"5-8"`, `"1-2,7"`, `(5, 8)` or `[1, 2, 7]`. A pickup is bar 0.
         lock_bars: Bars that stay as they are, given in the same way.
@@ -80,119 +78,71 @@ def vary(
     """
     if order not in ("change", "distance"):
         raise RequestError(f"order must be 'change' or 'distance', not {order!r}")
-    options = Options(bars, key, pitch_range, end, lock_bars, lock_notes)
-    named, amounts = movement(keep, change, concept, amount, scale)
-    found = variations(tune, named, amounts, options, n, arguments.generator(seed), model, _warn)
+    request = Request.parse(
+        keep,
+        change,
+        concept,
+        amount,
+        scale,
+        bars=bars,
+        lock_bars=lock_bars,
+        lock_notes=lock_notes,
+        key=key,
+        pitch_range=pitch_range,
+        end=end,
+    )
+    found = variations(tune, request, n, arguments.generator(seed), model)
     if order == "change":
         return Tunes(sorted(found, key=attrgetter("change")))
     return Tunes(sorted(found, key=lambda each: math.hypot(*(each.change or ())[1:])))
 
 
 def variations(
-    tune: Tune,
-    named: str | Concept,
-    amounts: Amounts,
-    options: Options,
-    n: int,
-    random: np.random.Generator,
-    model: Folder,
-    warn: Callable[[str], None],
+    tune: Tune, request: Request, n: int, random: np.random.Generator, folder: Folder
 ) -> list[Tune]:
-    """The work of `vary`, in the order drawn."""
-    if named == PITCHES:
-        if options.key not in (None, FREE):
-            raise RequestError("a key doesn't go with keeping the pitches, which stay as they are")
-        named, options = "rhythm", replace(options, retimes=True)
-    pair = models.load(named, model)
+    """Up to `n` variations, in the order in which they were drawn."""
+    pair = models.load(request.concept, folder)
     n = arguments.whole("n", n, 1, arguments.MOST_RESULTS)
     source = Source(tune)
     arguments.check_size(n, source.grid.beats)
-    chosen, moves = pair.concept.for_key(tune.key), amounts.concept is not None
+    model = ExtRes.of(pair, tune.key, source.window)
+    settings = VariationSettings() if request.scales_covariance else variation_settings(pair)
+    scope = Scope.of(source, request.bars, request.lock_bars, request.lock_notes)
 
-    for freed, looser in _fallbacks(options, chosen, amounts):
-        brief = Brief(source, chosen, moves, looser)
-        draws = Draws(brief, amounts, random, pair)
-        if found := draws.distinct(n, transposed=looser.transposes):
-            if freed:
-                warn(f"keeping the {chosen.name} leaves no room, so the default {freed} gave way")
+    name = model.concept.name
+    for given_up, relaxed in request.relaxations(model.concept):
+        harmony = Harmony.of(source, relaxed.key, scope.varied)
+        constraints = variation_constraints(source, model.concept, relaxed, scope, harmony)
+        sampler = VariationSampler(
+            model,
+            settings,
+            source,
+            relaxed,
+            harmony.conditioning,
+            constraints,
+            scope.varied,
+            random,
+        )
+        if found := sampler.distinct(n):
+            if given_up:
+                remarks.warn(
+                    f"keeping the {name} leaves no room, so the default {given_up} gave way"
+                )
             break
+
     if len(found) < n:
-        why = _why_few(chosen, amounts, options)
-        warn(f"found only {len(found)} of the {n} variations asked for: {why}")
+        why = request.why_few(model.concept)
+        remarks.warn(f"found only {len(found)} of the {n} variations asked for: {why}")
     if not found:
         return []
-    symbols = np.array([row for row, _ in found])
-    for wish in brief.unmet(symbols):
-        warn(f"the {wish} asked for had to give way to the chosen bars or the {chosen.name}")
-    if slipped := sum(draws.slips(row) > 0 for row in symbols):
-        warn(f"{slipped} of the variations keep the {chosen.name} only nearly")
+    symbols = np.array([variation.symbols for variation in found])
+    for option in unmet_options(symbols, request, scope, harmony):
+        remarks.warn(f"the {option} asked for had to give way to the chosen bars or the {name}")
+    if inexact := sum(variation.wrong_labels > 0 for variation in found):
+        remarks.warn(f"{inexact} of the variations keep the {name} only nearly")
+
     velocities = source.velocities
-    if options.retimes:  # Each note takes its velocity along.
+    if request.keeps_pitches:  # Each note takes its velocity along.
         velocities = velocities[source.onsets][np.maximum(np.cumsum(symbols >= PITCH, 1) - 1, 0)]
     melodies = zip(source.grid.notes(symbols, velocities), found, strict=True)
-    return [brief.template.with_notes(notes, change) for notes, (_, change) in melodies]
-
-
-def movement(
-    keep: str | Concept | None,
-    change: str | Concept | None,
-    concept: str | Concept | None,
-    amount: object,
-    scale: object,
-) -> tuple[str | Concept, Amounts]:
-    names = [name for name in (keep, change, concept) if name is not None]
-    if len(names) > 1:
-        raise RequestError("give only one of keep, change and concept")
-    named, scales = names[0] if names else "rhythm", scale is not None
-    if scales and amount != _AMOUNT:
-        raise RequestError("give only one of amount and scale")
-    word, value, most = ("scale", scale, arguments.MOST_SCALE) if scales else ("amount", amount, 1)
-    if isinstance(value, tuple | list):
-        if concept is None:
-            raise RequestError(f"a pair of {word}s, (concept, rest), goes with concept")
-        first, second = arguments.pair(word, value, most)
-    else:
-        first = second = arguments.share(word, value, most)
-    if named == PITCHES and keep is None:
-        raise RequestError("the pitches can only be kept: to change them, keep the rhythm")
-    if change is not None or named == PITCHES:
-        return named, Amounts(first, None, scales)
-    if concept is None or not first:
-        return named, Amounts(None, second, scales)
-    return named, Amounts(first, second or None, scales)
-
-
-def _fallbacks(
-    options: Options, concept: Concept, amounts: Amounts
-) -> Iterator[tuple[str, Options]]:
-    """The options, and then ever looser defaults, each with what was set free.
-
-    A concept such as the intervals leaves only transpositions, which the defaults rule out.
-    """
-    yield "", options
-    if amounts.concept is not None or amounts.scales:
-        return
-    if concept.name in CONCEPTS:
-        if options.end is None:  # as in a motif that repeats two notes, which pins them both
-            yield "last pitch", replace(options, end=FREE)
-    else:
-        end = FREE if options.end is None else options.end
-        options = replace(
-            options, pitch_range=options.pitch_range or FREE, end=end, transposes=True
-        )
-        yield "last pitch and range", options
-        if options.key is None:
-            yield "last pitch, range and key", replace(options, key=FREE)
-
-
-def _why_few(concept: Concept, amounts: Amounts, options: Options) -> str:
-    if amounts.scales:
-        return "a larger scale gives more"
-    held = "the " if amounts.concept is not None else f"the {concept.name}, "
-    held = "the pitches, " if options.retimes else held
-    held += "locks, " * (options.lock_bars is not None or options.lock_notes is not None)
-    return f"the tune leaves little room once {held}key, range and last pitch are held"
-
-
-def _warn(message: str) -> None:
-    remarks.warn(message)
+    return [harmony.template.with_notes(notes, variation.change) for notes, variation in melodies]

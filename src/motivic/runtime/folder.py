@@ -65,10 +65,8 @@ class ModelFolder:
                 raise ModelError(f"{self.name} is not a {self.kind} model")
             #: The sizes of each network.
             self.shapes: dict[str, dict[str, Any]] = dict(manifest["networks"])
-            # Format 1 had no checksums, and so none of the files that only they list.
-            self._checked = manifest["format"] != 1 or "files" in manifest
-            self._checksums = dict(manifest["files"]) if self._checked else {}
-            if self._checked and manifest["sizes"] != sizes_checksum(self.shapes):
+            self._checksums = dict(manifest["files"])
+            if manifest["sizes"] != sizes_checksum(self.shapes):
                 raise ValueError
             if any(not _PLAIN.fullmatch(name) for name in (*self._checksums, *self.shapes)):
                 raise ValueError
@@ -120,7 +118,7 @@ class ModelFolder:
         with self._reading(name):
             waiting = self.folder / (_WAITING + self.identity[:12]) / name
             data = (waiting if waiting.exists() else self.folder / name).read_bytes()
-            if self._checked and self._checksums[name] != checksum(data):
+            if self._checksums[name] != checksum(data):
                 raise ValueError
         return data
 

@@ -11,6 +11,7 @@ from motivic.concepts.pitch_window import PitchWindow
 from motivic.errors import RequestError
 from motivic.melody.source import Source
 from motivic.melody.vae import model as models
+from motivic.melody.vae.extres import ExtRes, Space
 from motivic.music import Tune
 from motivic.runtime.folder import Folder
 
@@ -37,12 +38,11 @@ def distance(
     """
     if space not in ("concept", "residual"):
         raise RequestError(f"space must be 'concept' or 'residual', not {space!r}")
-    trained, extraction, residual = models.load(concept, model)
-    sources, rest = (Source(a), Source(b)), space == "residual"
-    view = PitchWindow(sum(source.low + source.high for source in sources) / 4)
+    pair, sources = models.load(concept, model), (Source(a), Source(b))
+    window = PitchWindow(sum(source.low + source.high for source in sources) / 4)
     pickups = [int((source.grid.bar < source.tune.has_pickup).sum()) for source in sources]
-    network = residual if rest else extraction
-    means = [s.encode(network, view, trained.for_key(s.tune.key), rest=rest).mean for s in sources]
+    half: Space = "residual" if space == "residual" else "extraction"
+    means = [ExtRes.of(pair, s.tune.key, window).encode([s], half)[0].mean for s in sources]
     leads = {(0, 0), tuple(max(pickups) - pickup for pickup in pickups)}
     return min(_apart(means, lead) for lead in leads)
 

@@ -8,7 +8,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from motivic.analysis.timing.changes import check_length, on_barlines
+from motivic.analysis.timing.meters import check_length, on_barlines
 from motivic.errors import RequestError
 from motivic.formats.notation.measures import MAX_NOTES, MAX_PARTS
 from motivic.harmony.voicing import UNDER_A_MELODY, voiced

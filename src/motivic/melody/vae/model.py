@@ -9,7 +9,7 @@ from motivic.concepts import stored
 from motivic.concepts.concept import NOTHING, Concept
 from motivic.concepts.named import CONCEPTS, NAMED
 from motivic.errors import ModelError, RequestError
-from motivic.melody.vae.network import PARTS, Network
+from motivic.melody.vae.network import Network
 from motivic.runtime.folder import MANIFEST, Folder, ModelFolder
 
 
@@ -37,11 +37,6 @@ class Model(ModelFolder):
     def concepts(self) -> list[str]:
         ending = "-extraction"
         return [name.removesuffix(ending) for name in self.networks if name.endswith(ending)]
-
-    @property
-    def files(self) -> list[str]:
-        """Format 1 lists none."""
-        return super().files or [f"{name}-{part}.onnx" for name in self.networks for part in PARTS]
 
     @property
     def baseline(self) -> Network | None:

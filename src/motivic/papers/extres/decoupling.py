@@ -2,8 +2,8 @@
 
 For each of I sequences drawn from the extraction VAE, 1 + J melodies are drawn from the residual
 VAE, and the first is compared with each of the others (equation 20). All latents come from the
-prior, and all tokens are sampled at a temperature of 1. The latents are given unblurred, so that
-they are in full force: at the blur that `sample` uses, a decoder ignores them.
+prior, and all tokens are sampled at a temperature of 1. The latents are given at a noise level
+of 0, so that they are in full force: at a noise level of 1, a decoder ignores them.
 """
 
 import numpy as np
@@ -11,13 +11,13 @@ import numpy as np
 from motivic.arrays import Floats, Ints
 from motivic.concepts.conditioning import beat_conditioning
 from motivic.concepts.pitch_window import PAPER_WINDOW, SPAN
-from motivic.concepts.repeats import Repeats
-from motivic.melody.decode import Decoder
+from motivic.melody.decoding.constraints import Constraints, PitchRange
+from motivic.melody.decoding.decoder import Sampling
+from motivic.melody.vae.extres import ExtRes
+from motivic.melody.vae.latents import Latents
 from motivic.melody.vae.model import VaePair
-from motivic.melody.walk import Latents
-from motivic.melody.wishes import Wishes
 from motivic.papers.extres.fragments import empty_grid
-from motivic.papers.extres.unmasked import decode
+from motivic.papers.extres.unmasked import decode_unmasked
 
 #: Rows that are decoded together. More would only spill the processor's cache.
 _ROWS = 512
@@ -52,16 +52,18 @@ def _draw(
 ) -> Ints:
     concept, extraction, residual = pair
     grid, lowest = empty_grid(length), PAPER_WINDOW.lowest
-    cues = beat_conditioning(grid)
+    meter = beat_conditioning(grid)
     first, second = (
-        Latents.sharp(Latents.prior(network, random, rows, grid.beats).values)
+        Latents.noiseless(random.standard_normal((rows, grid.beats, network.latent)))
         for network, rows in ((extraction, sequences), (residual, sequences * each))
     )
     if not masks:
-        labels = decode(extraction, first, np.zeros((sequences, length), np.int64), cues, random)
-        return PAPER_WINDOW.symbols(decode(residual, second, labels, cues, random))
-    decoder = Decoder(concept, PAPER_WINDOW, Repeats.none(grid.beats), random)
-    given = (cues[None], [Wishes(grid.usable, lowest, lowest + SPAN - 1)])
-    labels = decoder.labels(extraction, first, *given, temperature=1)
-    kinds = np.arange(sequences).repeat(each)
-    return decoder.melodies(residual, second, labels, *given, temperature=1, kinds=kinds)
+        labels = decode_unmasked(
+            extraction, first, np.zeros((sequences, length), np.int64), meter, random
+        )
+        return PAPER_WINDOW.symbols(decode_unmasked(residual, second, labels, meter, random))
+    model, sampling = ExtRes(concept, extraction, residual, PAPER_WINDOW), Sampling(random)
+    given = meter[None], [Constraints(grid, PitchRange(lowest, lowest + SPAN - 1))]
+    labels = model.decode_labels(first, *given, sampling=sampling)
+    groups = np.arange(sequences).repeat(each)
+    return model.decode_melodies(second, labels, *given, sampling=sampling, groups=groups)

@@ -21,11 +21,12 @@ from motivic.evaluation.melody.phrases import choose_phrases, phrases
 from motivic.evaluation.results import Table, as_files, as_text
 from motivic.io.files import PathLike, check_empty, expanded, save_together
 from motivic.melody.source import Source
+from motivic.melody.vae.extres import SPACES, Space
 from motivic.melody.vae.model import Model, VaePair
 from motivic.melody.vae.network import Network
 from motivic.music import Meter, Tune
 from motivic.papers.extres import decoupling
-from motivic.papers.extres.figures import showings
+from motivic.papers.extres.figures import figures
 from motivic.papers.extres.fragments import LENGTHS, in_paper_range, lengths_for, rows_for
 from motivic.papers.extres.pictures import decoupling_picture
 from motivic.papers.extres.reconstruction import reconstruction
@@ -133,18 +134,20 @@ class Study:
         return evaluation
 
     def table_1(self, tunes: Sequence[Tune]) -> Table:
-        networks: list[tuple[str, Concept, Network, bool]] = [
-            (f"{pair.concept.name} {space}", pair.concept, network, space == "residual")
+        networks: list[tuple[str, Concept, Network, Space]] = [
+            (f"{pair.concept.name} {space}", pair.concept, network, space)
             for pair in self.pairs
-            for space, network in (("residual", pair.residual), ("extraction", pair.extraction))
+            for space, network in zip(SPACES[::-1], (pair.residual, pair.extraction), strict=True)
         ]
-        networks += [(name, NOTHING, network, True) for name, network in self.baselines.items()]
+        networks += [
+            (name, NOTHING, network, "residual") for name, network in self.baselines.items()
+        ]
         table: Table = {}
         for length in sorted({n for _, _, network, _ in networks for n in lengths_for(network)}):
             sources = self._fragments(tunes, length, self.sizes.fragments)
-            for name, concept, network, rest in networks:
+            for name, concept, network, space in networks:
                 if sources and length in lengths_for(network):
-                    rows = rows_for(network, concept, sources, rest=rest)
+                    rows = rows_for(network, concept, sources, space)
                     figures = reconstruction(network, rows, self._random())
                     table[f"{name}, T={length}"] = {"fragments": len(sources), **figures}
         return table
@@ -171,7 +174,7 @@ class Study:
             features.measure(pair.concept)
             yield
             baselines = list(self.baselines.values())
-            evaluation.pictures.update(showings(pair, self.model, inputs, baselines, self.seed))
+            evaluation.pictures.update(figures(pair, self.model, inputs, baselines, self.seed))
             yield
         evaluation.pictures["figure-2.png"] = decoupling_picture(curves)
         tables |= features.finish()

@@ -9,19 +9,20 @@ from motivic.arrays import Floats
 from motivic.concepts.concept import NOTHING
 from motivic.concepts.conditioning import beat_conditioning
 from motivic.concepts.pitch_window import PitchWindow
+from motivic.concepts.symbols import merge_rests
 from motivic.melody.blend import blend
-from motivic.melody.decode import tidy
 from motivic.melody.reconstruct import reconstructed_notes
 from motivic.melody.source import Source
+from motivic.melody.vae.extres import encode
+from motivic.melody.vae.latents import Latents
 from motivic.melody.vae.model import VaePair
-from motivic.melody.vae.network import Network, Posterior
+from motivic.melody.vae.network import Network
 from motivic.melody.vary import vary
-from motivic.melody.walk import Latents
 from motivic.music import Tune
 from motivic.music.note import DEFAULT_VELOCITY
 from motivic.papers.extres.fragments import LENGTHS, empty_grid, lengths_for
 from motivic.papers.extres.pictures import Column, rolls_picture
-from motivic.papers.extres.unmasked import decode
+from motivic.papers.extres.unmasked import decode_unmasked
 from motivic.runtime.folder import Folder
 
 #: For each length, the paper's figure of blends and the steps across it.
@@ -29,7 +30,7 @@ _GRIDS = {96: (3, 3), 24: (4, 5)}
 _VARIATIONS = 6
 
 
-def showings(
+def figures(
     pair: VaePair,
     model: Folder,
     inputs: Mapping[int, Sequence[Tune]],
@@ -51,7 +52,9 @@ def showings(
         }
         if baseline:
             columns["baseline VAE"] = baseline.between(steps)
-        title = f"Across, the {name} goes from one fragment's to the other's; down, the rest does"
+        title = (
+            f"Across, the {name} goes from one fragment's to the other's; down, the residual does"
+        )
         beats, given = 4 * LENGTHS[length], (a.notes, b.notes)
         yield f"figure-{figure}-{name}.png", rolls_picture(title, columns, beats, given)
         if length == lengths[0]:
@@ -70,7 +73,7 @@ def _variations(pair: VaePair, model: Folder, tune: Tune, seed: int) -> dict[str
     return {
         "original, reconstruction": [tune.notes, reconstructed_notes(tune, concept, model)],
         f"new {concept.name}": [v.notes for v in vary(tune, change=concept, **options)],
-        "new rest": [v.notes for v in vary(tune, keep=concept, **options)],
+        "new residual": [v.notes for v in vary(tune, keep=concept, **options)],
     }
 
 
@@ -80,20 +83,20 @@ class _Baseline:
     def __init__(self, network: Network, length: int, a: Tune, b: Tune) -> None:
         self.network, self.grid = network, empty_grid(length)
         sources = Source(a), Source(b)
-        self.view = PitchWindow(sum(source.low + source.high for source in sources) / 4)
-        self.ends: list[Posterior] = [
-            source.encode(network, self.view, NOTHING, rest=True) for source in sources
-        ]
+        self.window = PitchWindow(sum(source.low + source.high for source in sources) / 4)
+        self.ends = encode(network, sources, NOTHING, self.window, "residual")
 
     def between(self, steps: int) -> Column:
         return self._decode(np.linspace(self.ends[0].mean, self.ends[1].mean, steps))
 
     def around(self, random: np.random.Generator) -> Column:
         posterior = self.ends[0]
-        drawn = posterior.widened(1, random.standard_normal((_VARIATIONS, *posterior.mean.shape)))
+        drawn = posterior.sample(random.standard_normal((_VARIATIONS, *posterior.mean.shape)))
         return self._decode(drawn[posterior.distance(drawn).argsort()])
 
     def _decode(self, values: Floats) -> Column:
         labels = np.zeros((1, len(self.grid.symbols)), np.int64)
-        tokens = decode(self.network, Latents.sharp(values), labels, beat_conditioning(self.grid))
-        return self.grid.notes(tidy(self.view.symbols(tokens)), DEFAULT_VELOCITY)
+        tokens = decode_unmasked(
+            self.network, Latents.noiseless(values), labels, beat_conditioning(self.grid)
+        )
+        return self.grid.notes(merge_rests(self.window.symbols(tokens)), DEFAULT_VELOCITY)

@@ -12,6 +12,7 @@ from motivic.concepts.grid import Grid
 from motivic.concepts.pitch_window import PAPER_RANGE, PAPER_WINDOW
 from motivic.concepts.symbols import SLOTS
 from motivic.melody.source import Source
+from motivic.melody.vae.extres import Space, encoder_inputs
 from motivic.melody.vae.network import Network
 from motivic.music import Bar, Meter, Tune
 
@@ -50,12 +51,12 @@ def in_paper_range(phrases: Iterable[Tune], random: np.random.Generator) -> list
     return sources
 
 
-def rows_for(network: Network, concept: Concept, sources: Sequence[Source], *, rest: bool) -> Rows:
-    """The concept's labels or, with `rest`, the melodies given them."""
-    views = [PAPER_WINDOW if network.fragment else source.view for source in sources]
+def rows_for(network: Network, concept: Concept, sources: Sequence[Source], space: Space) -> Rows:
+    """The concept's labels or, in the residual space, the melodies given them."""
+    windows = [PAPER_WINDOW if network.fragment else source.window for source in sources]
     given = [
-        source.tokens(view, concept.for_key(source.tune.key), rest=rest)
-        for source, view in zip(sources, views, strict=True)
+        encoder_inputs(source, concept.for_key(source.tune.key), window, space)
+        for source, window in zip(sources, windows, strict=True)
     ]
     tokens, labels = np.stack(given, 1)
     return Rows(tokens, labels, np.stack([source.symbols for source in sources]))

@@ -15,24 +15,24 @@ import numpy as np
 from motivic.arrays import Ints
 from motivic.concepts.conditioning import beat_conditioning
 from motivic.concepts.symbols import HOLD, PITCH
+from motivic.melody.vae.latents import Latents
 from motivic.melody.vae.network import Network
-from motivic.melody.walk import Latents
 from motivic.papers.extres.fragments import Rows, empty_grid
-from motivic.papers.extres.unmasked import decode, surprise
+from motivic.papers.extres.unmasked import decode_unmasked, nll
 
 
 def reconstruction(network: Network, rows: Rows, random: np.random.Generator) -> dict[str, float]:
     count, length = rows.tokens.shape
-    cues = beat_conditioning(empty_grid(length))
-    posterior = network.encode(rows.tokens, rows.labels, np.tile(cues, (count, 1, 1)))
-    prior = Latents.prior(network, random, count, len(cues))
-    drawn = Latents.sharp(posterior.widened(1, prior.values))
-    bound = surprise(network, drawn, rows.labels, cues, rows.tokens) + posterior.divergence()
-    decoded = decode(network, Latents.sharp(posterior.mean), rows.labels, cues)
+    meter = beat_conditioning(empty_grid(length))
+    posterior = network.encode(rows.tokens, rows.labels, np.tile(meter, (count, 1, 1)))
+    prior = Latents.prior(random, count, len(meter), network.latent)
+    drawn = Latents.noiseless(posterior.sample(prior.values))
+    bound = nll(network, drawn, rows.labels, meter, rows.tokens) + posterior.kl()
+    decoded = decode_unmasked(network, Latents.noiseless(posterior.mean), rows.labels, meter)
     right = decoded == rows.tokens
     return {
         "nll": bound.mean() / length,
-        "prior nll": surprise(network, prior, rows.labels, cues, rows.tokens).mean() / length,
+        "prior nll": nll(network, prior, rows.labels, meter, rows.tokens).mean() / length,
         "accuracy": right.mean(),
         "notes": notes_right(rows.symbols, rows.tokens, decoded),
         "exact": right.all(1).mean(),

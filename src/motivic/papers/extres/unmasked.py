@@ -1,61 +1,45 @@
 """Runs a network as the paper does: with no masks, key or chords, only the meter."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from motivic.arrays import Floats, Ints
-from motivic.melody.decode import gumbel
+from motivic.melody.decoding.decoder import Sampling, decode
+from motivic.melody.vae.latents import Latents
 from motivic.melody.vae.network import Network
-from motivic.melody.walk import Latents, Walk
+from motivic.melody.vae.state import VaeConditioning
 
 
-def decode(
+def decode_unmasked(
     network: Network,
     latents: Latents,
     labels: Ints,
-    cues: Floats,
+    meter: Floats,
     random: np.random.Generator | None = None,
 ) -> Ints:
     """(rows, slots) The likeliest token at each slot or, given `random`, a sample.
 
-    The rows are shared evenly, in order, among the rows of `labels`. All have the same `cues`.
+    The rows are shared evenly, in order, among the rows of `labels`. `meter` is the conditioning
+    of each beat, and the same for all rows.
     """
-
-    def choose(slot: int, logits: Floats) -> Ints:
-        if random:
-            logits = logits + gumbel(random, logits.shape)
-        return logits.argmax(1)
-
-    return _walk(network, latents, labels, cues, choose)
+    conditioning = _conditioning(network, latents, labels, meter)
+    return decode(network, conditioning, constraints=(), sampling=Sampling(random))
 
 
-def surprise(
-    network: Network, latents: Latents, labels: Ints, cues: Floats, tokens: Ints
-) -> Floats:
+def nll(network: Network, latents: Latents, labels: Ints, meter: Floats, tokens: Ints) -> Floats:
     """(rows,) The negative log-likelihood of the tokens: ExtRes equations 14 and 19."""
+    state = network.start(_conditioning(network, latents, labels, meter))
     nats = np.zeros(len(tokens))
-
-    def choose(slot: int, logits: Floats) -> Ints:
-        nats[:] += np.logaddexp.reduce(logits, 1) - logits[np.arange(len(tokens)), tokens[:, slot]]
-        return tokens[:, slot]
-
-    _walk(network, latents, labels, cues, choose)
+    for slot, true in enumerate(tokens.T):
+        logits = state.logits(slot)
+        nats += np.logaddexp.reduce(logits, 1) - logits[np.arange(len(tokens)), true]
+        state.advance(slot, true)
     return nats
 
 
-def _walk(
-    network: Network,
-    latents: Latents,
-    labels: Ints,
-    cues: Floats,
-    choose: Callable[[int, Floats], Ints],
-) -> Ints:
+def _conditioning(
+    network: Network, latents: Latents, labels: Ints, meter: Floats
+) -> VaeConditioning:
     rows = len(latents.values)
-    kinds = np.arange(rows) * len(labels) // rows
-    walk = Walk(network, latents, labels, np.tile(cues, (len(labels), 1, 1)), kinds)
-    tokens = np.zeros((rows, labels.shape[1]), np.int64)
-    for slot in range(labels.shape[1]):
-        tokens[:, slot] = choose(slot, walk.logits(slot))
-        walk.take(slot, tokens[:, slot])
-    return tokens
+    groups = np.arange(rows) * len(labels) // rows
+    beats = np.tile(meter, (len(labels), 1, 1))
+    return VaeConditioning(latents, labels, beats, groups, np.arange(network.tokens))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from motivic.arrays import Floats, Ints
 from motivic.concepts.conditioning import beat_conditioning
 from motivic.concepts.grid import Grid
+from motivic.concepts.repeats import Repeats, beat_contents, beat_onsets
 from motivic.concepts.symbols import HOLD, PITCH, beat_slots
 from motivic.errors import RequestError
 from motivic.melody.source import Source
@@ -32,7 +33,7 @@ def check_meters(a: Tune, b: Tune, verb: str = "blend") -> None:
         )
 
 
-class Frame:
+class BlendAlignment:
     """The grid of some columns: `count` full bars, with the pickup and meters of input `side`.
 
     Each input is laid against it with their first full bars together, looped or cut to fit. With
@@ -55,39 +56,53 @@ class Frame:
         self._starts = [bar.start for bar in bars]
         self.meters = tidy(bars, bars[0].meter)
         self.grid = sources[side].grid if own else Grid.of(bars)
-        #: For each input, the beat of it that each of this frame's beats is laid against.
+        #: For each input, the beat of it that each of these beats is laid against.
         self.beats = [
             _matching_beats(self.grid, source.grid, bars)
             for source, bars in zip(sources, self._bars, strict=True)
         ]
-        #: Equal for frames that can be decoded together.
+        #: Equal for alignments that can be decoded together.
         self.layout = b"".join(part.tobytes() for part in (self.grid.bar, *self.beats))
-        #: The slots of each input that this frame's are laid against.
+        #: The slots of each input that these are laid against.
         self.slots = [beat_slots(beats) for beats in self.beats]
-        #: Each input's symbols at this frame's slots.
-        self.symbols = [
-            source.symbols[slots] for source, slots in zip(sources, self.slots, strict=True)
-        ]
+        #: Each input's symbols at these slots.
+        self.symbols = self.at_slots([source.symbols for source in sources])
         #: Where a note or a rest may start: wherever one does in either input.
         self.usable = self.grid.usable & (self.symbols[0] + self.symbols[1] > HOLD)
         self.usable[0] = True
-        self._cues: dict[int, Floats] = {}
+        self._conditioning: dict[int, Floats] = {}
 
     @classmethod
-    def between(cls, sources: Sequence[Source], positions: Iterable[float]) -> dict[float, "Frame"]:
-        """The frame of each column, from 0 to 1. Its length lies between the inputs'."""
+    def between(
+        cls, sources: Sequence[Source], positions: Iterable[float]
+    ) -> dict[float, "BlendAlignment"]:
+        """The alignment of each column, from 0 to 1. Its length lies between the inputs'."""
         full = [_full_bars(source.tune) for source in sources]
         shapes = {}
         for position in positions:
             side, count = int(position > 0.5), round(full[0] + position * (full[1] - full[0]))
             own = count == full[side] and (position == side or sources[side].grid.plain)
             shapes[position] = side, count, own
-        frames = {shape: cls(sources, *shape) for shape in {*shapes.values()}}
-        return {position: frames[shape] for position, shape in shapes.items()}
+        alignments = {shape: cls(sources, *shape) for shape in {*shapes.values()}}
+        return {position: alignments[shape] for position, shape in shapes.items()}
 
-    def aligned(self, by_beat: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
-        """Each input's values at this frame's beats."""
+    def at_beats(self, by_beat: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+        """Each input's values at these beats."""
         return [values[beats] for values, beats in zip(by_beat, self.beats, strict=True)]
+
+    def at_slots(self, by_slot: Sequence[NDArray[Any]]) -> list[NDArray[Any]]:
+        """Each input's values at these slots."""
+        return [values[slots] for values, slots in zip(by_slot, self.slots, strict=True)]
+
+    def common_repeats(self) -> Repeats:
+        """What both inputs repeat, which the blend then repeats too."""
+        contents = (beat_contents(source.grid) for source in self.sources)
+        held = [
+            [own[beat] for beat in beats.tolist()]
+            for own, beats in zip(contents, self.beats, strict=True)
+        ]
+        onsets = np.maximum(*self.at_beats([beat_onsets(source.grid) for source in self.sources]))
+        return Repeats.find(self.grid, list(zip(*held, strict=True)), onsets)
 
     @cached_property
     def outer_notes(self) -> tuple[int, int]:
@@ -102,10 +117,10 @@ class Frame:
         keys = [value_at(tune.keys, tune.bars[index].start) for index in self._bars[side]]
         return tidy(zip(self._starts, keys, strict=True), tune.key)
 
-    def cues(self, side: int) -> Floats:
-        if side not in self._cues:
-            self._cues[side] = beat_conditioning(self.grid, self.keys(side))
-        return self._cues[side]
+    def conditioning(self, side: int) -> Floats:
+        if side not in self._conditioning:
+            self._conditioning[side] = beat_conditioning(self.grid, self.keys(side))
+        return self._conditioning[side]
 
 
 def _full_bars(tune: Tune) -> int:
