@@ -25,7 +25,7 @@ class Library:
 
     root: Path
     pieces: list[Piece]
-    #: Why each file or tune that was left out was.
+    #: The files and tunes that were left out, each with the reason.
     skipped: dict[str, str]
 
     def tune(self, piece: Piece) -> Tune:
@@ -37,7 +37,7 @@ class Library:
 def read_folder(folder: PathLike | None, *, quiet: bool = False) -> Library:
     """Read every file under a folder, or one file. Without either, read music21's tune books."""
     root, tops = _tune_books() if folder is None else top_of(folder)
-    found, skipped = read_all(root, tops, Reader("tunes", _digest), quiet=quiet)
+    found, skipped = read_all(root, tops, Reader("tunes", _to_arrays), quiet=quiet)
     pieces = [Piece(f"{file}#{n or 1}", title, **arrays) for file, n, (title, arrays) in found]
     return Library(root, pieces, skipped)
 
@@ -50,10 +50,14 @@ def _tune_books() -> tuple[Path, list[Path]]:
     return root, [root / book for book in TUNE_BOOKS]
 
 
-def _digest(data: bytes) -> Digest:
-    """A tune whose beats are in doubt is unfit, since it would teach wrong rhythms."""
+def _to_arrays(data: bytes) -> Digest:
+    """A tune whose beat grid is in doubt is refused, since it would teach wrong rhythms."""
     tune = parse_surely(data)
     piece = Piece.of(tune)
     if len(tune.notes) < FEWEST_NOTES or len(piece.bar) < FEWEST_BEATS:
         raise ReadError(f"too short: it needs {FEWEST_NOTES} notes and {FEWEST_BEATS} beats")
-    return piece.title, {"symbols": piece.symbols, "cues": piece.cues, "bar": piece.bar}
+    return piece.title, {
+        "symbols": piece.symbols,
+        "conditioning": piece.conditioning,
+        "bar": piece.bar,
+    }

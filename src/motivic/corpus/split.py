@@ -13,9 +13,12 @@ from motivic.errors import RequestError
 #: The paper's proportions (ExtRes section 4.1).
 SPLITS = {"train": 0.85, "validation": 0.10, "test": 0.05}
 
-_SHINGLE = 10  # moves in a run that counts as shared material
-_SHARED = 0.25  # the share of the shorter tune's runs that makes two tunes one
-_COMMONPLACE = 30  # a run found in more tunes than this says nothing
+#: Tunes are compared by their n-grams of this many intervals.
+_NGRAM_LENGTH = 10
+#: Two tunes are versions of one if they have this share of the shorter one's n-grams in common.
+_MIN_OVERLAP = 0.25
+#: An n-gram that is in more tunes than this is ignored.
+_MAX_OCCURRENCES = 30
 
 
 class Work(Protocol):
@@ -27,7 +30,7 @@ class Work(Protocol):
     def title(self) -> str: ...
     @property
     def moves(self) -> list[int]:
-        """A number from 0 up for each change of pitch or chord, the same in every key."""
+        """Each melodic interval or chord change, as a non-negative number that suits any key."""
 
 
 _Work = TypeVar("_Work", bound=Work)
@@ -36,59 +39,61 @@ _Work = TypeVar("_Work", bound=Work)
 def families(pieces: Sequence[Work]) -> list[int]:
     """For each tune, the index of the first that is a version of it, in any key or rhythm.
 
-    Versions share a title or much of their sequence of moves.
+    Versions share a title or many of their n-grams.
     """
     related = UnionFind(len(pieces))
-    holders: dict[int, list[int]] = defaultdict(list)
+    tunes_with: dict[int, list[int]] = defaultdict(list)
     sizes: list[int] = []
-    titled: dict[str, int] = {}
-    for index, (piece, title) in enumerate(zip(pieces, _telling_titles(pieces), strict=True)):
-        runs = _runs(piece.moves)
-        sizes.append(len(runs))
-        earlier = (holders[run] for run in runs)
-        shared = Counter(other for held in earlier if len(held) <= _COMMONPLACE for other in held)
+    first_with_title: dict[str, int] = {}
+    for index, (piece, title) in enumerate(zip(pieces, _distinctive_titles(pieces), strict=True)):
+        ngrams = _ngram_hashes(piece.moves)
+        sizes.append(len(ngrams))
+        earlier = (tunes_with[ngram] for ngram in ngrams)
+        shared = Counter(
+            other for indices in earlier if len(indices) <= _MAX_OCCURRENCES for other in indices
+        )
         for other, count in shared.items():
-            if count >= _SHARED * min(len(runs), sizes[other]):
+            if count >= _MIN_OVERLAP * min(len(ngrams), sizes[other]):
                 related.join(index, other)
         if title:
-            related.join(index, titled.setdefault(title, index))
-        for run in runs:
-            holders[run].append(index)
+            related.join(index, first_with_title.setdefault(title, index))
+        for ngram in ngrams:
+            tunes_with[ngram].append(index)
     return related.firsts()
 
 
-def _telling_titles(pieces: Sequence[Work]) -> list[str]:
-    """Each title's letters and digits, unless much of the folder has them, as "Untitled"."""
+def _distinctive_titles(pieces: Sequence[Work]) -> list[str]:
+    """Normalized titles. One that over a quarter of the tunes have, like "Untitled", is empty."""
     titles = ["".join(filter(str.isalnum, p.title.lower().replace("the", ""))) for p in pieces]
     counts = Counter(titles)
     return [title * (counts[title] <= len(pieces) / 4) for title in titles]
 
 
-def _runs(moves: list[int]) -> set[int]:
-    starts = range(max(len(moves) - _SHINGLE, 0) + 1)
-    return {hash(tuple(moves[start : start + _SHINGLE])) for start in starts}
+def _ngram_hashes(moves: list[int]) -> set[int]:
+    starts = range(max(len(moves) - _NGRAM_LENGTH, 0) + 1)
+    return {hash(tuple(moves[start : start + _NGRAM_LENGTH])) for start in starts}
 
 
 def split(pieces: Sequence[_Work]) -> dict[str, list[_Work]]:
-    """The tunes of each split. Versions of a tune share the one that their first name draws.
+    """Split the tunes. All versions of a tune go where a hash of the first one's name says.
 
     Names decide, so that reading a tune a little differently doesn't move it to another split.
-    In a small folder chance could leave none to validate on, so there the names only set an order.
+    In a small folder that could leave none to validate on, so there the hashes only set an order.
     """
     firsts = families(pieces)
-    lots = {first: _lot(pieces[first].name) for first in firsts}
-    if len(lots) < 2:
+    draws = {first: _hash_to_unit_interval(pieces[first].name) for first in firsts}
+    if len(draws) < 2:
         raise RequestError("training needs two different tunes or more: one is kept for validation")
-    if len(lots) < 100:
-        order = sorted(lots, key=lots.__getitem__)
-        lots = {first: rank / len(order) for rank, first in enumerate(order)}
-        lots[order[-1]] = max(lots[order[-1]], SPLITS["train"])
+    if len(draws) < 100:
+        order = sorted(draws, key=draws.__getitem__)
+        draws = {first: rank / len(order) for rank, first in enumerate(order)}
+        draws[order[-1]] = max(draws[order[-1]], SPLITS["train"])
     bounds = np.cumsum(list(SPLITS.values()))[:-1].round(2)
     splits: dict[str, list[_Work]] = {name: [] for name in SPLITS}
     for piece, first in zip(pieces, firsts, strict=True):
-        splits[list(SPLITS)[np.searchsorted(bounds, lots[first], "right")]].append(piece)
+        splits[list(SPLITS)[np.searchsorted(bounds, draws[first], "right")]].append(piece)
     return splits
 
 
-def _lot(name: str) -> float:
+def _hash_to_unit_interval(name: str) -> float:
     return int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:4]) / 2**32

@@ -1,10 +1,10 @@
-"""Tables of figures, and how they are printed and saved."""
+"""Tables of results, and how they are printed and saved."""
 
 import json
 from collections.abc import Iterator
 from typing import TypeAlias
 
-#: Row, column, figure.
+#: The values, by row and then by column.
 Table: TypeAlias = dict[str, dict[str, float]]
 
 SUMMARY = "results.md"
@@ -20,7 +20,7 @@ def as_text(tables: dict[str, Table]) -> Iterator[str]:
     for title, table in tables.items():
         columns = list(dict.fromkeys(column for row in table.values() for column in row))
         cells = [[title, *columns]] + [
-            [name, *(_figure(row[column]) if column in row else "" for column in columns)]
+            [name, *(_format_value(row[column]) if column in row else "" for column in columns)]
             for name, row in table.items()
         ]
         cells = [[cell.replace("|", "/") for cell in row] for row in cells]
@@ -31,5 +31,5 @@ def as_text(tables: dict[str, Table]) -> Iterator[str]:
         yield ""
 
 
-def _figure(value: float) -> str:
+def _format_value(value: float) -> str:
     return str(value) if isinstance(value, int) else f"{value:.3f}"

@@ -33,7 +33,7 @@ class ValidationMetrics(NamedTuple):
 
     def as_json(self) -> dict[str, float | None]:
         """The metrics under the keys that `motivic train --json` prints."""
-        return {stored_names.field(name): value for name, value in self._asdict().items()}
+        return stored_names.to_dict(self)
 
 
 def best_metrics(history: Sequence[ValidationMetrics]) -> ValidationMetrics:
@@ -99,7 +99,9 @@ def checkpoint_path(folder: Path, name: str, *identity: object) -> Path:
     digest = hashlib.sha256()
     for part in identity:
         is_array = isinstance(part, np.ndarray)
-        digest.update(np.asarray(part).tobytes() if is_array else stored_names.text(part).encode())
+        digest.update(
+            np.asarray(part).tobytes() if is_array else stored_names.to_text(part).encode()
+        )
     return folder / f"{name}-{digest.hexdigest()[:12]}.safetensors"
 
 

@@ -27,68 +27,72 @@ from motivic.runtime.folder import Folder
 
 _AMOUNTS = (0.1, 0.25, 0.5, 0.75, 1)
 #: The share of notes that random changes move: about what a default variation does.
-_NUDGED = 0.4
-#: How to tell that the rest stayed while each concept moved.
-_REMAINS = {
+_RANDOM_CHANGE_SHARE = 0.4
+#: For each concept, a distance that stays small if only that concept changes.
+_RESIDUAL_DISTANCES = {
     "rhythm": likeness.pitch_order_distance,
     "contour": likeness.pitch_set_distance,
     "skeleton": likeness.rhythm_distance,
 }
 
-#: Some real phrases, and what was made from each.
-_Made = Sequence[tuple[Sequence[Tune], Sequence[Tune]]]
+#: Some real phrases, and the melodies generated from them.
+_Results = Sequence[tuple[Sequence[Tune], Sequence[Tune]]]
 
 
 class Features:
     """Gathers tables on four-bar phrases, of which `size` are taken in all."""
 
     def __init__(
-        self, held: HeldOut, model: Folder, size: int, random: np.random.Generator
+        self, held_out: HeldOut, model: Folder, size: int, random: np.random.Generator
     ) -> None:
-        self.held, self.model, self.size, self.random = held, model, size, random
-        each = -(-size // len(held.corpora))
-        corpora = {name: choose_phrases(t, 4, each, random) for name, t in held.corpora.items()}
+        self.held_out, self.model, self.size, self.random = held_out, model, size, random
+        each = -(-size // len(held_out.corpora))
+        corpora = {name: choose_phrases(t, 4, each, random) for name, t in held_out.corpora.items()}
         self.corpora = {name: phrases for name, phrases in corpora.items() if phrases}
         self.phrases = shuffled(list(chain(*self.corpora.values())), random)
         if not self.phrases:
             raise RequestError("the held-out tunes have no four-bar phrase of eight notes or more")
         self.pairs = {name: partners(phrases, random) for name, phrases in self.corpora.items()}
-        self.trigrams = IntervalTrigrams(piece.pitches for piece in held.reference)
+        self.trigrams = IntervalTrigrams(piece.pitches for piece in held_out.reference)
         self.tables: dict[str, Table] = defaultdict(dict)
         self.common = [p for p in self.phrases if p.meter == Meter()] or self.phrases
-        self._suspects = {"held-out phrases": self.phrases}
+        self._copy_candidates = {"held-out phrases": self.phrases}
 
         self._naturalness("real phrases", [(group, group) for group in _in_eights(self.phrases)])
-        changed = [([p], [nudged(p, _NUDGED, random) for _ in range(8)]) for p in self.phrases]
+        changed = [
+            ([p], [nudged(p, _RANDOM_CHANGE_SHARE, random) for _ in range(8)]) for p in self.phrases
+        ]
         self._naturalness("random in-key changes", changed)
 
     def measure(self, concept: Concept) -> None:
-        for way in ("keep", "change"):
-            row = f"{way} {concept.name}"
-            made = {name: self._varied(p, **{way: concept}) for name, p in self.corpora.items()}
-            self._by_corpus(row, made)
+        for verb in ("keep", "change"):
+            row = f"{verb} {concept.name}"
+            results = {name: self._varied(p, **{verb: concept}) for name, p in self.corpora.items()}
+            self._by_corpus(row, results)
             self.tables["notes changed at amount"][row] = {
                 f"{amount:g}": _mean(
                     variation.change.share
-                    for _, variations in self._varied(self._some(), amount=amount, **{way: concept})
+                    for _, variations in self._varied(
+                        self._subset(), amount=amount, **{verb: concept}
+                    )
                     for variation in variations
                     if variation.change
                 )
                 for amount in _AMOUNTS
             }
-        self._remains(concept)
+        self._changed_concept(concept)
         self._blends(concept)
         self._note_f1(concept)
         count = min(2 * self.size, 1000)
         samples = sample(n=count, concept=concept, seed=self._seed(), model=self.model)
-        self._suspects[f"samples, {concept.name} first"] = samples
+        self._copy_candidates[f"samples, {concept.name} first"] = samples
         self._naturalness(f"samples, {concept.name} first", [([], g) for g in _in_eights(samples)])
 
     def finish(self) -> dict[str, Table]:
-        if self.held.learned:
+        if self.held_out.learned:
             self.tables["copies of training bars"] = {
-                name: {"phrases": len(self._suspects[name]), "copied": rate}
-                for name, rate in copy_rates(self._suspects, self.held.reference).items()
+                name: {"phrases": len(self._copy_candidates[name]), "copied": rate}
+                for name, rate in copy_rates(self._copy_candidates, self.held_out.reference).items()
             }
         return {
             title: {
@@ -101,43 +105,45 @@ class Features:
     def _seed(self) -> int:
         return int(self.random.integers(2**32))
 
-    def _some(self) -> list[Tune]:
+    def _subset(self) -> list[Tune]:
         return self.phrases[: -(-self.size // 3)]
 
-    def _varied(self, phrases: Sequence[Tune], **options: Any) -> _Made:
+    def _varied(self, phrases: Sequence[Tune], **options: Any) -> _Results:
         return [([p], vary(p, seed=self._seed(), model=self.model, **options)) for p in phrases]
 
-    def _compared(self, made: _Made) -> dict[str, float]:
-        """What was made beside its sources or, if it has none, beside the phrases in 4/4."""
-        sources = [tune for real, new in made if new for tune in real] or self.common
-        results = [tune for _, new in made for tune in new]
-        if not results:
+    def _compare(self, results: _Results) -> dict[str, float]:
+        """The cost is relative to the sources or, for samples, to the real phrases in 4/4."""
+        sources = [tune for real, new in results if new for tune in real] or self.common
+        generated = [tune for _, new in results for tune in new]
+        if not generated:
             return {}
-        ours, theirs = self.trigrams.measure(results), self.trigrams.measure(sources)
+        ours, theirs = self.trigrams.measure(generated), self.trigrams.measure(sources)
         return {
             "cost": ours.cost / theirs.cost,
             "repeats": ours.repeats,
             "leaps": ours.leaps,
-            "in key": in_key_share(results),
+            "in key": in_key_share(generated),
         }
 
-    def _naturalness(self, row: str, made: _Made, sets: Iterable[Sequence[Tune]] = ()) -> None:
-        sets = sets or (new for _, new in made)
+    def _naturalness(
+        self, row: str, results: _Results, sets: Iterable[Sequence[Tune]] = ()
+    ) -> None:
+        sets = sets or (new for _, new in results)
         spread = _mean(likeness.diversity(tunes) for tunes in sets if len(tunes) > 1)
-        self.tables["naturalness"][row] = self._compared(made) | {"diversity": spread}
+        self.tables["naturalness"][row] = self._compare(results) | {"diversity": spread}
 
     def _by_corpus(
-        self, row: str, made: dict[str, _Made], sets: Iterable[Sequence[Tune]] = ()
+        self, row: str, results: dict[str, _Results], sets: Iterable[Sequence[Tune]] = ()
     ) -> None:
-        self._naturalness(row, list(chain(*made.values())), sets)
-        compared = {name: self._compared(found) for name, found in made.items()}
+        self._naturalness(row, list(chain(*results.values())), sets)
+        compared = {name: self._compare(found) for name, found in results.items()}
         self.tables["cost by corpus"][row] = {n: c["cost"] for n, c in compared.items() if c}
 
-    def _remains(self, concept: Concept) -> None:
-        """A rest that moves by an amount of 1 is a draw from the prior, unrelated to the source."""
-        own = self._varied(self._some(), change=concept)
-        unrelated = self._varied(self._some(), concept=concept, amount=(0.5, 1))
-        distance = _REMAINS.get(concept.name, lambda a, b: 1 - likeness.note_f1(a, b))
+    def _changed_concept(self, concept: Concept) -> None:
+        """The baseline moves the residual by an amount of 1, which samples it from the prior."""
+        own = self._varied(self._subset(), change=concept)
+        unrelated = self._varied(self._subset(), concept=concept, amount=(0.5, 1))
+        distance = _RESIDUAL_DISTANCES.get(concept.name, lambda a, b: 1 - likeness.note_f1(a, b))
 
         def moved(source: Tune, variation: Tune) -> float:
             labels = list(zip(concept.of(source), concept.of(variation), strict=False))
@@ -156,7 +162,7 @@ class Features:
         }
         if not (grids := list(chain(*by_corpus.values()))):
             return
-        centres: dict[str, _Made] = {
+        centres: dict[str, _Results] = {
             name: [([g[0][0], g[4][4]], [g[2][2]]) for g in found]
             for name, found in by_corpus.items()
         }
@@ -164,10 +170,10 @@ class Features:
         self._by_corpus(f"centre of a {concept.name} blend", centres, inner)
 
         def new(*cells: tuple[int, int]) -> float:
-            made = (
+            results = (
                 (g[r][c].notes, (g[0][0].notes, g[4][4].notes)) for g in grids for r, c in cells
             )
-            return fmean(notes not in inputs for notes, inputs in made)
+            return fmean(notes not in inputs for notes, inputs in results)
 
         self.tables["blends"][concept.name] = {
             "backward steps": fmean(
@@ -181,9 +187,9 @@ class Features:
         }
 
     def _note_f1(self, concept: Concept) -> None:
-        """On whole tunes, which a meter's or a corpus's few phrases might flatter."""
+        """Reconstruction is measured on whole tunes, since a few phrases could be easy ones."""
         scores: dict[str, list[float]] = defaultdict(list)
-        for name, tunes in self.held.corpora.items():
+        for name, tunes in self.held_out.corpora.items():
             for tune in shuffled(tunes, self.random)[: self.size // 4 + 1]:
                 again = replace(tune, notes=reconstructed_notes(tune, concept, self.model))
                 score = likeness.note_f1(tune, again)

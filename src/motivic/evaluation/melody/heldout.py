@@ -12,7 +12,7 @@ from motivic.corpus.split import families
 from motivic.errors import RequestError
 from motivic.music import Tune
 
-_MOST_TUNES = 1000
+_MAX_TUNES = 1000
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,16 @@ class HeldOut:
     def of(cls, library: Library, seen: Set[str], random: np.random.Generator) -> "HeldOut":
         """The tunes with no version that the model has seen. Each subfolder is a corpus.
 
-        If it has seen few of the folder's, every other family stands in as the reference.
+        If it has seen few of the folder's, every second family serves as the reference.
         """
-        pieces, firsts = library.pieces, families(library.pieces)
-        known = {f for f, piece in zip(firsts, pieces, strict=True) if piece.fingerprint in seen}
-        every = sorted(set(firsts))
+        pieces, family = library.pieces, families(library.pieces)
+        known = {f for f, piece in zip(family, pieces, strict=True) if piece.fingerprint in seen}
+        every = sorted(set(family))
         if not (learned := len(known) >= len(every) / 4):
             known.update(every[::2])
-        reference = [piece for f, piece in zip(firsts, pieces, strict=True) if f in known]
-        fresh = [piece for f, piece in zip(firsts, pieces, strict=True) if f not in known]
-        if not fresh:
+        reference = [piece for f, piece in zip(family, pieces, strict=True) if f in known]
+        unseen = [piece for f, piece in zip(family, pieces, strict=True) if f not in known]
+        if not unseen:
             cause = (
                 "the model or its base has seen them all"
                 if learned
@@ -49,7 +49,7 @@ class HeldOut:
             )
             raise RequestError(f"no tunes are left to measure on: {cause}")
         corpora = defaultdict(list)
-        for index in sorted(random.permutation(len(fresh))[:_MOST_TUNES]):
-            folder, inside, _ = fresh[index].name.partition("/")
-            corpora[folder if inside else "."].append(library.tune(fresh[index]))
+        for index in sorted(random.permutation(len(unseen))[:_MAX_TUNES]):
+            folder, inside, _ = unseen[index].name.partition("/")
+            corpora[folder if inside else "."].append(library.tune(unseen[index]))
         return cls(corpora, reference, learned)

@@ -1,8 +1,10 @@
-"""How alike are two melodies?"""
+"""Similarities and distances between melodies."""
 
 from collections.abc import Sequence, Set
 from itertools import combinations, pairwise
 from statistics import fmean
+
+from rapidfuzz.distance import Levenshtein
 
 from motivic.music import Tune
 
@@ -35,20 +37,16 @@ def diversity(tunes: Sequence[Tune]) -> float:
 def pitch_order_distance(first: Tune, second: Tune) -> float:
     """The edit distance between the sequences of pitches, as a share of the longer."""
     ours, theirs = ([note.pitch for note in tune.notes] for tune in (first, second))
-    row = list(range(len(theirs) + 1))
-    for done, pitch in enumerate(ours, 1):
-        above, row = row, [done]
-        for index, other in enumerate(theirs):
-            row.append(min(above[index] + (pitch != other), above[index + 1] + 1, row[-1] + 1))
-    return row[-1] / max(len(ours), len(theirs))
+    return Levenshtein.normalized_distance(ours, theirs)
 
 
 def pitch_set_distance(first: Tune, second: Tune) -> float:
+    """The Jaccard distance between the sets of pitches."""
     return _jaccard(*({note.pitch for note in tune.notes} for tune in (first, second)))
 
 
 def rhythm_distance(first: Tune, second: Tune) -> float:
-    """Between the sets of (start, length)."""
+    """The Jaccard distance between the sets of (start, length)."""
     return _jaccard(*({note[1:3] for note in tune.notes} for tune in (first, second)))
 
 

@@ -1,4 +1,4 @@
-"""Do melodies move as real ones do?
+"""Measures whether melodies move as real ones do.
 
 The *cost* of some melodies is their negative log-likelihood per note under an interval trigram
 model of real tunes. Drones and scales are cheap, so it is read beside the shares of repeated
@@ -16,9 +16,10 @@ from numpy.typing import ArrayLike
 from motivic.arrays import Ints
 from motivic.music import Note, Tune, value_at
 
-_WIDEST = 13  # all intervals past an octave count as one
-_START = 2 * _WIDEST + 1
-#: The weight, in counts, of the shorter context's estimate.
+_MAX_INTERVAL = 13  # All intervals wider than an octave count as one.
+#: The index that pads the start of a melody. It is also the number of intervals.
+_START = 2 * _MAX_INTERVAL + 1
+#: The weight of the lower-order estimate, in pseudo-counts.
 _SMOOTHING = 5.0
 
 
@@ -32,8 +33,8 @@ def _trigrams(melodies: Iterable[ArrayLike]) -> Ints:
     """(3, intervals) Each interval's index after the two before it."""
     found = []
     for pitches in melodies:
-        steps = np.diff(pitches).clip(-_WIDEST, _WIDEST) + _WIDEST
-        padded = np.concatenate([[_START, _START], steps]).astype(int)
+        intervals = np.diff(pitches).clip(-_MAX_INTERVAL, _MAX_INTERVAL) + _MAX_INTERVAL
+        padded = np.concatenate([[_START, _START], intervals]).astype(int)
         found.append(np.stack([padded[:-2], padded[1:-1], padded[2:]]))
     return np.hstack(found)
 
@@ -44,15 +45,17 @@ class IntervalTrigrams:
     def __init__(self, melodies: Iterable[ArrayLike]) -> None:
         counts = np.zeros((_START + 1, _START + 1, _START))
         np.add.at(counts, tuple(_trigrams(melodies)), 1)
-        odds = np.full(_START, 1 / _START)
-        for seen in (counts.sum((0, 1)), counts.sum(0), counts):
-            odds = (seen + _SMOOTHING * odds) / (seen.sum(-1, keepdims=True) + _SMOOTHING)
-        self._costs = -np.log(odds)
+        probabilities = np.full(_START, 1 / _START)
+        for order in (counts.sum((0, 1)), counts.sum(0), counts):
+            probabilities = (order + _SMOOTHING * probabilities) / (
+                order.sum(-1, keepdims=True) + _SMOOTHING
+            )
+        self._nll = -np.log(probabilities)
 
     def measure(self, tunes: Iterable[Tune]) -> Naturalness:
         trigrams = _trigrams([note.pitch for note in tune.notes] for tune in tunes)
-        sizes = abs(trigrams[2] - _WIDEST)
-        cost = self._costs[tuple(trigrams)].mean()
+        sizes = abs(trigrams[2] - _MAX_INTERVAL)
+        cost = self._nll[tuple(trigrams)].mean()
         return Naturalness(float(cost), float((sizes == 0).mean()), float((sizes > 2).mean()))
 
 

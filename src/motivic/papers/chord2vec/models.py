@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from motivic.papers.chord2vec.lstm import Lstm, State
-from motivic.papers.chord2vec.tokens import Tokens, totals
+from motivic.papers.chord2vec.tokens import Tokens, segment_sum
 
 
 class Random(nn.Module):
@@ -26,7 +26,7 @@ class Marginal(nn.Module):
         self.logits = torch.logit((counts + 1) / (chords + 1), eps=1e-7)
 
     def forward(self, centre: Tensor, context: Tensor) -> Tensor:
-        return _surprise(self.logits.expand_as(context), context)
+        return _binary_nll(self.logits.expand_as(context), context)
 
 
 class Bilinear(nn.Module):
@@ -46,7 +46,7 @@ class Bilinear(nn.Module):
 
     def forward(self, centre: Tensor, context: Tensor) -> Tensor:
         notes = context.flatten(1)
-        return _surprise(self.scores(centre, notes), notes)  # equations 2 and 4, or 5 and 7
+        return _binary_nll(self.scores(centre, notes), notes)  # equations 2 and 4, or 5 and 7
 
 
 class Autoregressive(Bilinear):
@@ -72,7 +72,7 @@ class Encoder(nn.Module):
     def state(self, chords: Tensor) -> State:
         tokens = Tokens.of(chords)
         (ends,) = (tokens.note == self.notes).nonzero(as_tuple=True)
-        states = self.lstm(tokens.last, tokens.chord)
+        states = self.lstm(tokens.previous, tokens.chord)
         return [(h.index_select(0, ends), c.index_select(0, ends)) for h, c in states]
 
     def forward(self, chords: Tensor) -> Tensor:
@@ -98,13 +98,13 @@ class Seq2Seq(nn.Module):
         tokens = Tokens.of(context.flatten(0, 1))
         example = tokens.chord // context.shape[1]
         state = self.encoder.state(centre)
-        states = self.decoder(tokens.last, example, state)[-1][0]
+        states = self.decoder(tokens.previous, example, state)[-1][0]
         v = self.from_centre(self.dropout(state[-1][0])).index_select(0, example)
         hidden = functional.gelu(v + self.from_state(states))
         logits = self.score_table(self.dropout(hidden))
-        return totals(tokens.surprise(logits), example, len(centre))  # equation 9
+        return segment_sum(tokens.nll(logits), example, len(centre))  # equation 9
 
 
-def _surprise(logits: Tensor, notes: Tensor) -> Tensor:
+def _binary_nll(logits: Tensor, notes: Tensor) -> Tensor:
     each = functional.binary_cross_entropy_with_logits(logits.float(), notes, reduction="none")
     return each.flatten(1).sum(1)

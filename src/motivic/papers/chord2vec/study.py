@@ -11,12 +11,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from motivic.corpus.piano_rolls import NOTES, DataSet, Roll
+from motivic.papers.chord2vec.piano_rolls import NOTES, DataSet, Roll, transposed
 from motivic.papers.chord2vec import models as paper
 from motivic.papers.chord2vec import presets
-from motivic.papers.chord2vec.fast import Fast
-from motivic.papers.chord2vec.pairs import CONTEXTS, SHIFTS, Neighbours, transposed
-from motivic.papers.chord2vec.tasks import Contexts, Pieces, token_counts
+from motivic.papers.chord2vec.note_decoder import Fast
+from motivic.papers.chord2vec.pairs import CONTEXTS, SHIFTS, PairSampler
+from motivic.papers.chord2vec.tasks import NeighbourTask, NextStepTask, token_counts
 from motivic.papers.chord2vec.temporal import Temporal
 from motivic.training import loop
 from motivic.training.checkpoint import ValidationMetrics, checkpoint_path
@@ -39,14 +39,16 @@ class Study:
     seed: int = 0
     quiet: bool = True
     clock: loop.Clock = time.perf_counter
-    #: Those of the models that have been trained.
+    #: The validations of each model that has been trained.
     history: dict[str, list[ValidationMetrics]] = field(default_factory=dict)
     _networks: dict[str, nn.Module] = field(default_factory=dict)
 
     def network(self, model: str) -> nn.Module:
         """One of `MODELS`, at its lowest validation loss."""
         if model not in self._networks:
-            self._networks[model] = self._trained(model) if model in TRAINED else self._fixed(model)
+            self._networks[model] = (
+                self._trained(model) if model in TRAINED else self._baseline(model)
+            )
         return self._networks[model]
 
     def measure(self, model: str) -> tuple[float, float]:
@@ -58,20 +60,20 @@ class Study:
         per_chord = per_token = 0.0
         with torch.no_grad():
             for pairs, shares in self._test.distinct(2048):
-                surprise = network(*pairs) * shares
-                per_chord += float(surprise.sum()) / CONTEXTS[self.context]
-                per_token += float((surprise / token_counts(pairs)).sum())
+                nll = network(*pairs) * shares
+                per_chord += float(nll.sum()) / CONTEXTS[self.context]
+                per_token += float((nll / token_counts(pairs)).sum())
         return per_chord, per_token
 
     @cached_property
-    def _test(self) -> Neighbours:
-        return Neighbours(self.data.test, self.context)
+    def _test(self) -> PairSampler:
+        return PairSampler(self.data.test, self.context)
 
     @cached_property
     def _chords(self) -> Roll:
         return np.vstack(self.data.train)
 
-    def _fixed(self, model: str) -> nn.Module:
+    def _baseline(self, model: str) -> nn.Module:
         if model == "random":
             return paper.Random()
         shifts = np.array(SHIFTS if model == "marginal" else [0])
@@ -81,29 +83,37 @@ class Study:
 
     def _trained(self, model: str) -> nn.Module:
         examples = len(self._chords) * 2 // CONTEXTS[self.context]
-        plan = presets.plan(model, self.name, self.preset, examples, self.seconds, self.steps)
-        plan, distributed = replace(plan, seed=self.seed), Distributed()
-        network = self._untrained(model, plan)
+        settings = presets.settings(
+            model, self.name, self.preset, examples, self.seconds, self.steps
+        )
+        settings, distributed = replace(settings, seed=self.seed), Distributed()
+        network = self._untrained(model, settings)
         task = (
-            Pieces(network, self.data, plan, distributed.device)
+            NextStepTask(network, self.data, settings, distributed.device)
             if model == "temporal"
-            else Contexts(
-                network, self.data, plan, distributed.device, self.context, model == "per-token"
+            else NeighbourTask(
+                network, self.data, settings, distributed.device, self.context, model == "per-token"
             )
         )
         name = f"{self.name}-{self.context}-{model}"
         # A model that starts from seq2seq is trained anew when that is.
         start = self.history["seq2seq"] if model in ("per-token", "temporal") else None
-        settled = replace(plan, seconds=0, steps=0)
+        settled = replace(settings, seconds=0, steps=0)
         path = checkpoint_path(self.checkpoints, name, settled, start, self._chords)
         with loop.progress_bar(f"{self.name} {model}", quiet=self.quiet) as on_progress:
             history = loop.train(
-                network, task, plan, path, distributed, clock=self.clock, on_progress=on_progress
+                network,
+                task,
+                settings,
+                path,
+                distributed,
+                clock=self.clock,
+                on_progress=on_progress,
             )
         self.history[model] = history
         return network
 
-    def _untrained(self, model: str, plan: presets.Plan) -> nn.Module:
+    def _untrained(self, model: str, settings: presets.ModelSettings) -> nn.Module:
         start = self.network("seq2seq") if model in ("per-token", "temporal") else None
         torch.manual_seed(self.seed)
         chords = CONTEXTS[self.context]
@@ -111,10 +121,12 @@ class Study:
             if model == "per-token":
                 return deepcopy(start)
             encoder = deepcopy(start.encoder)
-            return Temporal(encoder, plan.width, plan.layers, plan.dropout, plan.forgetting)
+            return Temporal(
+                encoder, settings.width, settings.layers, settings.dropout, settings.feature_dropout
+            )
         if model == "seq2seq":
-            return paper.Seq2Seq(NOTES, plan.width, plan.layers, plan.dropout)
+            return paper.Seq2Seq(NOTES, settings.width, settings.layers, settings.dropout)
         if model == "fast":
-            return Fast(NOTES, chords, plan.width, plan.layers, plan.dropout)
+            return Fast(NOTES, chords, settings.width, settings.layers, settings.dropout)
         linear = paper.Bilinear if model == "bilinear" else paper.Autoregressive
-        return linear(NOTES, chords, plan.width)
+        return linear(NOTES, chords, settings.width)

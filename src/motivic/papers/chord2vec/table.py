@@ -13,7 +13,7 @@ from motivic import arguments, formats
 from motivic.arrays import Floats
 from motivic.chords.embeddings import structure
 from motivic.chords.embeddings.projection import ChordMap
-from motivic.corpus.piano_rolls import LOWEST, NOTES, SETS, Roll, read_set
+from motivic.papers.chord2vec.piano_rolls import LOWEST, NOTES, SETS, Roll, read_set
 from motivic.errors import RequestError
 from motivic.evaluation.results import SUMMARY, Table, as_files, as_text
 from motivic.io.files import PathLike, expanded, save_together
@@ -95,7 +95,7 @@ def evaluate_chords(
         results.networks[name] = {model: study.network(model) for model in models}
         for model in models:
             _measure(study, model, results)
-        _show(study, results)
+        _add_maps_and_samples(study, results)
     results.tables = {title: table for title, table in results.tables.items() if table}
     results.files |= as_files(results.tables)
     save_together(results.files, out)
@@ -111,8 +111,8 @@ def _chosen(what: str, given: str | Sequence[str], known: Sequence[str]) -> list
 
 
 def _measure(study: Study, model: str, results: ChordResults) -> None:
-    def put(title: str, row: str, figure: float) -> None:
-        results.tables[title].setdefault(row, {})[study.name] = figure
+    def put(title: str, row: str, value: float) -> None:
+        results.tables[title].setdefault(row, {})[study.name] = value
 
     per_chord, per_token = study.measure(model)
     put(_PER_STEP if model == "temporal" else _PER_CHORD, model, per_chord)
@@ -125,18 +125,18 @@ def _measure(study: Study, model: str, results: ChordResults) -> None:
         put(_SECONDS, model, round(study.history[model][-1].seconds))
 
 
-def _show(study: Study, results: ChordResults) -> None:
+def _add_maps_and_samples(study: Study, results: ChordResults) -> None:
     """Map and measure the embeddings, and sample a piece."""
     for model, network in results.networks[study.name].items():
         if isinstance(network, Temporal):
             roll = network.sample(_SAMPLE_STEPS, seed=study.seed)
             results.files[f"{study.name}-sample.mid"] = _as_midi(roll)
         elif model in ("seq2seq", "fast"):
-            drawn = ChordMap.of(_embedder(network))
+            chord_map = ChordMap.of(_embedder(network))
             captured = results.tables.setdefault("what embeddings capture", {})
             captured.setdefault("pitch classes", structure.measure(structure.pitch_class_vectors))
-            captured[f"{study.name}, {model}"] = drawn.captures
-            results.files[f"{study.name}-{model}-map.svg"] = drawn.svg().encode()
+            captured[f"{study.name}, {model}"] = chord_map.captures
+            results.files[f"{study.name}-{model}-map.svg"] = chord_map.svg().encode()
 
 
 def _embedder(network: Any) -> structure.Embed:

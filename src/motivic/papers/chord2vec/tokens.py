@@ -1,4 +1,4 @@
-"""Chords as sequences: each chord's notes from the lowest up, and then an end mark (ε)."""
+"""Chords as token sequences: each chord's notes from the lowest up, and then an end token (ε)."""
 
 from typing import NamedTuple
 
@@ -8,36 +8,37 @@ from torch.nn import functional
 
 
 class Tokens(NamedTuple):
-    """The tokens of all the chords, end to end. The end mark is the note above the highest."""
+    """The tokens of many chords, concatenated. The end token is one above the highest note."""
 
-    #: Which chord each token is in, and its place there.
+    #: The index of each token's chord, and the token's position in that chord.
     chord: Tensor
-    place: Tensor
+    position: Tensor
     note: Tensor
-    #: The token before it, which for a chord's first is the end mark.
-    last: Tensor
+    #: The token before it. For a chord's first token, that is the end token.
+    previous: Tensor
 
     @classmethod
     def of(cls, chords: Tensor) -> "Tokens":
-        ended = functional.pad(chords, (0, 1), value=1)
-        chord, note = ended.nonzero(as_tuple=True)
-        return cls(chord, places(chord), note, note.roll(1))
+        """From (chords, notes) of 0s and 1s."""
+        chord, note = functional.pad(chords, (0, 1), value=1).nonzero(as_tuple=True)
+        return cls(chord, segment_positions(chord), note, note.roll(1))
 
-    def surprise(self, logits: Tensor) -> Tensor:
-        """Each token's negative log-likelihood."""
-        return functional.cross_entropy(self.allowed(logits), self.note, reduction="none")
+    def nll(self, logits: Tensor) -> Tensor:
+        """Each token's negative log-likelihood, given (tokens, notes + 1) logits."""
+        return functional.cross_entropy(self.mask_logits(logits), self.note, reduction="none")
 
-    def allowed(self, logits: Tensor) -> Tensor:
-        """Only a higher note or the end can follow, so no probability goes to what is no chord."""
+    def mask_logits(self, logits: Tensor) -> Tensor:
+        """Allow only a higher note or the end token, so that every sequence is a chord."""
         notes = torch.arange(logits.shape[-1], device=logits.device)
-        passed = notes <= torch.where(self.place > 0, self.last, -1)[:, None]
-        return logits.float().masked_fill(passed, -torch.inf)
+        too_low = notes <= torch.where(self.position > 0, self.previous, -1)[:, None]
+        return logits.float().masked_fill(too_low, -torch.inf)
 
 
-def places(owners: Tensor) -> Tensor:
-    """For sorted owners, each item's place among those of its owner."""
-    return torch.arange(len(owners), device=owners.device) - torch.searchsorted(owners, owners)
+def segment_positions(segment_ids: Tensor) -> Tensor:
+    """Each item's position within its segment, given the items' segments in sorted order."""
+    indices = torch.arange(len(segment_ids), device=segment_ids.device)
+    return indices - torch.searchsorted(segment_ids, segment_ids)
 
 
-def totals(values: Tensor, owners: Tensor, count: int) -> Tensor:
-    return values.new_zeros(count).index_add(0, owners, values)
+def segment_sum(values: Tensor, segment_ids: Tensor, segments: int) -> Tensor:
+    return values.new_zeros(segments).index_add(0, segment_ids, values)

@@ -1,1 +1,1 @@
-"""Trains the ExtRes VAEs."""
+"""Trains the melody VAEs that `motivic.melody` runs. Start reading at `train.py`."""

@@ -12,81 +12,77 @@ from motivic.concepts.conditioning import METER
 from motivic.training import loop
 from motivic.training.checkpoint import ValidationMetrics
 from motivic.training.distributed import Distributed
-from motivic.training.loop import (
-    Clock,
-    ProgressCallback,
-    Schedule,
-    ValidationResult,
-    ignore_progress,
-)
-from motivic.training.melody.batches import Batch, Batches
+from motivic.training.melody.batches import Batch, BatchSampler
 from motivic.training.melody.network import Vae
 
 _VALIDATION_BEATS = 4096
 
 
 @dataclass(frozen=True)
-class Settings(Schedule):
-    #: In each process.
+class VaeSettings(loop.Schedule):
+    #: The batch size of each process.
     beats_per_step: int = 1024
-    #: The weights of the KL divergence and of the anchor loss.
+    #: The weight of the KL divergence.
     beta: float = 0.15
-    anchor: float = 0.25
-    #: The share of the run over which the KL weight rises from 0, as a square.
+    auxiliary_weight: float = 0.25
+    #: The share of the run over which the KL weight rises quadratically from 0 to `beta`.
     annealing: float = 0.2
     teacher_forcing: bool = True
+
+    def beta_at(self, progress: float) -> float:
+        return self.beta * (progress / self.annealing if progress < self.annealing else 1) ** 2
 
 
 def fit(
     vae: Vae,
-    train: Batches,
-    validation: Batches,
-    settings: Settings,
+    train: BatchSampler,
+    validation: BatchSampler,
+    settings: VaeSettings,
     checkpoint: Path,
     *,
     distributed: Distributed | None = None,
-    clock: Clock = time.perf_counter,
-    on_progress: ProgressCallback = ignore_progress,
+    clock: loop.Clock = time.perf_counter,
+    on_progress: loop.ProgressCallback = loop.ignore_progress,
 ) -> list[ValidationMetrics]:
-    """Train `vae`, going on from `checkpoint` if it exists, and leave it at its best check."""
+    """Train `vae` with `loop.train`, and return every validation."""
     distributed = distributed or Distributed()
-    beats = validation.lengths[1 % len(validation.lengths)]
+    beats = min(validation.lengths[:2])
     rows = min(_VALIDATION_BEATS, 8 * len(validation.corpus.symbols)) // beats
-    held = validation.draw(np.random.default_rng(0), rows, beats).to(distributed.device)
-    task = _Reconstruction(vae, train, held, settings)
+    batch = validation.sample(np.random.default_rng(0), rows, beats).to(distributed.device)
+    task = _ReconstructionTask(vae, train, batch, settings)
     return loop.train(
         vae, task, settings, checkpoint, distributed, clock=clock, on_progress=on_progress
     )
 
 
 @dataclass(frozen=True)
-class _Reconstruction:
-    """Its losses are nats a beat, with the KL divergence at its full β."""
+class _ReconstructionTask:
+    """The reported losses are in nats a beat, with the KL divergence at its full weight."""
 
     vae: Vae
-    train: Batches
-    held: Batch
-    settings: Settings
+    train: BatchSampler
+    validation_batch: Batch
+    settings: VaeSettings
 
     def loss(
         self, network: nn.Module, random: np.random.Generator, step: int, progress: float
     ) -> tuple[Tensor, Tensor]:
-        settings = self.settings
+        settings, device = self.settings, self.validation_batch.tokens.device
         beats = self.train.lengths[step % len(self.train.lengths)]
-        batch = self.train.draw(random, max(settings.beats_per_step // beats, 1), beats)
-        done = network(*batch.to(self.held.cues.device), forcing=settings.teacher_forcing)
-        risen = progress / settings.annealing if progress < settings.annealing else 1
-        beta = settings.beta * risen**2
-        objective = done.surprise + beta * done.divergence + settings.anchor * done.anchor
-        return objective, done.surprise + settings.beta * done.divergence
+        batch = self.train.sample(random, max(settings.beats_per_step // beats, 1), beats)
+        _, nll, kl, auxiliary = network(*batch.to(device), teacher_forcing=settings.teacher_forcing)
+        objective = nll + settings.beta_at(progress) * kl + settings.auxiliary_weight * auxiliary
+        return objective, nll + settings.beta * kl
 
-    def validate(self) -> ValidationResult:
-        """With the same noise every time. The accuracy is free-running, from the mean."""
-        vae, batch = self.vae, self.held
-        torch.manual_seed(0)
-        done = vae(*batch, forcing=self.settings.teacher_forcing)
-        meter = batch.cues * (torch.arange(batch.cues.shape[-1]) < METER.stop).to(batch.cues.device)
-        free = vae(batch.tokens, batch.labels, meter, 0 * batch.blur, draw=False, forcing=False)
-        right = (free.logits.argmax(-1) == batch.tokens).float().mean()
-        loss = done.surprise + self.settings.beta * done.divergence
-        return ValidationResult(float(loss), float(done.divergence), float(right))
+    def validate(self) -> loop.ValidationResult:
+        """The accuracy is that of greedy decoding from the posterior mean, given only the meter."""
+        batch = self.validation_batch
+        torch.manual_seed(0)  # Every validation gets the same noise.
+        _, nll, kl, _ = self.vae(*batch, teacher_forcing=self.settings.teacher_forcing)
+        meter_only = batch.conditioning.clone()
+        meter_only[..., METER.stop :] = 0
+        plain = batch._replace(conditioning=meter_only, noise_level=0 * batch.noise_level)
+        logits = self.vae(*plain, sample_posterior=False, teacher_forcing=False).logits
+        accuracy = (logits.argmax(-1) == batch.tokens).float().mean()
+        loss = nll + self.settings.beta * kl
+        return loop.ValidationResult(float(loss), float(kl), float(accuracy))

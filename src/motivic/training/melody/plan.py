@@ -1,4 +1,4 @@
-"""How each network of a model is started and trained, given what the user asked for."""
+"""Initializes and trains each network of a model, as the user's options ask."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -16,19 +16,19 @@ from motivic.melody.vae.model import Model
 from motivic.training.checkpoint import ValidationMetrics, best_metrics, checkpoint_path
 from motivic.training.distributed import Distributed
 from motivic.training.loop import progress_bar
-from motivic.training.melody import warm_start
-from motivic.training.melody.beta_search import largest_beta
-from motivic.training.melody.fit import Settings, fit
+from motivic.training.melody.export import load_vae, load_vae_resized
+from motivic.training.melody.paper.beta_search import largest_beta
+from motivic.training.melody.fit import VaeSettings, fit
 from motivic.training.melody.network import Vae
 from motivic.training.melody.presets import Preset
 
-#: A small folder is soon learned by heart, so a network that already works moves slowly.
-_FINE_RATE = 1e-3
-#: The networks from which those of a new concept start.
+#: A network soon overfits a small folder, so fine-tuning has a low learning rate.
+_FINE_TUNING_RATE = 1e-3
+#: A new concept's networks start from the weights of this concept's.
 _TEMPLATE = "contour"
 
 
-class Trained(NamedTuple):
+class TrainedNetwork(NamedTuple):
     network: Vae
     beta: float
     history: list[ValidationMetrics]
@@ -36,7 +36,7 @@ class Trained(NamedTuple):
 
 @dataclass(frozen=True)
 class TrainingPlan:
-    """All that the networks of one model share."""
+    """The data and options that all the networks of one model are trained with."""
 
     train: Corpus
     validation: Corpus
@@ -54,58 +54,62 @@ class TrainingPlan:
     distributed: Distributed = field(default_factory=Distributed)
     quiet: bool = True
 
-    def labelled(self, concept: Concept) -> Concept:
-        """The concept with its alphabet: the base's, or else the labels that the corpus gives."""
+    def with_alphabet(self, concept: Concept) -> Concept:
+        """The concept with its alphabet: the base model's, or else the labels in the corpus."""
         if self.base and self.base.knows(concept):
             return self.base.pair(concept).concept
-        labelled = concept if concept.exact else self._with_found_labels(concept)
+        labelled = concept if concept.exact else self._with_corpus_labels(concept)
         if concept is not NOTHING and len({*labelled.label_names} - {UNSEEN}) < 2:
             raise RequestError(f"the concept {concept.name} gives every symbol the same label")
         return labelled
 
-    def _with_found_labels(self, concept: Concept) -> Concept:
-        batches = self.preset.batches(self.train, concept, "residual")
-        fragments = batches.fragments(np.random.default_rng(0), 1000, batches.lengths[0])
+    def _with_corpus_labels(self, concept: Concept) -> Concept:
+        sampler = self.preset.sampler(self.train, concept, "residual")
+        fragments = sampler.fragments(np.random.default_rng(0), 1000, sampler.lengths[0])
         rows = zip(fragments.keys(), fragments.symbols, strict=True)
         words = {word for key, row in rows for word in concept.for_key(key).words(row.ravel())}
-        waits = [word for word in ("_", "r") if word in words]
-        return concept.with_labels([*waits, *sorted(words), UNSEEN])
+        hold_and_rest = [word for word in ("_", "r") if word in words]
+        return concept.with_labels([*hold_and_rest, *sorted(words), UNSEEN])
 
-    def run(self, concept: Concept, space: str) -> Trained:
+    def run(self, concept: Concept, space: str) -> TrainedNetwork:
+        """Train one network: once, or at each β that the search tries."""
         if self.accuracy is None:
             return self._run(concept, space, self.beta)
-        return largest_beta(lambda beta: self._run(concept, space, beta), self.reaches)
+        return largest_beta(lambda beta: self._run(concept, space, beta), self.is_accurate)
 
-    def reaches(self, trained: Trained) -> bool:
+    def is_accurate(self, trained: TrainedNetwork) -> bool:
         return best_metrics(trained.history).accuracy >= (self.accuracy or 0)
 
-    def _run(self, concept: Concept, space: str, beta: float | None) -> Trained:
-        vae, settings = self._start(concept, space, beta)
+    def _run(self, concept: Concept, space: str, beta: float | None) -> TrainedNetwork:
+        vae, settings = self._initialize(concept, space, beta)
         name = f"{concept.name}-{space}"
-        # Other tunes or settings never resume this run. Another budget does.
+        # The budget is left out of the checkpoint's name, so a run can resume with another.
         checkpoint = checkpoint_path(
             self.checkpoints,
             name,
-            (vae.shape, settings, stored.as_data(concept), self.base and self.base.identity),
+            (vae.config, settings, stored.as_data(concept), self.base and self.base.identity),
             self.train.symbols,
             self.validation.symbols,
         )
         settings = replace(settings, steps=self.steps, seconds=self.seconds)
-        batches = (self.preset.batches(c, concept, space) for c in (self.train, self.validation))
+        train = self.preset.sampler(self.train, concept, space)
+        validation = self.preset.sampler(self.validation, concept, space)
         title = f"{name}, β {settings.beta:g}" if self.accuracy else name
         with progress_bar(title, quiet=self.quiet) as on_progress:
             history = fit(
                 vae,
-                next(batches),
-                next(batches),
+                train,
+                validation,
                 settings,
                 checkpoint,
                 distributed=self.distributed,
                 on_progress=on_progress,
             )
-        return Trained(vae, settings.beta, history)
+        return TrainedNetwork(vae, settings.beta, history)
 
-    def _start(self, concept: Concept, space: str, beta: float | None) -> tuple[Vae, Settings]:
+    def _initialize(
+        self, concept: Concept, space: str, beta: float | None
+    ) -> tuple[Vae, VaeSettings]:
         settings = replace(self.preset.settings(concept, space), seed=self.seed)
         if beta is not None:
             settings = replace(settings, beta=beta)
@@ -114,15 +118,15 @@ class TrainingPlan:
         torch.manual_seed(self.seed)
         settings = replace(settings, annealing=0)
         if self.base.knows(concept):
-            vae = warm_start.imported(self.base.networks[f"{concept.name}-{space}"])
+            vae = load_vae(self.base.networks[f"{concept.name}-{space}"])
             if beta is None:
-                # The style is in the decoders. A fixed encoder keeps what `amount` means.
+                # The decoder learns the style. The encoder is frozen, so `amount` keeps its meaning.
                 vae.encoder.requires_grad_(False)
-                vae.anchor = None
-            return vae, replace(settings, learning_rate=_FINE_RATE)
+                vae.auxiliary_head = None
+            return vae, replace(settings, learning_rate=_FINE_TUNING_RATE)
         if not (template := self.base.networks.get(f"{_TEMPLATE}-{space}")):
             raise RequestError(
                 f"the model to start from has neither {concept.name} nor {_TEMPLATE}: "
                 "start from another, or from scratch"
             )
-        return warm_start.adapted(template, self.preset.shape(concept, space)), settings
+        return load_vae_resized(template, self.preset.config(concept, space)), settings

@@ -18,10 +18,11 @@ from motivic.melody.vae.model import Model
 from motivic.runtime.folder import UNFINISHED, Folder
 from motivic.training.checkpoint import ValidationMetrics, best_metrics, remove_checkpoints
 from motivic.training.distributed import process_group
-from motivic.training.melody.beta_search import TRIALS
+from motivic.training.melody.paper.beta_search import MAX_TRIALS
 from motivic.training.melody.export import export
-from motivic.training.melody.plan import Trained, TrainingPlan
-from motivic.training.melody.presets import PRESETS, Preset, spaces
+from motivic.training.melody.plan import TrainedNetwork, TrainingPlan
+from motivic.training.melody.presets import Preset, spaces
+from motivic.training.melody.paper.presets import PAPER_PRESETS
 from motivic.training.preparation import (
     check_output_folder,
     checked_seed,
@@ -30,13 +31,15 @@ from motivic.training.preparation import (
 )
 from motivic.training.report import PLOT, Report, loss_plot
 
-#: The default minutes for each concept, by whether the starting model has it, if there is one.
+PRESETS = {"default": Preset(), **PAPER_PRESETS}
+
+#: The default minutes for a concept that the base model has, one that it lacks, and no base model.
 _MINUTES = {"known": 1, "new": 5, "scratch": 10}
 
 
 @dataclass(frozen=True)
 class MelodyReport(Report):
-    #: For each network, its β, and its validation figures at the step that was kept.
+    #: For each network, its β, and its validation metrics at the step that was kept.
     networks: dict[str, tuple[float, ValidationMetrics]]
 
 
@@ -59,7 +62,7 @@ def train_melody(
 ) -> MelodyReport | None:
     """Train on the tunes under `folder`, or with None on music21's tune books, into `out`.
 
-    After an interruption, the same call goes on from its last checkpoint. Under `torchrun`, only
+    After an interruption, the same call resumes from its last checkpoint. Under `torchrun`, only
     the first process reads and writes files, and the others return None.
 
     Args:
@@ -76,31 +79,31 @@ def train_melody(
         quiet: Show no progress.
     """
     out = expanded(out)
-    chosen, base = _starting_point(preset, model, scratch, width)
+    chosen_preset, base = _preset_and_base(preset, model, scratch, width)
     wanted = _concepts(arguments.several(concepts), base)
     if beta is not None and accuracy is not None:
         raise RequestError("give only one of beta and accuracy, which searches for a beta")
     beta = beta if beta is None else arguments.share("beta", beta, 10)
     accuracy = accuracy if accuracy is None else arguments.share("accuracy", accuracy)
     seed = checked_seed(seed)
-    in_all, max_steps = parse_budget(minutes, steps)
+    total_seconds, max_steps = parse_budget(minutes, steps)
 
     def seconds(concept: Concept) -> float:
         """The time for each of a concept's runs."""
         if minutes is not None:
-            return in_all / len(wanted) / (1 if accuracy is None else TRIALS)
+            return total_seconds / len(wanted) / (1 if accuracy is None else MAX_TRIALS)
         if steps is not None:
             return math.inf
         return 60 * _MINUTES["scratch" if not base else "known" if base.knows(concept) else "new"]
 
     with process_group() as distributed:
         quiet = quiet or not distributed.is_main
-        if not (prepared := distributed.run_on_main(lambda: _prepare(folder, out, force, quiet))):
+        if not (data := distributed.run_on_main(lambda: _read_data(folder, out, force, quiet))):
             return None
         plan = TrainingPlan(
-            prepared.train,
-            prepared.validation,
-            chosen,
+            data.train,
+            data.validation,
+            chosen_preset,
             base,
             out / UNFINISHED,
             steps=max_steps,
@@ -110,32 +113,32 @@ def train_melody(
             distributed=distributed,
             quiet=quiet,
         )
-        labelled = [plan.labelled(concept) for concept in wanted]
+        with_labels = [plan.with_alphabet(concept) for concept in wanted]
 
-        trained: dict[str, Trained] = {}
-        for concept in labelled:
+        trained: dict[str, TrainedNetwork] = {}
+        for concept in with_labels:
             timed = replace(plan, seconds=seconds(concept) / len(spaces(concept)))
             for space in spaces(concept):
                 trained[f"{concept.name}-{space}"] = timed.run(concept, space)
                 if distributed.is_main:
-                    curves = {name: run.history for name, run in trained.items()}
-                    plot = loss_plot(curves, "nats a beat")
+                    histories = {name: run.history for name, run in trained.items()}
+                    plot = loss_plot(histories, "nats a beat")
                     save(plot, plan.checkpoints / PLOT, force=True)
         if not distributed.is_main:
             return None
 
     networks = {name: run.network for name, run in trained.items()}
-    export(networks, out, concepts=labelled, seen=prepared.seen, base=base)
+    export(networks, out, concepts=with_labels, seen=data.seen, base=base)
     save(plot, out / PLOT, force=True)
     remove_checkpoints(plan.checkpoints)
-    if short := [name for name, run in trained.items() if not plan.reaches(run)]:
-        message = f"no beta kept an accuracy of {accuracy} for {', '.join(short)}: train for longer"
-        remarks.warn(message)
+    if inaccurate := [name for name, run in trained.items() if not plan.is_accurate(run)]:
+        names = ", ".join(inaccurate)
+        remarks.warn(f"no beta kept an accuracy of {accuracy} for {names}: train for longer")
     kept = {name: (run.beta, best_metrics(run.history)) for name, run in trained.items()}
-    return MelodyReport(out, prepared.tunes, prepared.skipped, kept)
+    return MelodyReport(out, data.tunes, data.skipped, kept)
 
 
-def _starting_point(
+def _preset_and_base(
     preset: str, model: Folder, scratch: bool, width: int | None
 ) -> tuple[Preset, Model | None]:
     if preset not in PRESETS:
@@ -153,6 +156,7 @@ def _starting_point(
 
 
 def _concepts(given: Sequence[str | Concept], base: Model | None) -> list[Concept]:
+    """The concepts to train: those given, or else the base model's, or else the standard ones."""
     named: dict[str, Concept] = {**NAMED, NOTHING.name: NOTHING}
     found: dict[str, Concept] = {}
     for wanted in given or (base.usable() if base else []) or CONCEPTS:
@@ -174,15 +178,16 @@ def _concepts(given: Sequence[str | Concept], base: Model | None) -> list[Concep
     return list(found.values())
 
 
-class _Prepared(NamedTuple):
+class _Data(NamedTuple):
     train: Corpus
     validation: Corpus
+    #: The fingerprints of both.
     seen: list[str]
     tunes: dict[str, int]
     skipped: dict[str, str]
 
 
-def _prepare(folder: PathLike | None, out: Path, force: bool, quiet: bool) -> _Prepared:
+def _read_data(folder: PathLike | None, out: Path, force: bool, quiet: bool) -> _Data:
     check_output_folder(out, force=force)
     library = read_folder(folder, quiet=quiet)
     splits = split(library.pieces)
@@ -191,4 +196,4 @@ def _prepare(folder: PathLike | None, out: Path, force: bool, quiet: bool) -> _P
         print_data_summary(splits, library.skipped)
     train, validation = splits["train"], splits["validation"]
     seen = [piece.fingerprint for piece in (*train, *validation)]
-    return _Prepared(Corpus.of(train), Corpus.of(validation), seen, tunes, library.skipped)
+    return _Data(Corpus.of(train), Corpus.of(validation), seen, tunes, library.skipped)

@@ -3,13 +3,14 @@
 import io
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pooch
 from numpy.typing import NDArray
 from scipy.io import loadmat
 
+from motivic.arrays import Ints
 from motivic.errors import ReadError
 from motivic.formats import naming
 from motivic.io import cache
@@ -44,6 +45,14 @@ class DataSet:
     test: list[Roll]
 
 
+def transposed(chords: NDArray[Any], shifts: Ints) -> NDArray[Any]:
+    """Move each row of (rows, ..., notes) by its shift. Notes that leave the range are lost."""
+    margin, notes = int(np.abs(shifts).max()), chords.shape[-1]
+    padded = np.pad(chords, [(0, 0)] * (chords.ndim - 1) + [(margin, margin)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, notes, -1)
+    return windows[np.arange(len(chords)), ..., margin - shifts, :]
+
+
 def read_set(name: str, folder: PathLike | None = None) -> DataSet:
     """One of `SETS`, from a folder of .mat files or else by a download."""
     files = FILES.values() if name == "mix" else [FILES[name]]
@@ -54,8 +63,8 @@ def read_set(name: str, folder: PathLike | None = None) -> DataSet:
 def download(file: str) -> Path:
     """The file in the cache. It is fetched unless it is there with the right checksum."""
     try:
-        kept = cache.home() / "piano-rolls"
-        return Path(pooch.retrieve(SOURCE + file, f"sha256:{CHECKSUMS[file]}", file, kept))
+        folder = cache.home() / "piano-rolls"
+        return Path(pooch.retrieve(SOURCE + file, f"sha256:{CHECKSUMS[file]}", file, folder))
     except (OSError, ValueError) as error:
         why = "its checksum is wrong" if type(error) is ValueError else "the download failed"
         raise ReadError(
@@ -67,8 +76,8 @@ def _read(path: Path) -> list[list[Roll]]:
     with naming(path):
         data = load(path)
     try:
-        held = loadmat(io.BytesIO(data))
-        splits = [held[f"{split}data"].ravel() for split in ("train", "valid", "test")]
+        variables = loadmat(io.BytesIO(data))
+        splits = [variables[f"{split}data"].ravel() for split in ("train", "valid", "test")]
         rolls = [[(roll > 0).astype(np.uint8) for roll in split] for split in splits]
         if any(roll.shape[1:] != (NOTES,) for split in rolls for roll in split):
             raise ValueError
