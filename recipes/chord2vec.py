@@ -1,4 +1,4 @@
-"""Trains the models of docs/chord2vec.md side by side, one thread each, by processor time.
+"""Trains the models of docs/chord2vec.md in parallel, one thread each, by processor time.
 
     python recipes/chord2vec.py DATA/piano-rolls runs/chord2vec
     motivic evaluate chords DATA/piano-rolls -o runs/chord2vec
@@ -8,16 +8,13 @@ The second command finds the finished checkpoints, and only measures them. Give 
 """
 
 import argparse
-import os
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
-from multiprocessing import get_context
 from pathlib import Path
 
 import torch
-from jobs import CLOCK
+from joblib import Parallel, delayed
+from jobs import CLOCK, WORKERS
 
-from motivic.corpus.piano_rolls import SETS, read_set
+from motivic.papers.chord2vec.piano_rolls import SETS, read_set
 from motivic.papers.chord2vec.study import TRAINED, Study
 from motivic.runtime.folder import UNFINISHED
 from motivic.training.checkpoint import best_metrics
@@ -49,10 +46,9 @@ def main() -> None:
     parser.add_argument("--context", default="alone")
     parser.add_argument("--preset", default="default")
     parser.add_argument("--minutes", type=float)
-    parser.add_argument("--workers", type=int, default=os.cpu_count())
+    parser.add_argument("--workers", type=int, default=WORKERS)
     options = parser.parse_args()
-    with ProcessPoolExecutor(options.workers, get_context("spawn")) as pool:
-        list(pool.map(partial(train, options), options.sets))
+    Parallel(options.workers)(delayed(train)(options, name) for name in options.sets)
 
 
 if __name__ == "__main__":

@@ -10,13 +10,12 @@ import argparse
 import json
 import pickle
 import re
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
 from corpora import readers
 
-from motivic import formats
+from motivic import formats, remarks
 from motivic.chords import reading
 from motivic.chords.progression import Progression
 from motivic.chords.retrieval.songs import Song
@@ -28,12 +27,12 @@ STYLES = {
     "standards": ("openewld", "pdsa-subset"),
     "classical": ("openscore-lieder", "openhymnal"),
 }
-#: Each style's share of the training places.
+#: Each style's share of the training examples.
 SHARES = (0.48, 0.24, 0.28)
 FEWEST_CHANGES = 4
 
 
-def chart_hit(path: Path) -> Progression:
+def billboard_song(path: Path) -> Progression:
     """A Billboard annotation, without the times, sections and instruments around its bars."""
     lines = []
     for line in path.read_text().splitlines():
@@ -47,7 +46,7 @@ def chart_hit(path: Path) -> Progression:
 def progressions(data: Path, source: str) -> Iterator[tuple[str, Progression]]:
     if source == "billboard":
         for path in sorted((data / source).glob("**/salami_chords.txt")):
-            yield f"{source}/{path.parent.name}", chart_hit(path)
+            yield f"{source}/{path.parent.name}", billboard_song(path)
         return
     for name, read in readers(data, source):
         try:
@@ -69,29 +68,31 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
 
-    songs = [
-        song
-        for sources in STYLES.values()
-        for source in sources
-        for name, progression in progressions(arguments.data, source)
-        if len((song := Song.of(progression, name)).changes) >= FEWEST_CHANGES
-    ]
-    places = json.loads((arguments.out / "splits.json").read_text())
-    titled = {plain(song.title): places[song.name] for song in songs if song.name in places}
-    for name, own in split([song for song in songs if song.name not in places]).items():
-        places |= {song.name: titled.get(plain(song.title), name) for song in own}
+    with remarks.collect():
+        songs = [
+            song
+            for sources in STYLES.values()
+            for source in sources
+            for name, progression in progressions(arguments.data, source)
+            if len((song := Song.of(progression, name)).changes) >= FEWEST_CHANGES
+        ]
+    split_of = json.loads((arguments.out / "splits.json").read_text())
+    titled = {
+        normalized_title(song.title): split_of[song.name] for song in songs if song.name in split_of
+    }
+    for name, own in split([song for song in songs if song.name not in split_of]).items():
+        split_of |= {song.name: titled.get(normalized_title(song.title), name) for song in own}
     for name in SPLITS:
         styles = {
-            style: [s for s in songs if places[s.name] == name and s.name.startswith(sources)]
+            style: [s for s in songs if split_of[s.name] == name and s.name.startswith(sources)]
             for style, sources in STYLES.items()
         }
         (arguments.out / f"chords-{name}.pickle").write_bytes(pickle.dumps(styles))
         print(name, {k: (len(v), sum(len(s.changes) for s in v)) for k, v in styles.items()})
 
 
-def plain(title: str) -> str:
+def normalized_title(title: str) -> str:
     return "".join(filter(str.isalpha, title.lower()))
 
 

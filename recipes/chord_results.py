@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from chord_corpora import load_songs, plain
+from chord_corpora import load_songs, normalized_title
 
 from motivic import Chord, Meter, Note, chords, formats
 from motivic.chords import suggest
@@ -69,17 +69,17 @@ def substitutes(model: ChordModel, songs: list[Song]) -> Table:
         for sides, middles in found.items():
             cases |= {(*sides[:2], a, *sides[2:], b) for a, b in permutations(middles, 2)}
     ways = {
-        "likeness alone": (slice(2, 3), suggest.SIMILARITY_WEIGHT),
-        "the chords before, and likeness": (slice(0, 3), suggest.SIMILARITY_WEIGHT),
+        "similarity alone": (slice(2, 3), suggest.SIMILARITY_WEIGHT),
+        "the chords before, and similarity": (slice(0, 3), suggest.SIMILARITY_WEIGHT),
         "both sides": (slice(0, 5), 0),
-        "both sides, and likeness": (slice(0, 5), suggest.SIMILARITY_WEIGHT),
+        "both sides, and similarity": (slice(0, 5), suggest.SIMILARITY_WEIGHT),
     }
     table = {}
-    for name, (seen, likeness) in ways.items():
+    for name, (seen, weight) in ways.items():
         ranks = []
         for case in map(np.array, sorted(cases)):
             scores, bass = suggest.substitute_scores(
-                model, case[seen], 2 - seen.start, similarity_weight=likeness
+                model, case[seen], 2 - seen.start, similarity_weight=weight
             )
             asked, wanted = chord_ids.notes(chord_ids.transposed(case[[2, 5]], -bass))
             totals = np.bincount(model.vocabulary.notes, scores)
@@ -98,11 +98,13 @@ def searches(model: ChordModel, data: Path, split: str, sheets: list[Song]) -> d
     if split == "test":
         with (data / "jazz-chords" / "contrafacts.csv").open() as file:
             pairs = [(Path(one).stem, Path(other).stem) for one, other in [*csv.reader(file)][1:]]
-    titled = {plain(song.title): song for song in songs}
+    titled = {normalized_title(song.title): song for song in songs}
     tasks = {
         "contrafacts": [(named[one], named[original]) for one, original in pairs],
         "another edition": [
-            (s, titled[plain(s.title)]) for s in sheets if plain(s.title) in titled
+            (s, titled[normalized_title(s.title)])
+            for s in sheets
+            if normalized_title(s.title) in titled
         ],
     }
     tables: dict[str, Table] = {task: {} for task in tasks}
@@ -127,8 +129,8 @@ def searches(model: ChordModel, data: Path, split: str, sheets: list[Song]) -> d
     return tables
 
 
-def hearing(data: Path, split: str) -> Table:
-    """Chords heard in POP909's arrangements, on its own beats, against its own chord labels."""
+def recognition(data: Path, split: str) -> Table:
+    """Chords recognized in POP909's arrangements, given its beats, against its chord labels."""
     agreed = []
     folders = sorted((data / "pop909" / "POP909").glob("[0-9]*"))[10 * (split == "test") :: 20]
     for folder in folders:
@@ -142,15 +144,15 @@ def hearing(data: Path, split: str) -> Table:
         for note in (note for part in score.parts for note in part.track.notes):
             start, end = beat_at([clock.seconds(note.start), clock.seconds(note.end)])
             notes.append(Note(note.pitch, start, end - start))
-        heard = recognize_by_beat(
+        recognized = recognize_by_beat(
             notes, [Bar(Fraction(4 * bar), Meter()) for bar in range(len(seconds) // 4)]
         )
-        starts = [float(chord.start) for chord in heard]
+        starts = [float(chord.start) for chord in recognized]
         for line in (folder / "chord_midi.txt").read_text().splitlines():
             *span, symbol = line.split()
             label = Chord.parse(symbol).pitch_classes
             for beat in range(*beat_at([*map(float, span)]).round().astype(int)) if label else ():
-                own = heard[np.searchsorted(starts, beat, "right") - 1].pitch_classes
+                own = recognized[np.searchsorted(starts, beat, "right") - 1].pitch_classes
                 agreed.append((own[:2] == label[:2], set(own) == set(label)))
     third, notes = np.mean(agreed, 0).tolist()
     return {"POP909": {"root and third": third, "all notes": notes, "songs": len(folders)}}
@@ -175,7 +177,7 @@ def main() -> None:
     }
     tables["substitutes"] = substitutes(model, every)
     tables |= searches(model, options.data, options.split, styles["standards"])
-    tables["hearing"] = hearing(options.data, options.split)
+    tables["chord recognition"] = recognition(options.data, options.split)
     tables["captures"] = {
         "pitch classes": structure.measure(structure.pitch_class_vectors),
         "embeddings": chords.map(model=options.model).captures,

@@ -9,7 +9,6 @@ import argparse
 import json
 import pickle
 import re
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -17,8 +16,9 @@ from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
-from motivic import formats
+from motivic import formats, remarks
 from motivic.analysis.extract import to_tune
+from motivic.analysis.keys import keys_from_notes
 from motivic.analysis.timing.accents import accented_downbeat
 from motivic.corpus.beats import Corpus
 from motivic.corpus.folder import TUNE_BOOKS
@@ -26,7 +26,7 @@ from motivic.corpus.piece import Piece
 from motivic.corpus.split import split
 from motivic.errors import MotivicError
 from motivic.formats import abc
-from motivic.music import Chord, Key, Note, Tune, estimate_key
+from motivic.music import Chord, Note, Tune
 
 #: Each source's share of the training fragments. Dance tunes are held to a fifth.
 SHARES = {
@@ -42,6 +42,7 @@ FEWEST_NOTES = 16
 
 
 def pop_song(melody: Path) -> Tune:
+    """A song of pop909-structure: a pitch and a length on each line, and the chords beside it."""
     notes, chords = [], []
     now = Fraction(0)
     for line in melody.read_text().splitlines():
@@ -56,21 +57,9 @@ def pop_song(melody: Path) -> Tune:
         assert name, line
         chords.append(Chord.parse(name[0], now))
         now += int(line.split()[-1])
-    # The one key given for each song misses its modulations, so it is found again from the notes.
-    return Tune(tuple(notes), tuple(chords), keys=local_keys(notes))
-
-
-def local_keys(notes: list[Note]) -> tuple[tuple[Fraction, Key], ...]:
-    """The song's key, except in 8-bar stretches that clearly leave it."""
-    home = estimate_key(notes)
-    keys = [(Fraction(0), home)]
-    for start in range(0, int(notes[-1].end), 32):
-        stretch = [note for note in notes if start <= note.start < start + 32]
-        outside = sum(note.pitch % 12 not in home.scale for note in stretch)
-        key = estimate_key(stretch) if outside > 0.15 * len(stretch) else home
-        if key != keys[-1][1]:
-            keys.append((Fraction(start), key))
-    return tuple(dict(keys).items())
+    # The one key given for each song misses its modulations, so the keys are found from the notes.
+    tune = Tune(tuple(notes), tuple(chords))
+    return replace(tune, keys=keys_from_notes(tune))
 
 
 def song_voice(path: Path) -> Tune:
@@ -91,7 +80,7 @@ def first_voice(text: bytes) -> Tune:
 
 
 def readers(data: Path, source: str) -> Iterator[tuple[str, partial[Tune]]]:
-    """A lasting name for each tune of a source, and the call that reads it."""
+    """A stable name for each tune of a source, and the call that reads it."""
     root = data / source
     if source == "tune-books":
         root = Path(str(files("music21") / "corpus"))
@@ -115,7 +104,8 @@ def read_source(data: Path, source: str) -> dict[str, Tune]:
     tunes = {}
     for name, read in readers(data, source):
         try:
-            tune = read()
+            with remarks.collect():
+                tune = read()
         except MotivicError as error:
             print(f"skipped {name}: {error}", flush=True)
             continue
@@ -135,7 +125,7 @@ def piece(name: str, tune: Tune) -> Piece:
 
 
 def fingerprints(folder: Path) -> list[str]:
-    """Those of the tunes that a model trained on this corpus has seen."""
+    """The fingerprints of the tunes that a model trained on this corpus has seen."""
     seen = (load_split(folder, name).values() for name in ("train", "validation"))
     return [Piece.of(tune).fingerprint for sources in seen for tunes in sources for tune in tunes]
 
@@ -145,15 +135,14 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
-    warnings.simplefilter("ignore")
     arguments.out.mkdir(parents=True, exist_ok=True)
 
     tunes: dict[str, Tune] = {}
     for source in SHARES:
         tunes |= read_source(arguments.data, source)
     splits = split([piece(name, tune) for name, tune in tunes.items()])
-    places = {p.name: name for name, pieces in splits.items() for p in pieces}
-    (arguments.out / "splits.json").write_text(json.dumps(places, indent=0))
+    split_of = {p.name: name for name, pieces in splits.items() for p in pieces}
+    (arguments.out / "splits.json").write_text(json.dumps(split_of, indent=0))
     for name, pieces in splits.items():
         sources = {s: [p for p in pieces if p.name.startswith(f"{s}/")] for s in SHARES}
         whole = {source: [tunes[p.name] for p in found] for source, found in sources.items()}

@@ -13,7 +13,7 @@ from corpora import load_split
 from motivic.music import Tune
 from motivic.training import loop
 from motivic.training.checkpoint import checkpoint_path
-from motivic.training.chords.harmonizer import Accompanying, HarmonizerNetwork, LeadSheets
+from motivic.training.chords.harmonizer import HarmonizerNetwork, HarmonizerTask, LeadSheetSampler
 from motivic.training.distributed import Distributed
 
 
@@ -39,7 +39,9 @@ def main() -> None:
     torch.manual_seed(0)
 
     network = HarmonizerNetwork()
-    sheets = (LeadSheets(lead_sheets(options.corpus, split)) for split in ("train", "validation"))
+    samplers = (
+        LeadSheetSampler(lead_sheets(options.corpus, split)) for split in ("train", "validation")
+    )
     schedule = loop.Schedule(
         seconds=60 * options.minutes,
         learning_rate=6e-3,
@@ -47,7 +49,7 @@ def main() -> None:
         validations=10,
     )
     path = checkpoint_path(options.checkpoints, "harmonizer", schedule)
-    task, distributed = Accompanying(network, *sheets), Distributed(device=torch.device("cpu"))
+    task, distributed = HarmonizerTask(network, *samplers), Distributed(device=torch.device("cpu"))
     print(
         *loop.train(network, task, schedule, path, distributed, clock=time.process_time), sep="\n"
     )

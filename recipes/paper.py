@@ -7,35 +7,36 @@ The models are written to OUT, and the tables and pictures to OUT/results.
 
 from pathlib import Path
 
-from jobs import Plan, Run, train_all
+from jobs import Run, Runs, train_all
 from results import SHOWN, held_out, parser_for
 
 from motivic.concepts.named import CONCEPTS
 from motivic.evaluation.melody.heldout import HeldOut
 from motivic.papers.extres.evaluate import Evaluation, Sizes, Study
 from motivic.training.checkpoint import ValidationMetrics
-from motivic.training.melody.presets import PRESETS
+from motivic.training.melody.train import PRESETS
 from motivic.training.report import PLOT, loss_plot
 
 BETAS = (1.0, 0.8, 0.7, 0.5, 0.3)
 #: The baseline that the pictures show.
 SHOWN_BETA = 0.5
 SPACES = ("residual", "extraction")
-#: The seconds for each network of the long rhythm pair, and of the default one that races it.
+#: The seconds of both stages, for each network of the rhythm pair that trains to convergence.
 CONVERGED = {"residual": (2100, 900), "extraction": (600, 0)}
+#: The seconds for each network of the default preset that it is compared with.
 RACE = {"residual": 120, "extraction": 30}
 #: These models are slow to run, so fewer phrases are varied.
 SIZES = Sizes(phrases=70)
 
 
-def plans(minutes: float) -> dict[str, Plan]:
+def models(minutes: float) -> dict[str, Runs]:
     """Each model has `minutes`, which an ExtRes model shares between its two networks."""
     found = {
         "converged": {
             f"rhythm-{space}": Run(
-                PRESETS["paper-24"], {"seconds": seconds, "annealing": 0.5}, more
+                PRESETS["paper-24"], {"seconds": seconds, "annealing": 0.5}, extra
             )
-            for space, (seconds, more) in CONVERGED.items()
+            for space, (seconds, extra) in CONVERGED.items()
         },
         "race": {
             f"rhythm-{space}": Run(PRESETS["default"], {"seconds": seconds})
@@ -77,11 +78,11 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=10, help="for each model")
     parser.add_argument("--only", nargs="+", help="the names of some models")
     arguments = parser.parse_args()
-    chosen = plans(arguments.minutes)
+    chosen = models(arguments.minutes)
     chosen = {name: chosen[name] for name in arguments.only or chosen}
-    history = train_all(chosen, arguments.corpus, arguments.out)
+    histories = train_all(chosen, arguments.corpus, arguments.out)
     held = held_out(arguments.corpus, arguments.split)
-    for model, runs in history.items():
+    for model, runs in histories.items():
         evaluation = measure(model, arguments.out, held)
         add_training(evaluation, runs)
         evaluation.save(arguments.out / "results" / model)

@@ -19,6 +19,7 @@ SHOWN = [
     motivic.read(Path(__file__).parent.parent / "examples" / name)
     for name in ("lanterns.abc", "harbour.abc")
 ]
+SIZES = Sizes(phrases=1050)
 
 
 def held_out(corpus: Path, split: str) -> HeldOut:
@@ -34,12 +35,16 @@ def parser_for(purpose: str) -> argparse.ArgumentParser:
     return parser
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--model", type=Path)
     parser.add_argument("--baseline", type=Path, action="append", default=[])
     arguments = parser.parse_args()
-    study = Study(arguments.model, baselines=arguments.baseline, sizes=Sizes(phrases=1050))
+    study = Study(arguments.model, baselines=arguments.baseline, sizes=SIZES)
     evaluation = study.run(held_out(arguments.corpus, arguments.split), shown=SHOWN, quiet=False)
     evaluation.save(arguments.out)
     print(evaluation)
+
+
+if __name__ == "__main__":
+    main()

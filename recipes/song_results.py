@@ -8,7 +8,6 @@ DATA holds `pop909-structure`, for its phrase labels. Settings are chosen on val
 import argparse
 import json
 import re
-import warnings
 from dataclasses import replace
 from itertools import chain, pairwise
 from pathlib import Path
@@ -20,6 +19,7 @@ from corpora import load_split
 from harmonizer import lead_sheets
 
 import motivic
+from motivic import remarks
 from motivic.concepts.named import CONCEPTS
 from motivic.evaluation.chords.harmony import Hmm, agreement, chord_tone_share
 from motivic.evaluation.melody.likeness import note_f1
@@ -35,7 +35,7 @@ from motivic.music import Tune
 WAYS = [*(("keep", name) for name in (*CONCEPTS, "pitches")), *(("change", n) for n in CONCEPTS)]
 
 
-def fitting(tunes: list[Tune], trigrams: IntervalTrigrams) -> Table:
+def chord_tones(tunes: list[Tune], trigrams: IntervalTrigrams) -> Table:
     """Variations of whole lead sheets, with their chords as symbols, only sounding, and gone."""
     real = trigrams.measure(tunes).cost
     table = {"the melodies": {"symbols": chord_tone_share(tunes)}}
@@ -77,8 +77,8 @@ def harmonizing(corpus: Path, split: str) -> dict[str, Table]:
 
 def labelled_phrases(data: Path, corpus: Path, split: str) -> list[Phrase]:
     """The sung phrases of POP909, by its authors' first labels. An X is like no other."""
-    places = json.loads((corpus / "splits.json").read_text())
-    names = [name for name, own in places.items() if own == split and name.startswith("pop909")]
+    split_of = json.loads((corpus / "splits.json").read_text())
+    names = [name for name, own in split_of.items() if own == split and name.startswith("pop909")]
     found = []
     for song, (name, tune) in enumerate(
         zip(names, load_split(corpus, split)["pop909-structure"], strict=True)
@@ -136,19 +136,19 @@ def composing(phrases: list[Tune], trigrams: IntervalTrigrams) -> Table:
     return {f"{len(pieces)} pieces": row}
 
 
+@remarks.collect()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--split", choices=["validation", "test"], default="validation")
     options = parser.parse_args()
-    warnings.simplefilter("ignore", motivic.MotivicWarning)
     corpus, split, random = options.corpus, options.split, np.random.default_rng(0)
 
     training = chain(*load_split(corpus, "train").values())
     trigrams = IntervalTrigrams([note.pitch for note in tune.notes] for tune in training)
     tables = {
-        f"chord tones, {s}": fitting(t, trigrams) for s, t in lead_sheets(corpus, split).items()
+        f"chord tones, {s}": chord_tones(t, trigrams) for s, t in lead_sheets(corpus, split).items()
     }
     tables |= harmonizing(corpus, split)
     tables["repeats"] = compare(labelled_phrases(options.data, corpus, split), Model.open())

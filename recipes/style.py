@@ -1,4 +1,4 @@
-"""Fine-tunes on a style that the shipped model never met, and measures it: docs/training.md.
+"""Fine-tunes on a style that the shipped model never saw, and measures it: docs/training.md.
 
     python recipes/style.py runs/style
 
@@ -66,17 +66,17 @@ def main() -> None:
     trigrams = IntervalTrigrams(piece.pitches for piece in read_folder(out / "mine").pieces)
     real = trigrams.measure(phrases).cost
 
-    def figures(tunes: list[Tune]) -> dict[str, float]:
+    def metrics(tunes: list[Tune]) -> dict[str, float]:
         cost, repeats, leaps = trigrams.measure(tunes)
         notes = float(np.mean([len(tune.notes) / len(tune.bars) for tune in tunes]))
         return {"cost": cost / real, "repeats": repeats, "leaps": leaps, "notes a bar": notes}
 
-    style = {"held-out tunes": figures(tunes), f"{len(phrases)} of their phrases": figures(phrases)}
+    style = {"held-out tunes": metrics(tunes), f"{len(phrases)} of their phrases": metrics(phrases)}
     likelihood: Table = {}
     for name, model in (("shipped", None), ("fine-tuned", out / "model")):
         varied = [v for p in phrases for v in motivic.vary(p, amount=0.8, seed=0, model=model)]
-        style[f"variations, {name}"] = figures(varied)
-        style[f"samples, {name}"] = figures(motivic.sample(n=500, seed=0, model=model))
+        style[f"variations, {name}"] = metrics(varied)
+        style[f"samples, {name}"] = metrics(motivic.sample(n=500, seed=0, model=model))
         likelihood[name] = {}
         for concept in ("rhythm", "contour", "skeleton"):
             chosen, *networks = load(concept, model)

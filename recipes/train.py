@@ -17,7 +17,7 @@ def run(steps: int, dropout: float, width: int = 192) -> Run:
 
 
 #: The corpus is small for these networks: longer runs with less dropout did worse on validation.
-PLAN = {
+RUNS = {
     "rhythm-extraction": run(1200, dropout=0.2, width=128),
     "rhythm-residual": run(4400, dropout=0.4),
     "contour-extraction": run(3000, dropout=0.45),
@@ -26,9 +26,14 @@ PLAN = {
     "skeleton-residual": run(1200, dropout=0.35, width=128),
 }
 
-if __name__ == "__main__":
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
-    train_all({"weights": PLAN}, arguments.corpus, arguments.out)
+    train_all({"weights": RUNS}, arguments.corpus, arguments.out)
+
+
+if __name__ == "__main__":
+    main()

@@ -8,11 +8,12 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from motivic.papers.chord2vec import memory
 from motivic.papers.chord2vec import models as paper
-from motivic.papers.chord2vec.fast import Fast
+from motivic.papers.chord2vec.history import history_of
 from motivic.papers.chord2vec.lstm import Lstm
-from motivic.papers.chord2vec.pairs import SHIFTS, Neighbours, transposed
+from motivic.papers.chord2vec.note_decoder import Fast
+from motivic.papers.chord2vec.pairs import SHIFTS, PairSampler
+from motivic.papers.chord2vec.piano_rolls import transposed
 from motivic.papers.chord2vec.temporal import Temporal
 
 NOTES = 4
@@ -52,8 +53,8 @@ def test_the_probabilities_of_all_contexts_sum_to_one(name, chords):
     network = scrambled(MODELS[name](chords))
     contexts = every_chord(NOTES * chords).view(-1, chords, NOTES)
     for centre in every_chord()[[0, 5, 15]]:
-        surprise = network(centre.expand(len(contexts), -1), contexts)
-        assert float((-surprise).exp().sum()) == pytest.approx(1, abs=1e-4)
+        nll = network(centre.expand(len(contexts), -1), contexts)
+        assert float((-nll).exp().sum()) == pytest.approx(1, abs=1e-4)
 
 
 @pytest.mark.parametrize("before", [0, 1, 40, 130])
@@ -66,29 +67,29 @@ def test_the_probabilities_of_all_next_steps_sum_to_one(before):
     assert total == pytest.approx(1, abs=1e-4)
 
 
-def test_the_memory_of_a_step_owes_nothing_to_it_or_to_later_steps():
+def test_the_history_of_a_step_owes_nothing_to_it_or_to_later_steps():
     roll = np.tile(piece(12, 88), (8, 1))
-    whole = memory.recall(roll, 0, len(roll))
+    whole = history_of(roll, 0, len(roll))
     for step in (0, 1, 2, 13, 50, 95):
-        alone = memory.recall(roll[:step], step, step + 1)
+        alone = history_of(roll[:step], step, step + 1)
         for seen, expected in zip(alone, whole, strict=True):
             np.testing.assert_allclose(seen[0], expected[step], atol=1e-4)
 
 
-def test_the_memory_finds_what_followed_a_passage_even_in_another_key():
+def test_the_history_finds_what_followed_a_passage_even_in_another_key():
     phrase = np.zeros((20, 88), np.uint8)
     phrase[np.arange(20)[:, None], np.random.default_rng(0).integers(30, 60, (20, 3))] = 1
     for shift in (0, 5):
         roll = np.vstack([phrase, piece(7, 88), np.roll(phrase, shift, 1)])
-        guides = memory.recall(roll[:40], 40, 41).guides[0]
-        assert (guides == roll[40]).all(1).any()
+        references = history_of(roll[:40], 40, 41).references[0]
+        assert (references == roll[40]).all(1).any()
 
 
 def test_samples_come_as_often_as_their_scores_say():
     network = temporal()
     firsts = np.vstack([network.sample(1, seed=seed) for seed in range(300)])
-    chances = np.exp([-network.score(chord[None])[0] for chord in every_chord().numpy()])
-    np.testing.assert_allclose(firsts.mean(0), chances @ every_chord().numpy(), atol=0.09)
+    probabilities = np.exp([-network.score(chord[None])[0] for chord in every_chord().numpy()])
+    np.testing.assert_allclose(firsts.mean(0), probabilities @ every_chord().numpy(), atol=0.09)
     assert (network.sample(9, seed=1) == network.sample(9, seed=1)).all()
 
 
@@ -115,20 +116,25 @@ def test_the_autoregressive_scores_are_equation_6():
 @torch.no_grad()
 def test_a_sequence_gets_the_same_states_alone_as_in_a_batch():
     lstm, random = scrambled(Lstm(9, 8, 2)), np.random.default_rng(0)
-    owners = torch.from_numpy(np.repeat(np.arange(200), random.integers(1, 7, 200)))
-    tokens = torch.from_numpy(random.integers(9, size=len(owners)))
+    sequence_ids = torch.from_numpy(np.repeat(np.arange(200), random.integers(1, 7, 200)))
+    tokens = torch.from_numpy(random.integers(9, size=len(sequence_ids)))
     start = [(torch.randn(200, 8), torch.randn(200, 8)) for _ in range(2)]
-    together = lstm(tokens, owners, start)[-1][0]
-    for owner in (0, 77, 199):
-        own, mine = owners == owner, [(h[owner, None], c[owner, None]) for h, c in start]
-        torch.testing.assert_close(lstm(tokens[own], 0 * owners[own], mine)[-1][0], together[own])
+    together = lstm(tokens, sequence_ids, start)[-1][0]
+    for sequence in (0, 77, 199):
+        own, mine = (
+            sequence_ids == sequence,
+            [(h[sequence, None], c[sequence, None]) for h, c in start],
+        )
+        torch.testing.assert_close(
+            lstm(tokens[own], 0 * sequence_ids[own], mine)[-1][0], together[own]
+        )
 
 
 def test_examples_stay_within_their_piece():
     rolls = [np.eye(88, dtype=np.uint8)[notes] for notes in ([1, 2, 3], [7, 8])]
 
     def examples(context):
-        ((pairs, shares),) = Neighbours(rolls, context).distinct(100)
+        ((pairs, shares),) = PairSampler(rolls, context).distinct(100)
         assert float(shares.sum()) == pytest.approx(1)
         return {(int(c.argmax()), *n.argmax(1).tolist()) for c, n in zip(*pairs, strict=True)}
 
@@ -138,7 +144,7 @@ def test_examples_stay_within_their_piece():
 
 def test_training_draws_all_twelve_transpositions_and_loses_notes_at_the_edge():
     rolls = [np.eye(88, dtype=np.uint8)[[40, 44]]]
-    pairs = Neighbours(rolls, "alone").draw(np.random.default_rng(0), 500, own_key=0)
+    pairs = PairSampler(rolls, "alone").sample(np.random.default_rng(0), 500, own_key=0)
     centres, contexts = pairs.centre.argmax(1), pairs.context[:, 0].argmax(1)
     assert set((torch.minimum(centres, contexts) - 40).tolist()) == set(SHIFTS)
     assert set((centres - contexts).abs().tolist()) == {4}

@@ -99,7 +99,7 @@ def test_a_file_is_parsed_once_until_it_changes(read_folder, tmp_path, monkeypat
     monkeypatch.setattr(motivic.formats, "parse", lambda data: parsed.append(1) or parse(data))
     first, again = (read_folder(folder).pieces[0] for _ in range(2))
     assert len(parsed) == 1
-    assert (again.title, again.cues.tolist()) == (first.title, first.cues.tolist())
+    assert (again.title, again.conditioning.tolist()) == (first.title, first.conditioning.tolist())
 
     (kept,) = (tmp_path / "cache").glob("*/*")
     kept.write_bytes(kept.read_bytes()[:100])

@@ -14,9 +14,8 @@ pytest.importorskip("torch")
 from scipy.io import savemat
 
 import motivic
-from motivic.corpus import piano_rolls
 from motivic.errors import ReadError
-from motivic.papers.chord2vec import presets
+from motivic.papers.chord2vec import piano_rolls, presets
 from motivic.papers.chord2vec.study import MODELS
 
 
@@ -41,10 +40,10 @@ def rolls(tmp_path_factory):
 
 @pytest.fixture
 def small(monkeypatch):
-    def plan(*arguments, plan=presets.plan):
-        return replace(plan(*arguments), width=32, batch=128, dropout=0, learning_rate=0.03)
+    def settings(*arguments, settings=presets.settings):
+        return replace(settings(*arguments), width=32, batch=128, dropout=0, learning_rate=0.03)
 
-    monkeypatch.setattr(presets, "plan", plan)
+    monkeypatch.setattr(presets, "settings", settings)
 
 
 @pytest.fixture
@@ -126,7 +125,7 @@ def test_bad_data_and_options_are_refused_before_any_work(run, rolls):
 
 def test_the_papers_preset_has_its_sizes():
     linear, recurrent = (
-        presets.plan(model, "nottingham", "paper", 128, math.inf, math.inf)
+        presets.settings(model, "nottingham", "paper", 128, math.inf, math.inf)
         for model in ("autoregressive", "seq2seq")
     )
     assert (linear.width, linear.batch, linear.adam, linear.steps) == (1024, 128, True, 200 * 12)

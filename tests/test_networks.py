@@ -21,13 +21,13 @@ from motivic.melody.vae.latents import Latents
 from motivic.melody.vae.model import Model
 from motivic.papers.extres.unmasked import nll
 from motivic.training.checkpoint import best_metrics
-from motivic.training.melody.batches import Batches
-from motivic.training.melody.beta_search import BETAS, TRIALS, largest_beta
-from motivic.training.melody.export import export
-from motivic.training.melody.fit import Settings, fit
+from motivic.training.melody.batches import BatchSampler
+from motivic.training.melody.export import export, load_vae
+from motivic.training.melody.fit import VaeSettings, fit
 from motivic.training.melody.network import recent_pitches
-from motivic.training.melody.presets import PRESETS, Preset
-from motivic.training.melody.warm_start import imported
+from motivic.training.melody.paper.beta_search import BETAS, MAX_TRIALS, largest_beta
+from motivic.training.melody.paper.presets import PAPER_PRESETS
+from motivic.training.melody.presets import Preset
 from motivic.training.optimizers import Muon
 
 CORPUS = Corpus.of([Piece.of(LANTERNS), Piece.of(HARBOUR)])
@@ -35,14 +35,14 @@ RHYTHM, CONTOUR = CONCEPTS["rhythm"], CONCEPTS["contour"]
 SMALL = Preset(width=16, dropout=0.1)
 
 
-def drawn(batches, rows=200, beats=16):
-    return batches.draw(np.random.default_rng(0), rows, beats)
+def sampled(sampler, rows=200, beats=16):
+    return sampler.sample(np.random.default_rng(0), rows, beats)
 
 
 def test_batches_are_transposed_with_their_keys():
-    tokens, labels, cues, _ = drawn(Batches(CORPUS, CONTOUR, "residual"))
+    tokens, labels, conditioning, _ = sampled(BatchSampler(CORPUS, CONTOUR, "residual"))
     assert (CONTOUR.extract(tokens.flatten(1).numpy()) == labels.flatten(1).numpy()).all()
-    scales = cues[:, 0, SCALE]
+    scales = conditioning[:, 0, SCALE]
     assert len(scales.unique(dim=0)) == 13  # twelve keys, and none
     for row, scale in zip(tokens, scales, strict=True):
         assert not scale.any() or scale[(row[row >= PITCH] - PITCH) % 12].all()
@@ -50,7 +50,9 @@ def test_batches_are_transposed_with_their_keys():
 
 def test_a_concept_that_reads_keys_gives_a_tune_the_same_labels_in_every_key():
     concept, tune = NAMED["diatonic-interval"], abc("G2 FG cB A2|", key="G")
-    labels = drawn(Batches(Corpus.of([Piece.of(tune)]), concept, "extraction"), beats=4).tokens
+    labels = sampled(
+        BatchSampler(Corpus.of([Piece.of(tune)]), concept, "extraction"), beats=4
+    ).tokens
     (only,) = labels.flatten(1).unique(dim=0).tolist()
     assert [concept.label_names[label] for label in only] == concept.of(tune)
 
@@ -58,17 +60,17 @@ def test_a_concept_that_reads_keys_gives_a_tune_the_same_labels_in_every_key():
 def test_the_papers_fragments_are_whole_bars_of_common_time_in_all_of_its_range():
     waltz, wide = abc("CDEFGA|BcdefG|", "3/4"), abc("C,2 c'2 C2 C2|")
     corpus = Corpus.of([Piece.of(tune) for tune in (waltz, abc("C2 D2 E4|"), wide)])
-    batch = drawn(PRESETS["paper-24"].batches(corpus, RHYTHM, "residual"), 1000, 4)
+    batch = sampled(PAPER_PRESETS["paper-24"].sampler(corpus, RHYTHM, "residual"), 1000, 4)
     pitches = batch.tokens[batch.tokens >= PITCH].view(-1, 3) - PITCH + 48
     assert (pitches.diff() == 2).all()
-    assert (pitches.min(), pitches.max(), batch.blur.max()) == (55, 84, 0)
+    assert (pitches.min(), pitches.max(), batch.noise_level.max()) == (55, 84, 0)
     with pytest.raises(RequestError, match="16 beats in 4/4"):
-        PRESETS["paper-96"].batches(corpus, RHYTHM, "residual")
+        PAPER_PRESETS["paper-96"].sampler(corpus, RHYTHM, "residual")
 
 
 def test_the_presets_have_the_papers_settings():
-    one, four = PRESETS["paper-24"], PRESETS["paper-96"]
-    latents = [p.shape(c, "residual").latent for c in (RHYTHM, NOTHING) for p in (one, four)]
+    one, four = PAPER_PRESETS["paper-24"], PAPER_PRESETS["paper-96"]
+    latents = [p.config(c, "residual").latent for c in (RHYTHM, NOTHING) for p in (one, four)]
     assert latents == [16, 32, 32, 64]
     betas = [one.settings(c, s).beta for c in CONCEPTS.values() for s in ("residual", "extraction")]
     assert betas == [0.7, 0.7, 1.0, 0.7, 0.9, 0.7]
@@ -84,39 +86,49 @@ def test_training_sees_the_last_pitches_that_inference_does():
     assert recent[-1].tolist() == [4, 9, 9]
 
 
-@pytest.mark.parametrize("preset", [SMALL, replace(PRESETS["paper-24"], width=16)])
-def test_without_teacher_forcing_the_decoder_hears_its_own_choices(preset):
+@pytest.mark.parametrize("preset", [SMALL, replace(PAPER_PRESETS["paper-24"], width=16)])
+def test_without_teacher_forcing_the_decoder_is_fed_its_own_choices(preset):
     vae = preset.network(CONTOUR, "residual").eval()
-    _, labels, cues, blur = drawn(preset.batches(CORPUS, CONTOUR, "residual"), 8, 4)
+    _, labels, conditioning, noise_level = sampled(
+        preset.sampler(CORPUS, CONTOUR, "residual"), 8, 4
+    )
     latent = torch.randn(8, 4, preset.latent)
-    free = vae.head(*vae.told(labels, cues, latent, blur, None))
-    assert torch.equal(free, vae.head(*vae.told(labels, cues, latent, blur, free.argmax(-1))))
+    free = vae.head(*vae.head_inputs(labels, conditioning, latent, noise_level, None))
+    assert torch.equal(
+        free, vae.head(*vae.head_inputs(labels, conditioning, latent, noise_level, free.argmax(-1)))
+    )
 
 
 def test_every_weight_of_the_papers_model_learns_in_half_precision(monkeypatch):
     # oneDNN has no bfloat16 LSTM on a processor without bfloat16. PyTorch's own has.
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)
-    preset = replace(PRESETS["paper-24"], width=16)
+    preset = replace(PAPER_PRESETS["paper-24"], width=16)
     vae = preset.network(CONTOUR, "residual")
     with torch.autocast("cpu", torch.bfloat16):
-        done = vae(*drawn(preset.batches(CORPUS, CONTOUR, "residual"), 8, 4), forcing=False)
-    done.surprise.backward()
+        done = vae(
+            *sampled(preset.sampler(CORPUS, CONTOUR, "residual"), 8, 4), teacher_forcing=False
+        )
+    done.nll.backward()
     assert all(weight.grad.any() for weight in vae.parameters())
 
 
-@pytest.mark.parametrize("preset", [SMALL, replace(PRESETS["paper-96"], width=16)])
-def test_an_exported_network_gives_pytorchs_figures_and_comes_back(preset, tmp_path):
+@pytest.mark.parametrize("preset", [SMALL, replace(PAPER_PRESETS["paper-96"], width=16)])
+def test_an_exported_network_gives_pytorchs_losses_and_comes_back(preset, tmp_path):
     vae = preset.network(CONTOUR, "residual").eval()
-    tokens, labels, cues, blur = drawn(preset.batches(CORPUS, CONTOUR, "residual"), 1)
-    expected = vae(tokens, labels, cues, 0 * blur, draw=False)
+    tokens, labels, conditioning, noise_level = sampled(
+        preset.sampler(CORPUS, CONTOUR, "residual"), 1
+    )
+    expected = vae(tokens, labels, conditioning, 0 * noise_level, sample_posterior=False)
     export({"contour-residual": vae}, tmp_path)
     network = Model.open(tmp_path).networks["contour-residual"]
     flat, given = tokens.flatten(1).numpy(), labels.flatten(1).numpy()
-    posterior = network.encode(flat, given, cues.numpy())
-    nats = nll(network, Latents.noiseless(posterior.mean), given, cues[0].numpy(), flat)
-    assert nats[0] / 16 == pytest.approx(expected.surprise.item(), rel=0.01)
-    assert posterior.kl()[0] / 16 == pytest.approx(expected.divergence.item(), rel=0.02)
-    again = imported(network).eval()(tokens, labels, cues, 0 * blur, draw=False)
+    posterior = network.encode(flat, given, conditioning.numpy())
+    nats = nll(network, Latents.noiseless(posterior.mean), given, conditioning[0].numpy(), flat)
+    assert nats[0] / 16 == pytest.approx(expected.nll.item(), rel=0.01)
+    assert posterior.kl()[0] / 16 == pytest.approx(expected.kl.item(), rel=0.02)
+    again = load_vae(network).eval()(
+        tokens, labels, conditioning, 0 * noise_level, sample_posterior=False
+    )
     assert torch.allclose(again.logits, expected.logits, atol=0.02)
 
 
@@ -138,12 +150,12 @@ def test_muon_steps_as_pytorchs_does():
 
 def fitted(settings, checkpoint, validation=CORPUS, **options):
     vae = SMALL.network(RHYTHM, "residual")
-    batches = (Batches(corpus, RHYTHM, "residual") for corpus in (CORPUS, validation))
-    return vae, fit(vae, *batches, settings, checkpoint, **options)
+    sampler = (BatchSampler(corpus, RHYTHM, "residual") for corpus in (CORPUS, validation))
+    return vae, fit(vae, *sampler, settings, checkpoint, **options)
 
 
 def test_a_stopped_run_ends_as_if_it_had_not_stopped(tmp_path):
-    settings = Settings(steps=45, beats_per_step=64)
+    settings = VaeSettings(steps=45, beats_per_step=64)
     whole, _ = fitted(settings, tmp_path / "whole")
 
     def stop(progress, latest):
@@ -156,24 +168,28 @@ def test_a_stopped_run_ends_as_if_it_had_not_stopped(tmp_path):
     resumed, _ = fitted(
         settings, tmp_path / "stopped", on_progress=lambda done, _: steps.append(done)
     )
-    assert steps[0] > 20 / 45 - 1e-9 and len(steps) == 25 + 1  # The last shows the best check.
+    assert steps[0] > 20 / 45 - 1e-9 and len(steps) == 25 + 1  # The last shows the best validation.
     assert all(map(torch.equal, whole.parameters(), resumed.parameters()))
 
 
-def test_the_best_check_is_kept_and_not_the_last(tmp_path):
-    vae, history = fitted(Settings(steps=3, beats_per_step=64, learning_rate=50), tmp_path / "run")
+def test_the_best_validation_is_kept_and_not_the_last(tmp_path):
+    vae, history = fitted(
+        VaeSettings(steps=3, beats_per_step=64, learning_rate=50), tmp_path / "run"
+    )
     assert (best_metrics(history).step, history[-1].step) == (0, 3)
     assert all(map(torch.equal, vae.parameters(), SMALL.network(RHYTHM, "residual").parameters()))
 
 
 def test_a_network_trained_from_nothing_holds_its_tunes(tmp_path):
     preset = Preset(width=48, dropout=0)
-    settings = Settings(steps=150, beats_per_step=256, beta=0.005, anchor=1, learning_rate=0.015)
+    settings = VaeSettings(
+        steps=150, beats_per_step=256, beta=0.005, auxiliary_weight=1, learning_rate=0.015
+    )
     networks = {}
     for space in ("extraction", "residual"):
         networks[f"rhythm-{space}"] = vae = preset.network(RHYTHM, space)
-        batches = preset.batches(CORPUS, RHYTHM, space)
-        fit(vae, batches, batches, replace(settings, validations=1), tmp_path / space)
+        sampler = preset.sampler(CORPUS, RHYTHM, space)
+        fit(vae, sampler, sampler, replace(settings, validations=1), tmp_path / space)
     export(networks, tmp_path / "model")
     assert note_f1(motivic.reconstruct(HARBOUR, model=tmp_path / "model"), HARBOUR) > 0.8
 
@@ -183,4 +199,4 @@ def test_the_search_finds_the_largest_beta_that_is_accurate_enough(limit):
     tried = []
     found = largest_beta(lambda beta: tried.append(beta) or beta, lambda beta: beta <= limit)
     assert found == max(limit, BETAS[0])
-    assert len(tried) <= TRIALS
+    assert len(tried) <= MAX_TRIALS

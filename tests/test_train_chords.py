@@ -16,7 +16,7 @@ from motivic.evaluation.chords.ngram import FourGram
 from motivic.harmony import chord_ids
 from motivic.runtime.folder import UNFINISHED
 from motivic.training import loop
-from motivic.training.chords.export import imported
+from motivic.training.chords.export import load_network
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +36,7 @@ def charts(tmp_path_factory):
     return folder
 
 
-def heard(text):
+def ids_of(text):
     return np.array([*map(chord_ids.of_symbol, text.split())])
 
 
@@ -76,13 +76,15 @@ def test_an_interrupted_run_from_scratch_resumes_to_the_same_model(charts, tmp_p
 @torch.no_grad()
 def test_the_exported_model_gives_pytorchs_figures_and_they_sum_to_one():
     model = ChordModel.open()
-    network = imported(model, model.vocabulary).eval()
-    sides = window_between(heard("C Am F G7 C Am"), heard("G7 C"))
+    network = load_network(model, model.vocabulary).eval()
+    sides = window_between(ids_of("C Am F G7 C Am"), ids_of("G7 C"))
     inputs, _ = build_context(*sides, model.vocabulary, np.array([0]))
-    chances = model.probabilities(*sides)[0]
-    np.testing.assert_allclose(network.context(*map(torch.from_numpy, inputs)), chances, atol=1e-5)
-    assert chances.sum() == pytest.approx(1, abs=1e-5)
-    features = torch.from_numpy(chord_ids.features(heard("F#m7b5")))
+    probabilities = model.probabilities(*sides)[0]
+    np.testing.assert_allclose(
+        network.context(*map(torch.from_numpy, inputs)), probabilities, atol=1e-5
+    )
+    assert probabilities.sum() == pytest.approx(1, abs=1e-5)
+    features = torch.from_numpy(chord_ids.features(ids_of("F#m7b5")))
     np.testing.assert_allclose(network.context.encoder(features)[0], chords.embed("F#ø"), atol=1e-5)
 
 
@@ -95,13 +97,13 @@ def test_a_damaged_model_file_is_named(file, tmp_path):
 
 
 def test_the_four_gram_model_is_a_distribution_that_holds_in_every_key():
-    songs = [heard("C Am F G7 C Am F G7 C"), heard("D Bm Em A7 D")]
+    songs = [ids_of("C Am F G7 C Am F G7 C"), ids_of("D Bm Em A7 D")]
     vocabulary = Vocabulary.of(songs)
     model = FourGram(songs, vocabulary, once=False)
     for context in [*model.following, (5, 30, 0)]:
         if len(context) == 3:
             assert model.probabilities(context).sum() == pytest.approx(1)
-    here, ranks = model.nll(heard("C Am F G7 C"))
-    np.testing.assert_allclose(model.nll(heard("Eb Cm Ab Bb7 Eb"))[0], here)
+    here, ranks = model.nll(ids_of("C Am F G7 C"))
+    np.testing.assert_allclose(model.nll(ids_of("Eb Cm Ab Bb7 Eb"))[0], here)
     assert ranks[-2:].tolist() == [1, 1]
-    assert model.nll(heard("C Am F Db"))[0][-1] > here[2] + 3
+    assert model.nll(ids_of("C Am F Db"))[0][-1] > here[2] + 3

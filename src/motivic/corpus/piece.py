@@ -46,7 +46,7 @@ class Piece:
 
     @property
     def fingerprint(self) -> str:
-        """A hash of the intervals. It recognizes a tune in any key, and doesn't reveal its notes."""
+        """A hash of the intervals. It is the same in any key, and doesn't reveal the notes."""
         return hashlib.sha256(np.diff(self.pitches).astype(np.int8).tobytes()).hexdigest()[:10]
 
 

@@ -23,7 +23,7 @@ SUBMODULES = {
     "to_slot_states": "plan",
     # The chord model.
     "to_query": "wish",
-    "output": "answers",
+    "scorer": "answers",
     # The Chord2Vec models.
     "note_decoder": "writer",
     "to_condition": "plan",
@@ -38,6 +38,8 @@ VAE_INPUTS = {
     "context": "guide",
     "slot_state": "plan",
 }
+#: The inputs of the chord model's context graph.
+CHORD_INPUTS = {"match_length": "run", "match_count": "shared", "best_match": "echo"}
 #: The fields of settings and metrics, in manifests, JSON reports and the hashes of checkpoints.
 _FIELDS = {
     "kl": "divergence",

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from motivic.arrays import Ints
 from motivic.papers.chord2vec.piano_rolls import Roll, transposed
 
 #: The paper's transpositions, in semitones.

@@ -1,4 +1,4 @@
-"""A chord network as a model folder, and back again."""
+"""Writes a chord network as a model folder, and loads it back for fine-tuning."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -11,37 +11,43 @@ from motivic.chords.language.context import AFTER, BEFORE
 from motivic.chords.language.model import NETWORK, VOCABULARY_FILE, ChordModel, graph_file
 from motivic.chords.language.vocabulary import Vocabulary
 from motivic.runtime.folder import SEEN
-from motivic.training.chords.network import ChordNetwork, Shape
+from motivic.training.chords.network import ChordConfig, ChordNetwork
 from motivic.training.onnx_export import example_input, load_weights, to_onnx
+from motivic.training.stored_names import CHORD_INPUTS
 
 
 def export(
     network: ChordNetwork, folder: Path, *, seen: Iterable[str], styles: Sequence[str] = ()
 ) -> None:
-    """Write the model. The graph of the neighbours is there only for further training."""
-    before, one = example_input(("rows", BEFORE), torch.long), example_input(("rows",), torch.long)
-    after = example_input(("rows", AFTER), torch.long)
-    situation = {"before": before, "after": after, "run": before, "shared": before}
+    """Write the model. Only fine-tuning needs the graph of the Skip-gram head."""
+    before = example_input(("rows", BEFORE), torch.long)
+    one = example_input(("rows",), torch.long)
+    context = {
+        "before": before,
+        "after": example_input(("rows", AFTER), torch.long),
+        "match_length": before,
+        "match_count": before,
+        "best_match": one,
+        "style": one,
+    }
+    embeddings = example_input(("chords", 12 * network.config.depth))
     parts = {
         "encoder": (network.context.encoder, {"features": example_input(("chords", 2, 12))}),
-        "context": (network.context, situation | {"echo": one, "style": one}),
-        "neighbours": (
-            network.neighbours,
-            {"vectors": example_input(("chords", 12 * network.shape.depth))},
-        ),
+        "context": (network.context, {CHORD_INPUTS.get(n, n): each for n, each in context.items()}),
+        "neighbours": (network.neighbours, {"vectors": embeddings}),
     }
     files = {graph_file(part): to_onnx(*given, quantize=False) for part, given in parts.items()}
-    words = {"shapes": [*network.vocabulary.songs.items()], "styles": [*styles]}
+    vocabulary = {"shapes": [*network.vocabulary.songs.items()], "styles": [*styles]}
     files |= {
-        VOCABULARY_FILE: json.dumps(words).encode(),
+        VOCABULARY_FILE: json.dumps(vocabulary).encode(),
         SEEN: json.dumps(sorted({*seen})).encode(),
     }
-    ChordModel.write(folder, {NETWORK: asdict(network.shape)}, files)
+    ChordModel.write(folder, {NETWORK: asdict(network.config)}, files)
 
 
-def imported(model: ChordModel, vocabulary: Vocabulary) -> ChordNetwork:
-    """An exported model in PyTorch again, to answer from another vocabulary."""
-    network = ChordNetwork(Shape(**model.shape), vocabulary)
+def load_network(model: ChordModel, vocabulary: Vocabulary) -> ChordNetwork:
+    """An exported model in PyTorch, with a vocabulary that may differ from its own."""
+    network = ChordNetwork(ChordConfig(**model.shape), vocabulary)
     for part in ("context", "neighbours"):
         module, weights = network.get_submodule(part), load_weights(model.read(graph_file(part)))
         module.load_state_dict({name: weights[name] for name in module.state_dict()})

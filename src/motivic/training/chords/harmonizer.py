@@ -1,4 +1,4 @@
-"""The network that says, for each beat of a melody, which chord is there and if it is new."""
+"""The harmonizer's network and its task: for each beat of a melody, predict the chord."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -16,14 +16,16 @@ from motivic.training.loop import ValidationResult
 from motivic.training.onnx_export import example_input, to_onnx
 
 _WIDTH = 128
-#: A batch has windows of one of these lengths, in beats, so that a motif is read as well as a song.
+#: A batch has windows of one of these lengths, in beats, so that motifs work as well as songs.
 _LENGTHS, _BATCH_BEATS = (64, 16, 32, 64), 2048
-#: The shares of windows that are told their style, and that are heard in
-#: a neighbouring key, as a tune's is sometimes estimated to be.
-_STYLED, _MISKEYED = 0.3, 0.1
+#: The shares of windows that get their style, and that are transposed by a fourth or a fifth, as
+#: happens when a tune's key is estimated wrongly.
+_STYLED_SHARE, _WRONG_KEY_SHARE = 0.3, 0.1
 
 
 class HarmonizerNetwork(nn.Module):
+    """Two bidirectional LSTMs over the beats, with skip connections."""
+
     def __init__(self) -> None:
         super().__init__()
         self.dropout = nn.Dropout(0.25)
@@ -52,64 +54,76 @@ class HarmonizerNetwork(nn.Module):
         Harmonizer.write(folder, {"harmonizer": {"width": _WIDTH}}, {GRAPH: graph})
 
 
-class LeadSheets:
-    """The beats of some tunes with chords, by style. Each style is drawn equally often."""
+class LeadSheetSampler:
+    """Samples windows of tunes with chords. Each style is sampled equally often."""
 
     def __init__(self, styles: Mapping[str, Sequence[Tune]]) -> None:
-        views = [
+        inputs = [
             (name, HarmonizerInput(t)) for name, tunes in styles.items() for t in tunes if t.chords
         ]
-        self.features = np.concatenate([view.features for _, view in views])
-        self.chords = np.concatenate([view.labels for _, view in views])
-        lengths = [view.grid.beats for _, view in views]
-        self.styles = np.repeat([1 + STYLES.index(name) for name, _ in views], lengths)
+        self.features = np.concatenate([each.features for _, each in inputs])
+        self.chords = np.concatenate([each.labels for _, each in inputs])
+        lengths = [each.grid.beats for _, each in inputs]
+        self.styles = np.repeat([1 + STYLES.index(name) for name, _ in inputs], lengths)
         self.ends = np.repeat(np.cumsum(lengths), lengths)
         self.firsts = self.ends - np.repeat(lengths, lengths)
-        self.barlines = np.flatnonzero(np.concatenate([v.grid.place == 0 for _, v in views]))
+        self.barlines = np.flatnonzero(np.concatenate([each.grid.place == 0 for _, each in inputs]))
         sung = self.features[:, :12].any(1) & (self.chords >= 0)
-        self.bounds = np.cumsum(sung / np.bincount(self.styles, sung)[self.styles])
+        self.cumulative = np.cumsum(sung / np.bincount(self.styles, sung)[self.styles])
 
-    def draw(self, random: np.random.Generator, beats: int, *, plain: bool = False) -> list[Tensor]:
-        rows = _BATCH_BEATS * (8 if plain else 1) // beats
-        middles = np.searchsorted(self.bounds, random.random(rows) * self.bounds[-1])
+    def sample(
+        self, random: np.random.Generator, beats: int, *, for_validation: bool = False
+    ) -> list[Tensor]:
+        """Features, styles and chords, of which -1 is padding. Validation has no augmentation."""
+        rows = _BATCH_BEATS * (8 if for_validation else 1) // beats
+        middles = np.searchsorted(self.cumulative, random.random(rows) * self.cumulative[-1])
         starts = np.minimum(middles - beats // 2, self.ends[middles] - beats + 3)
         starts = np.maximum(starts, self.firsts[middles])
         starts = self.barlines[np.searchsorted(self.barlines, starts, "right") - 1]
-        places = starts[:, None] + np.arange(beats)
-        inside = places < self.ends[middles, None]
-        features = self.features.take(places, 0, mode="clip") * inside[..., None]
-        chords = np.where(inside, self.chords.take(places, mode="clip"), -1)
-        for row in np.flatnonzero(random.random(rows) < _MISKEYED * (not plain)):
+        indices = starts[:, None] + np.arange(beats)
+        inside = indices < self.ends[middles, None]
+        features = self.features.take(indices, 0, mode="clip") * inside[..., None]
+        chords = np.where(inside, self.chords.take(indices, mode="clip"), -1)
+        for row in np.flatnonzero(random.random(rows) < _WRONG_KEY_SHARE * (not for_validation)):
             shift = random.choice([5, 7])
-            turned = np.roll(features[row, :, :36].reshape(beats, 3, 12), shift, 2)
-            features[row, :, :36] = turned.reshape(beats, 36)
+            rotated = np.roll(features[row, :, :36].reshape(beats, 3, 12), shift, 2)
+            features[row, :, :36] = rotated.reshape(beats, 36)
             chords[row] = chord_ids.transposed(chords[row], shift)
-        style = self.styles[middles] * (random.random(rows) < _STYLED * (not plain))
+        style = self.styles[middles] * (random.random(rows) < _STYLED_SHARE * (not for_validation))
         return [*map(torch.from_numpy, (features, style, chords))]
 
 
-class Accompanying:
-    """In nats a beat. The accuracy is that of root and triad."""
+class HarmonizerTask:
+    """The loss is in nats a beat. The accuracy counts a chord with the right root and triad."""
 
-    def __init__(self, network: nn.Module, train: LeadSheets, validation: LeadSheets) -> None:
+    def __init__(
+        self, network: nn.Module, train: LeadSheetSampler, validation: LeadSheetSampler
+    ) -> None:
         self.network, self.train = network, train
-        self.held = validation.draw(np.random.default_rng(0), _LENGTHS[0], plain=True)
+        self.validation_batch = validation.sample(
+            np.random.default_rng(0), _LENGTHS[0], for_validation=True
+        )
 
     def loss(
         self, network: nn.Module, random: np.random.Generator, step: int, progress: float
     ) -> tuple[Tensor, Tensor]:
-        features, style, chords = self.train.draw(random, _LENGTHS[step % len(_LENGTHS)])
-        log_chances, change = network(features, style)
-        surprise = functional.nll_loss(log_chances.transpose(1, 2), chords, ignore_index=-1)
+        features, style, chords = self.train.sample(random, _LENGTHS[step % len(_LENGTHS)])
+        log_probabilities, change = network(features, style)
+        nll = functional.nll_loss(log_probabilities.transpose(1, 2), chords, ignore_index=-1)
         known = (chords[:, 1:] >= 0) & (chords[:, :-1] >= 0)
-        new = (chords[:, 1:] != chords[:, :-1]).float()
-        timing = functional.binary_cross_entropy_with_logits(change[:, 1:][known], new[known])
-        return surprise + timing, surprise
+        changed = (chords[:, 1:] != chords[:, :-1]).float()
+        change_loss = functional.binary_cross_entropy_with_logits(
+            change[:, 1:][known], changed[known]
+        )
+        return nll + change_loss, nll
 
     def validate(self) -> ValidationResult:
-        features, style, chords = self.held
-        log_chances, chords = self.network(features, style)[0][chords >= 0], chords[chords >= 0]
-        right = np.mean(TRIADS[log_chances.argmax(1)] == TRIADS[chords])
+        features, style, chords = self.validation_batch
+        log_probabilities, chords = (
+            self.network(features, style)[0][chords >= 0],
+            chords[chords >= 0],
+        )
+        accuracy = np.mean(TRIADS[log_probabilities.argmax(1)] == TRIADS[chords])
         return ValidationResult(
-            float(functional.nll_loss(log_chances, chords)), accuracy=float(right)
+            float(functional.nll_loss(log_probabilities, chords)), accuracy=float(accuracy)
         )

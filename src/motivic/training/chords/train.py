@@ -25,9 +25,9 @@ from motivic.training.checkpoint import (
     checkpoint_path,
     remove_checkpoints,
 )
-from motivic.training.chords.export import export, imported
-from motivic.training.chords.network import ChordNetwork, Shape
-from motivic.training.chords.task import Harmony, Places
+from motivic.training.chords.export import export, load_network
+from motivic.training.chords.network import ChordConfig, ChordNetwork
+from motivic.training.chords.task import ChordSampler, ChordTask
 from motivic.training.distributed import Distributed, process_group
 from motivic.training.preparation import (
     check_output_folder,
@@ -38,21 +38,21 @@ from motivic.training.preparation import (
 from motivic.training.report import PLOT, Report, loss_plot
 
 SCHEDULE = loop.Schedule(learning_rate=4e-3, weight_decay=0.3)
-#: A small folder is soon learned by heart, so a network that already works moves slowly.
-_FINE = loop.Schedule(learning_rate=5e-4, weight_decay=0.1, validations=40)
+#: A network soon overfits a small folder, so fine-tuning has a low learning rate.
+_FINE_TUNING = loop.Schedule(learning_rate=5e-4, weight_decay=0.1, validations=40)
 _SECONDS = {"fine": 60, "scratch": 300}
-_FEWEST_CHANGES = 4
+_MIN_CHANGES = 4
 
 
 @dataclass(frozen=True)
 class ChordReport(Report):
-    #: The validation figures at the step that was kept.
+    #: The validation metrics at the step that was kept.
     kept: ValidationMetrics
     #: The next chord's perplexity on the test songs, beside a 4-gram model's. Empty without any.
     prediction: Table
 
 
-class _Prepared(NamedTuple):
+class _Data(NamedTuple):
     splits: dict[str, list[Song]]
     skipped: dict[str, str]
 
@@ -81,14 +81,17 @@ def train_chords(
     if min(seconds, max_steps) == math.inf:
         seconds = _SECONDS["fine" if base else "scratch"]
     schedule = replace(
-        _FINE if base else SCHEDULE, seconds=seconds, steps=max_steps, seed=checked_seed(seed)
+        _FINE_TUNING if base else SCHEDULE,
+        seconds=seconds,
+        steps=max_steps,
+        seed=checked_seed(seed),
     )
 
     with process_group() as distributed:
         quiet = quiet or not distributed.is_main
-        if not (prepared := distributed.run_on_main(lambda: _prepare(folder, out, force, quiet))):
+        if not (data := distributed.run_on_main(lambda: _read_data(folder, out, force, quiet))):
             return None
-        train, validation, test = prepared.splits.values()
+        train, validation, test = data.splits.values()
         with loop.progress_bar(NETWORK, quiet=quiet) as on_progress:
             network, history = fit(
                 [train],
@@ -107,11 +110,11 @@ def train_chords(
     export(network, out, seen=[*seen, *(base.seen if base else ())])
     save(loss_plot({NETWORK: history}, "nats a chord"), out / PLOT, force=True)
     remove_checkpoints(out / UNFINISHED)
-    done = ChordModel.open(out)
-    test = [s for s in test if s.fingerprint not in done.seen]
-    table = prediction(done, baseline(done, train, validation), test) if test else {}
-    tunes = {name: len(songs) for name, songs in prepared.splits.items()}
-    return ChordReport(out, tunes, prepared.skipped, best_metrics(history), table)
+    trained = ChordModel.open(out)
+    test = [s for s in test if s.fingerprint not in trained.seen]
+    table = prediction(trained, baseline(trained, train, validation), test) if test else {}
+    tunes = {name: len(songs) for name, songs in data.splits.items()}
+    return ChordReport(out, tunes, data.skipped, best_metrics(history), table)
 
 
 def fit(
@@ -130,24 +133,24 @@ def fit(
     every = (song.changes for songs in train for song in songs)
     vocabulary = Vocabulary.of(every, base.vocabulary if base else None)
     torch.manual_seed(schedule.seed)
-    network = imported(base, vocabulary) if base else ChordNetwork(Shape(), vocabulary)
-    places = [Places(songs, shares, vocabulary) for songs in (train, validation)]
-    # Other songs or settings never resume this run. Another budget does.
-    settled = (network.shape, replace(schedule, seconds=0, steps=0), base and base.identity)
-    path = checkpoint_path(checkpoints, NETWORK, settled, *(each.heard for each in places))
-    task = Harmony(network, places[0], places[1], distributed.device)
+    network = load_network(base, vocabulary) if base else ChordNetwork(ChordConfig(), vocabulary)
+    samplers = [ChordSampler(songs, shares, vocabulary) for songs in (train, validation)]
+    # The budget is left out of the checkpoint's name, so a run can resume with another.
+    settings = (network.config, replace(schedule, seconds=0, steps=0), base and base.identity)
+    path = checkpoint_path(checkpoints, NETWORK, settings, *(each.ids for each in samplers))
+    task = ChordTask(network, samplers[0], samplers[1], distributed.device)
     return network, loop.train(
         network, task, schedule, path, distributed, clock=clock, on_progress=on_progress
     )
 
 
-def _prepare(folder: PathLike, out: Path, force: bool, quiet: bool) -> _Prepared:
+def _read_data(folder: PathLike, out: Path, force: bool, quiet: bool) -> _Data:
     check_output_folder(out, force=force)
     songs, skipped = read_songs(folder, quiet=quiet)
-    plainest = Vocabulary.of([])
-    short = {s.name for s in songs if len(plainest.changes(s.ids)) < _FEWEST_CHANGES}
-    skipped |= dict.fromkeys(sorted(short), f"too short: it needs {_FEWEST_CHANGES} chords")
+    basic_vocabulary = Vocabulary.of([])
+    short = {s.name for s in songs if len(basic_vocabulary.changes(s.ids)) < _MIN_CHANGES}
+    skipped |= dict.fromkeys(sorted(short), f"too short: it needs {_MIN_CHANGES} chords")
     splits = split([song for song in songs if song.name not in short])
     if not quiet:
         print_data_summary(splits, skipped)
-    return _Prepared(splits, skipped)
+    return _Data(splits, skipped)

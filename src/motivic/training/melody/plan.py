@@ -17,9 +17,9 @@ from motivic.training.checkpoint import ValidationMetrics, best_metrics, checkpo
 from motivic.training.distributed import Distributed
 from motivic.training.loop import progress_bar
 from motivic.training.melody.export import load_vae, load_vae_resized
-from motivic.training.melody.paper.beta_search import largest_beta
 from motivic.training.melody.fit import VaeSettings, fit
 from motivic.training.melody.network import Vae
+from motivic.training.melody.paper.beta_search import largest_beta
 from motivic.training.melody.presets import Preset
 
 #: A network soon overfits a small folder, so fine-tuning has a low learning rate.
@@ -120,7 +120,7 @@ class TrainingPlan:
         if self.base.knows(concept):
             vae = load_vae(self.base.networks[f"{concept.name}-{space}"])
             if beta is None:
-                # The decoder learns the style. The encoder is frozen, so `amount` keeps its meaning.
+                # Only the decoder learns the style, so that `amount` keeps its meaning.
                 vae.encoder.requires_grad_(False)
                 vae.auxiliary_head = None
             return vae, replace(settings, learning_rate=_FINE_TUNING_RATE)

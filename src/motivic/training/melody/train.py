@@ -18,11 +18,11 @@ from motivic.melody.vae.model import Model
 from motivic.runtime.folder import UNFINISHED, Folder
 from motivic.training.checkpoint import ValidationMetrics, best_metrics, remove_checkpoints
 from motivic.training.distributed import process_group
-from motivic.training.melody.paper.beta_search import MAX_TRIALS
 from motivic.training.melody.export import export
+from motivic.training.melody.paper.beta_search import MAX_TRIALS
+from motivic.training.melody.paper.presets import PAPER_PRESETS
 from motivic.training.melody.plan import TrainedNetwork, TrainingPlan
 from motivic.training.melody.presets import Preset, spaces
-from motivic.training.melody.paper.presets import PAPER_PRESETS
 from motivic.training.preparation import (
     check_output_folder,
     checked_seed,

@@ -72,7 +72,7 @@ class ConditionEncoder(nn.Module):
         condition_index: Tensor,
     ) -> tuple[Tensor, Tensor]:
         labels = labels.flatten(1)[condition_index]
-        repeated = latent[:, :1].expand(-1, labels.config[1], -1)
+        repeated = latent[:, :1].expand(-1, labels.shape[1], -1)
         context = torch.cat([self.label(labels), repeated], -1) if self.label else repeated
         return context, torch.stack(self.start(latent[:, 0]).chunk(2, -1))  # B T E+Z, and 2 B W
 
