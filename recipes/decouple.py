@@ -18,10 +18,11 @@ from torch.nn.functional import cross_entropy
 from motivic.concepts.named import CONCEPTS
 from motivic.concepts.pitch_window import TOKENS
 from motivic.corpus.beats import Corpus
+from motivic.melody.vae.latents import add_noise
 from motivic.melody.vae.model import Model
 from motivic.training.melody.batches import BatchSampler
 from motivic.training.melody.export import export, load_vae
-from motivic.training.melody.network import Vae, add_noise, recent_pitches
+from motivic.training.melody.network import Vae, recent_pitches
 
 STEPS, ROWS, BEATS = 600, 48, 16
 LEARNING_RATE = 2e-3

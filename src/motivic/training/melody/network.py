@@ -15,6 +15,7 @@ from torch.nn.functional import cross_entropy, pad
 
 from motivic.concepts.pitch_window import RECENT
 from motivic.concepts.symbols import PITCH, SLOTS
+from motivic.melody.vae.latents import add_noise
 from motivic.training.melody import beatwise
 from motivic.training.melody.config import VaeConfig
 from motivic.training.melody.paper import symbolwise
@@ -136,7 +137,3 @@ def recent_pitches(tokens: Tensor) -> Tensor:
     pitches = pad(torch.zeros_like(flat), (0, 1)).scatter(1, count * is_pitch, flat * is_pitch)
     columns = (count - is_pitch.long())[..., None] - torch.arange(RECENT, device=tokens.device)
     return pitches.gather(1, columns.clamp(min=0).flatten(1)).view(*tokens.shape, RECENT)
-
-
-def add_noise(mean: Tensor, noise_level: Tensor, noise: Tensor) -> Tensor:
-    return (1 - noise_level * noise_level) ** 0.5 * mean + noise_level * noise
