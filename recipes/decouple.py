@@ -43,7 +43,7 @@ def distil_masks(vae: Vae, sampler: BatchSampler) -> None:
             if step % 2:  # a latent from the prior
                 inputs = vae.head_inputs(labels, conditioning, noise, 0 * noise_level, None)
             else:
-                latent = add_noise(mean, noise_level[..., None], noise)
+                latent = add_noise(mean, noise_level, noise)
                 inputs = vae.head_inputs(labels, conditioning, latent, noise_level, tokens)
             allowed = label_of[inputs.recent[..., 0]] == labels[..., None]
             targets = teacher(*inputs).masked_fill(~allowed, -torch.inf).softmax(-1).nan_to_num()

@@ -72,7 +72,7 @@ class Vae(StoredModule):
         mean, log_variance = (moment.float() for moment in posterior)  # B N Z, or B 1 Z
         kl = 0.5 * (mean.square() + log_variance.exp() - log_variance - 1).sum()
         latent = mean + sample_posterior * (0.5 * log_variance).exp() * torch.randn_like(mean)
-        latent = add_noise(latent, noise_level[:, : mean.shape[1], None], torch.randn_like(mean))
+        latent = add_noise(latent, noise_level[:, : mean.shape[1]], torch.randn_like(mean))
 
         forced = tokens if teacher_forcing else None
         inputs = self.head_inputs(labels, conditioning, latent, noise_level, forced)
