@@ -1,0 +1,87 @@
+"""Trains the melody language model on the corpus of language_corpus.py. It resumes if stopped.
+
+    python recipes/language.py runs/language src/motivic/melody/language/weights
+"""
+
+import argparse
+import time
+from pathlib import Path
+
+import numpy as np
+import torch
+from corpora import load_split
+
+from motivic.music import Tune
+from motivic.training.distributed import Distributed
+from motivic.training.language.melodies import RESCALINGS, Melody, rescaled, without_repeats
+from motivic.training.language.network import Config, Network
+from motivic.training.language.task import LanguageTask, Losses
+from motivic.training.loop import Schedule, progress_bar, train
+
+#: Each source's style, and its share of the excerpts.
+SOURCES = {
+    "pop909-structure": ("pop", 0.19),
+    "openscore-lieder": ("lied", 0.19),
+    "openewld": ("jazz", 0.075),
+    "pdsa-subset": (None, 0.015),
+    "openhymnal": ("hymn", 0.035),
+    "english-songs": ("folk", 0.115),
+    "english-dances": ("dance", 0.09),
+    "tune-books": ("dance", 0.11),
+    "cre": ("dance", 0.07),
+    "openscore-quartets": ("classical", 0.11),
+}
+#: The share of a tune's excerpts that have their note values scaled.
+RESCALED = 0.18
+DROPOUT = 0.12
+EXCERPTS_A_STEP = 28
+
+
+def versions(tune: Tune, style: str | None, random: np.random.Generator) -> dict[Melody, float]:
+    """The forms in which a tune is learned, and the share of each."""
+    # Played-out repeats cost time and teach the model to loop, so most are left out.
+    short = without_repeats(tune) if style in ("dance", "folk") else tune
+    forms = {Melody.of(short, style): 1.0}
+    if len(short.notes) < len(tune.notes):
+        forms[Melody.of(tune, style)] = 0.2
+    if len(tune.meters) == 1 and (choices := RESCALINGS.get(tune.meter)):
+        # A pop song in 2/4 would be of no use.
+        factor, meter = choices[0 if style == "pop" else random.integers(len(choices))]
+        forms[Melody.of(rescaled(short, factor, meter), style)] = RESCALED / (1 - RESCALED)
+    return {melody: share / sum(forms.values()) for melody, share in forms.items()}
+
+
+def weighted_melodies(folder: Path) -> dict[Melody, float]:
+    random, weighted = np.random.default_rng(0), {}
+    for source, tunes in load_split(folder, "train").items():
+        style, share = SOURCES[source]
+        sizes = np.sqrt([len(tune.notes) for tune in tunes])
+        for tune, size in zip(tunes, share * sizes / sizes.sum(), strict=True):
+            weighted |= {each: size * part for each, part in versions(tune, style, random).items()}
+    return weighted
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("out", type=Path)
+    parser.add_argument("--minutes", type=float, default=55, help="of processor time")
+    arguments = parser.parse_args()
+    weighted = weighted_melodies(arguments.corpus)
+    validation = [
+        Melody.of(tune)
+        for source, tunes in load_split(arguments.corpus, "validation").items()
+        for tune in tunes[:: max(round(len(tunes) / (100 * SOURCES[source][1])), 1)]
+    ]
+    torch.manual_seed(0)
+    losses = Losses(network := Network(Config()))
+    network.transformer.dropout = DROPOUT
+    task = LanguageTask(losses, [*weighted], [*weighted.values()], validation, EXCERPTS_A_STEP)
+    schedule = Schedule(seconds=60 * arguments.minutes, weight_decay=0.2, checks=25)
+    checkpoint = arguments.corpus / "language.safetensors"
+    with progress_bar("language model", quiet=False) as watch:
+        train(losses, task, schedule, checkpoint, Distributed(), clock=time.process_time, watch=watch)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The melody language model at run time: its inputs, its cache and its decoder state."""
