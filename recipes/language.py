@@ -33,8 +33,8 @@ SOURCES = {
 }
 #: The share of a tune's excerpts that have their note values scaled.
 RESCALED = 0.18
-DROPOUT = 0.12
-EXCERPTS_A_STEP = 28
+DROPOUT = 0.05
+EXCERPTS_A_STEP = 22
 
 
 def versions(tune: Tune, style: str | None, random: np.random.Generator) -> dict[Melody, float]:
@@ -77,10 +77,10 @@ def main() -> None:
     losses = Losses(network := Network(Config()))
     network.transformer.dropout = DROPOUT
     task = LanguageTask(losses, [*weighted], [*weighted.values()], validation, EXCERPTS_A_STEP)
-    schedule = Schedule(seconds=60 * arguments.minutes, weight_decay=0.2, checks=25)
+    schedule = Schedule(seconds=60 * arguments.minutes, learning_rate=5e-3, weight_decay=0.1, validations=25)
     checkpoint = arguments.corpus / "language.safetensors"
     with progress_bar("language model", quiet=False) as watch:
-        train(losses, task, schedule, checkpoint, Distributed(), clock=time.process_time, watch=watch)
+        train(losses, task, schedule, checkpoint, Distributed(), clock=time.process_time, on_progress=watch)
 
 
 if __name__ == "__main__":

@@ -31,8 +31,8 @@ _MATCH_CODES = np.array([7 * 7 * 52, 7 * 52, 52], np.int16)[:, None] * _MATCH_CL
 _FARTHEST = 64 * BAR + 1
 
 # Rotary position embedding: some frequencies turn with time in bars, some with the token's index.
-_BAR_PERIODS = np.array([0.25, 0.5, 1, 1, 2, 2, 4, 4, 8, 16, 32, 64, 256]) * BAR
-_INDEX_PERIODS = np.array([3, 5, 9, 17, 37, 90, 300])
+_BAR_PERIODS = np.array([0.5, 1, 1, 2, 2, 4, 8, 16, 32, 128, 1024]) * BAR
+_INDEX_PERIODS = np.array([3.5, 7, 17, 50, 5000])
 ROTARY = len(_BAR_PERIODS) + len(_INDEX_PERIODS)
 
 

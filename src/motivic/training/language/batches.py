@@ -87,7 +87,7 @@ def example(
         tokenizer.rotation(tokens.bar_time, np.arange(count)),  # type: ignore[arg-type]
         tokens.traits,
         padded(features.of_slots(following, after)),
-        padded(features.references(following, after)),
+        padded(features.references(following, after), -1),
         padded(pitches, IGNORED),
         *tokenizer.pair_classes(tokens, tokenizer.match_lengths(tokens.traits)),
         owners + skipped,
@@ -217,7 +217,7 @@ def collate(examples: Sequence[Example]) -> Batch:
     lowest = np.clip((spans.sum(1) - count + 1) // 2, 0, 128 - count)
     scored = [
         relations()[:, low : low + count][references]
-        for low, references in zip(lowest, stacked("references"), strict=True)
+        for low, references in zip(lowest, stacked("references", -1), strict=True)
     ]
     pitches = stacked("pitches", IGNORED)
     arrays = (

@@ -11,22 +11,22 @@ from torch import Tensor, nn
 from torch.nn import functional as F  # noqa: N812
 
 from motivic.melody.language import features
-from motivic.melody.language.tokens import PAIR_FACTORS, ROTARY
+from motivic.melody.language.tokens import PAIR_FACTORS
 
 #: Added to the score of what may not be attended to.
-_MASKED = -1e4
+_MASKED = -60.0
 
 
 @dataclass(frozen=True)
 class Config:
     layers: int = 4
-    width: int = 192
+    width: int = 128
     heads: int = 4
-    feedforward: int = 576
+    feedforward: int = 384
     #: The widths of a head of the match attention, of a head of the pointer, and of the rhythm head.
-    match: int = 48
+    match: int = 32
     pointer: int = 16
-    rhythm: int = 64
+    rhythm: int = 48
 
 
 class FeatureEmbedding(nn.Module):
@@ -39,9 +39,8 @@ class FeatureEmbedding(nn.Module):
     def forward(self, indices: Tensor) -> Tensor:
         if not self.training:
             return F.embedding(indices, self.table).sum(-2)
-        # The same sum as a matrix product, whose gradient is far quicker.
-        hot = torch.zeros(*indices.shape[:-1], len(self.table), dtype=_precision(self.table))
-        return hot.to(indices.device).scatter_(-1, indices, 1) @ self.table
+        summed = F.embedding_bag(indices.flatten(0, -2), self.table, mode="sum")  # quicker
+        return summed.unflatten(0, indices.shape[:-1])
 
 
 class PairBias(nn.Module):
@@ -143,9 +142,7 @@ class Transformer(nn.Module):
         x = self.embedding(notes)
         read, values = self.matches(x, classes, cache[1] if cache else None)
         x = self._drop(x.float() + read)
-        unturned = self.config.width // self.config.heads // 2 - ROTARY
-        cos = F.pad(rotation[:, None, :, 0], (0, unturned), value=1).to(_precision(x))
-        sin = F.pad(rotation[:, None, :, 1], (0, unturned)).to(_precision(x))
+        cos, sin = rotation[:, None].unbind(3)
         turn = torch.cat([cos, cos], -1), torch.cat([-sin, sin], -1)
         kept = []
         for index, block in enumerate(self.blocks):
@@ -219,7 +216,7 @@ class PitchHead(nn.Module):
 
         query = (self.query(x) * 0.125).unflatten(-1, (2, -1)).permute(2, 0, 1, 3)
         affinity = query @ keys.unflatten(-1, (2, -1)).permute(2, 0, 3, 1)  # 2, B, T, P
-        by_pitch, by_step = (self.bias(classes) + affinity).clamp(max=20).exp()
+        by_pitch, by_step = (self.bias(classes) + affinity).clamp(-30, 20).exp()
         every_step = torch.arange(2 * features.STEPS + 1, device=traits.device)
         pitch_votes = by_pitch @ (traits[..., :1] == candidates[:, None]).float()
         step_votes = (by_step @ (traits[..., 1:2] == every_step).float()).gather(2, steps[:, :, 0])
@@ -240,11 +237,6 @@ def _weighted(weights: Tensor, values: Tensor, past: Tensor | None) -> Tensor:
         return weights @ values
     old, new = weights.split([past.shape[2], values.shape[2]], -1)
     return old @ past + new @ values
-
-
-def _precision(x: Tensor) -> torch.dtype:
-    device = x.device.type
-    return torch.get_autocast_dtype(device) if torch.is_autocast_enabled(device) else torch.float32
 
 
 @cache

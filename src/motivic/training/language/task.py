@@ -18,7 +18,7 @@ from motivic.training.language.batches import (
 )
 from motivic.training.language.melodies import Melody
 from motivic.training.language.network import Network
-from motivic.training.loop import Figures
+from motivic.training.loop import ValidationResult
 
 
 def nll(network: Network, batch: Batch) -> Tensor:
@@ -75,6 +75,6 @@ class LanguageTask:
         loss = (pitch + rhythm) / notes.clamp(min=1)
         return loss, loss
 
-    def validate(self) -> Figures:
+    def validate(self) -> ValidationResult:
         pitch, rhythm, notes = self._losses(batches([*map(causal_example, self._validation)]))
-        return Figures(float((pitch + rhythm) / notes))
+        return ValidationResult(float((pitch + rhythm) / notes))
