@@ -11,37 +11,16 @@ from torch import Tensor
 
 from motivic.arrays import Bools, Ints
 from motivic.concepts.symbols import PITCH, sounding_pitches
-from motivic.melody.language import tokens as tokenizer
-from motivic.melody.language.features import Features, History, Phrase, onsets_of, relations
+from motivic.melody.language.examples import IGNORED, Example, example
+from motivic.melody.language.features import Features, Phrase, onsets_of, relations
 from motivic.melody.language.timeline import Timeline
 from motivic.melody.language.tokens import CONTEXT, HIDDEN, MIDDLE, MOST_AHEAD
 from motivic.training.language.melodies import Melody
 
-#: The target of a token or slot that has no loss.
-IGNORED = -100
 #: Padded tokens in a batch. Small batches stay in the processor's cache.
 _BATCH_TOKENS = 2000
 #: The usual triads of a key: each root in semitones above the major tonic, and its third.
 _TRIADS = np.array([(0, 4), (7, 4), (5, 4), (9, 3), (2, 3), (4, 3), (4, 4)])
-
-
-class Example(NamedTuple):
-    """One sequence. In a `Batch`, the same arrays are padded and stacked."""
-
-    notes: Ints
-    rotation: Ints
-    traits: Ints
-    #: For each token: the slot features and references of the next note, and its pitch.
-    next_slots: Ints
-    references: Ints
-    pitches: Ints
-    #: The two arrays of `pair_classes`.
-    before: Ints
-    at_onset: Ints
-    #: For each slot with a loss: its latest token, its features, and 0, 1 or 2 for hold, rest, note.
-    owners: Ints
-    slots: Ints
-    events: Ints
 
 
 class Batch(NamedTuple):
@@ -58,42 +37,6 @@ class Batch(NamedTuple):
     slots: Tensor
     events: Tensor
     candidates: Tensor
-
-
-def example(
-    features: Features, symbols: Ints, start: int, stop: int, pitch: int, given: Bools
-) -> Example:
-    """The slots from `start` up to `stop`. Those that are `given` are shown ahead, with no loss."""
-    ahead = onsets_of(symbols, given)
-    tokens, after = tokenizer.sequence(features, symbols, start, stop, pitch, ahead)
-    count = len(tokens.slot)
-    skipped = count - len(after.onset)
-    following = np.append(after.onset[1:], after.onset[-1])
-    pitches = np.append(np.where(given[after.onset[1:]], IGNORED, after.pitch[1:]), IGNORED)
-
-    slots = start + np.flatnonzero((features.timeline.usable & ~given)[start:stop])
-    owners = after.onset[1:].searchsorted(slots)
-    at_slots = History(*(each[owners] for each in after))
-    resting = (at_slots.release < slots) | (owners == 0)
-    at_slots = at_slots._replace(release=np.where(resting, at_slots.release, -1))
-    events = np.minimum(symbols[slots], PITCH)
-    events[(at_slots.release >= 0) & (events < PITCH)] = 0
-
-    def padded(array: Ints, value: int = 0) -> Ints:
-        return np.concatenate([np.full((skipped, *array.shape[1:]), value), array])
-
-    return Example(
-        tokens.features,
-        tokenizer.rotation(tokens.bar_time, np.arange(count)),  # type: ignore[arg-type]
-        tokens.traits,
-        padded(features.of_slots(following, after)),
-        padded(features.references(following, after), -1),
-        padded(pitches, IGNORED),
-        *tokenizer.pair_classes(tokens, tokenizer.match_lengths(tokens.traits)),
-        owners + skipped,
-        features.of_slots(slots, at_slots),
-        events,
-    )
 
 
 def causal_example(melody: Melody) -> Example:

@@ -1,6 +1,7 @@
 """The melody language model: a causal Transformer over notes, with heads for rhythm and pitch.
 
-Shapes: B sequences, T tokens, P tokens in the cache, S slots, C candidate pitches.
+Shapes: B sequences, T tokens, P tokens in the cache, S slots, C candidate pitches. Each `reshape`
+leaves T to be inferred and has plain numbers otherwise, which keeps the exported graphs short.
 """
 
 from dataclasses import dataclass
@@ -74,22 +75,22 @@ class MatchAttention(nn.Module):
 
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self.bias = PairBias(-5.0)
+        self.width, self.bias = config.match, PairBias(-5.0)
         self.value = nn.Linear(config.width, 2 * config.match, bias=False)
         self.out = nn.Linear(2 * config.match, config.width, bias=False)
 
     def forward(self, x: Tensor, classes: Tensor, past: Tensor | None) -> tuple[Tensor, Tensor]:
-        values = self.value(x).unflatten(-1, (2, -1)).permute(2, 0, 1, 3)  # 2, B, T, match
+        values = _split_heads(self.value(x), 2, self.width).transpose(0, 1)  # 2, B, T, match
         weights = self.bias(classes).exp()
         # The 1 lets the weights sum to little where nothing matches.
         read = _weighted(weights, values, past) / (1 + weights.sum(-1, keepdim=True))
-        return self.out(read.permute(1, 2, 0, 3).flatten(2)), values
+        return self.out(read.permute(1, 2, 0, 3).reshape(len(x), -1, 2 * self.width)), values
 
 
 class Block(nn.Module):
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self.heads = config.heads
+        self.heads, self.size = config.heads, config.width // config.heads
         self.norm1, self.norm2 = nn.LayerNorm(config.width), nn.LayerNorm(config.width)
         self.qkv = nn.Linear(config.width, 3 * config.width, bias=False)
         self.out = nn.Linear(config.width, config.width, bias=False)
@@ -102,18 +103,17 @@ class Block(nn.Module):
         self, x: Tensor, turn: tuple[Tensor, Tensor], past: tuple[Tensor, Tensor, Tensor] | None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """`past` holds the cached keys and values, and a mask over them and the new tokens."""
-        qkv = self.qkv(self.norm1(x)).unflatten(-1, (3 * self.heads, -1)).transpose(1, 2)
+        qkv = _split_heads(self.qkv(self.norm1(x)), 3 * self.heads, self.size)
         qk, v = qkv.split([2 * self.heads, self.heads], 1)  # B, heads, T, size
-        first, second = qk.split(qk.shape[-1] // 2, -1)
-        q, k = (qk * turn[0] + torch.cat([second, first], -1) * turn[1]).split(self.heads, 1)
+        first, second = qk.split([self.size // 2] * 2, -1)
+        q, k = (qk * turn[0] + torch.cat([second, first], -1) * turn[1]).split([self.heads] * 2, 1)
         if past is None:
             read = F.scaled_dot_product_attention(q, k, v, is_causal=True)
         else:
             keys, values, mask = past
             scores = torch.cat([q @ keys, q @ k.transpose(2, 3)], -1)
-            size = self.out.in_features // self.heads
-            read = _weighted((scores * size**-0.5 + mask).softmax(-1), v, values)
-        return self.out(read.transpose(1, 2).flatten(2)), k, v
+            read = _weighted((scores * self.size**-0.5 + mask).softmax(-1), v, values)
+        return self.out(read.transpose(1, 2).reshape(len(x), -1, self.heads * self.size)), k, v
 
     def feed(self, x: Tensor) -> Tensor:
         return self.down(F.relu(self.up(self.norm2(x))))  # type: ignore[no-any-return]
@@ -142,7 +142,7 @@ class Transformer(nn.Module):
         x = self.embedding(notes)
         read, values = self.matches(x, classes, cache[1] if cache else None)
         x = self._drop(x.float() + read)
-        cos, sin = rotation[:, None].unbind(3)
+        cos, sin = rotation.transpose(1, 2).split([1, 1], 1)  # B, 1, T, ROTARY
         turn = torch.cat([cos, cos], -1), torch.cat([-sin, sin], -1)
         kept = []
         for index, block in enumerate(self.blocks):
@@ -194,6 +194,7 @@ class PitchHead(nn.Module):
         self.up = nn.Linear(config.width, 2 * config.width)
         self.down = nn.Linear(2 * config.width, config.width)
         self.output_table = nn.Linear(config.width, features.RELATION_VALUES)
+        self.pointer = config.pointer
         self.query = nn.Linear(config.width, 2 * config.pointer)
         self.bias = PairBias(-4.0)
         nn.init.zeros_(self.output_table.weight)
@@ -212,10 +213,10 @@ class PitchHead(nn.Module):
         x = x + self.down(F.relu(self.up(x)))
         scored, steps = relations.split([features.RELATIONS, 1], 2)
         scores = self.output_table(x).float().gather(2, scored.flatten(2))
-        logits = scores.unflatten(2, (features.RELATIONS, -1)).sum(2)
+        logits = scores.view_as(scored).sum(2)
 
-        query = (self.query(x) * 0.125).unflatten(-1, (2, -1)).permute(2, 0, 1, 3)
-        affinity = query @ keys.unflatten(-1, (2, -1)).permute(2, 0, 3, 1)  # 2, B, T, P
+        query = _split_heads(self.query(x) * 0.125, 2, self.pointer)
+        affinity = (query @ _split_heads(keys, 2, self.pointer).transpose(2, 3)).transpose(0, 1)  # 2, B, T, P
         by_pitch, by_step = (self.bias(classes) + affinity).clamp(-30, 20).exp()
         every_step = torch.arange(2 * features.STEPS + 1, device=traits.device)
         pitch_votes = by_pitch @ (traits[..., :1] == candidates[:, None]).float()
@@ -235,8 +236,13 @@ def _weighted(weights: Tensor, values: Tensor, past: Tensor | None) -> Tensor:
     """Attention's weighted sum over cached and new values, without copying the cache."""
     if past is None:
         return weights @ values
-    old, new = weights.split([past.shape[2], values.shape[2]], -1)
-    return old @ past + new @ values
+    cached = past.shape[2]
+    return weights[..., :cached] @ past + weights[..., cached:] @ values
+
+
+def _split_heads(x: Tensor, heads: int, size: int) -> Tensor:
+    """(B, T, heads * size) to (B, heads, T, size)"""
+    return x.reshape(len(x), -1, heads, size).transpose(1, 2)
 
 
 @cache

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F  # noqa: N812
 
 from motivic.concepts.symbols import REST
+from motivic.melody.language.examples import IGNORED
 from motivic.melody.language.features import GAPS
 from motivic.training.language.batches import (
-    IGNORED,
     Batch,
     batches,
     causal_example,

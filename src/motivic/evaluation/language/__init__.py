@@ -1,0 +1,1 @@
+"""Measures of the melody language model and its verbs, and their baselines."""

@@ -1,0 +1,125 @@
+"""The language model as the decoding loop sees it: logits for each slot, for a batch of rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from motivic.arrays import Floats, Ints
+from motivic.concepts.symbols import PITCH, REST
+from motivic.melody.language import tokens as tokenizer
+from motivic.melody.language.cache import Cache
+from motivic.melody.language.features import NOTE, Features, History, onsets_of, relations
+from motivic.melody.language.model import LanguageModel, log_softmax
+from motivic.melody.language.tokens import CONTEXT, MOST_AHEAD, Tokens
+
+#: When the context is full, it is read again with room for this many notes.
+_ROOM = 128
+
+
+class Temperatures(NamedTuple):
+    """Rhythm and pitch have one each, so that an uncertain pitch doesn't make a note less likely."""
+
+    rhythm: float = 1
+    pitch: float = 1
+
+
+class Prompt(NamedTuple):
+    """All that the model is given."""
+
+    features: Features
+    #: (slots,) The symbols that are known, and holds elsewhere.
+    symbols: Ints
+    #: The MIDI pitch around which the melody lies.
+    centre: int
+
+
+class LanguageState:
+    """Its tokens are hold, rest, and the MIDI pitches from `low` to `high`.
+
+    It reads everything before the first slot that it is asked about as one sequence.
+    """
+
+    def __init__(
+        self,
+        model: LanguageModel,
+        prompt: Prompt,
+        rows: int,
+        low: int,
+        high: int,
+        temperatures: Temperatures,
+    ) -> None:
+        self._model, self._prompt, self._temperatures = model, prompt, temperatures
+        self._low, self._candidates = low, np.arange(low, high + 1)
+        self._relations = relations()[:, low : high + 1]
+        self._rows = np.arange(rows)
+        self._symbols = np.tile(prompt.symbols.astype(np.int16), (rows, 1))
+        self._cache: Cache | None = None
+        self._history = History(*np.zeros((4, rows), np.int64))
+        #: (2, rows) The sum and the number of the pitches in each row's context.
+        self._totals = np.zeros((2, rows))
+        self._asked: tuple[int, Floats] | None = None
+        #: (rows,) The log-likelihood of the choices that the model was asked about.
+        self.log_likelihood = np.zeros(rows)
+
+    def logits(self, slot: int) -> Floats:
+        """(rows, tokens) Log-probabilities."""
+        cache = self._cache or self._read_up_to(slot)
+        features, slots = self._prompt.features, np.full(len(self._rows), slot)
+        inputs = features.of_slots(slots, self._history)
+        events = self._model.events(cache.rhythm, self._rows, inputs)
+        pitches = self._model.pitches(
+            state=cache.state,
+            slots=inputs,
+            relations=self._relations[features.references(slots, self._history)].astype(np.int64),
+            candidates=self._candidates,
+            keys=cache.keys,
+            traits=cache.traits,
+            classes=cache.classes(features.timeline.bar_time[slot : slot + 1], inputs[:, 0]),
+        )
+        events = log_softmax(events / self._temperatures.rhythm)
+        pitches = log_softmax(pitches / self._temperatures.pitch) + events[:, PITCH:]
+        logits = np.concatenate([events[:, :PITCH], pitches], 1)
+        self._asked = slot, logits
+        return logits
+
+    def advance(self, slot: int, tokens: Ints) -> None:
+        if self._asked and self._asked[0] == slot:
+            self.log_likelihood += self._asked[1][self._rows, tokens]
+        self._symbols[:, slot] = np.where(tokens < PITCH, tokens, tokens + self._low)
+        if not (self._cache and tokens.any()):
+            return
+        history = self._history
+        np.putmask(history.release, (tokens == REST) & (history.release < 0), slot)
+        if not len(rows := np.flatnonzero(tokens >= PITCH)):
+            return
+        if self._cache.lengths.max() >= CONTEXT:
+            self._cache = None
+            return
+        pitches, slots = self._candidates[tokens[rows] - PITCH], np.full(len(rows), slot)
+        before = History(*(each[rows] for each in history))
+        self._cache.step(rows, Tokens.of(self._prompt.features, slots, pitches, before, NOTE))
+        self._totals[0, rows] += pitches
+        self._totals[1, rows] += 1
+        history.onset[rows], history.pitch[rows], history.release[rows] = slot, pitches, -1
+        history.mean[:] = np.rint(self._totals[0] / self._totals[1])
+
+    def _read_up_to(self, slot: int) -> Cache:
+        """Fill a new cache with the given notes from `slot` on, and the latest ones before it."""
+        features, known, centre = self._prompt
+        ahead = slot + onsets_of(known[slot:])[:MOST_AHEAD]
+        self._cache = cache = Cache(self._model, len(self._rows))
+        alike = (self._symbols == self._symbols[0]).all()
+        for rows in self._rows.reshape(1 if alike else -1, -1 if alike else 1):
+            symbols = self._symbols[rows[0]].copy()
+            onsets = onsets_of(symbols[:slot])[len(ahead) + _ROOM - CONTEXT :]
+            first = onsets[0] if len(onsets) else slot
+            symbols[:first] = 0
+            start = int(features.timeline.bar.searchsorted(features.timeline.bar[first]))
+            tokens, after = tokenizer.sequence(features, symbols, start, slot, centre, ahead)
+            cache.prefill(rows, tokens)
+            for now, history in zip(self._history, after, strict=True):
+                now[rows] = history[-1]
+            if len(onsets) and after.release[-1] >= slot:  # That rest is still to come.
+                self._history.release[rows] = -1
+            self._totals[:, rows] = [[after.pitch.sum()], [len(after.pitch)]]
+        return cache
