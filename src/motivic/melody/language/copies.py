@@ -1,7 +1,7 @@
-"""Finds passages that a melody shares with the training tunes, without holding those tunes.
+"""Finds passages that a melody shares with the corpora, without holding their tunes.
 
-A passage is 16 successive intervals with their rhythm, in any key and at any speed. A Bloom filter
-holds their hashes. It never misses one, and takes about 1 new passage in 1,000 for a known one.
+A passage is 16 successive intervals with their rhythm, in any key and at any speed. A blocked Bloom
+filter holds their hashes. It never misses one, and takes about 1 new passage in 250 for a known one.
 """
 
 from collections.abc import Iterable, Sequence
@@ -9,29 +9,39 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from motivic.arrays import Bools, Floats, Ints
 from motivic.music import Note
 
 INTERVALS = 16
-_PROBES = np.arange(10, dtype=np.uint64)
-_BITS_A_PASSAGE = 15
+_BITS_A_PASSAGE = 16
+_ODD = 0x9E3779B97F4A7C15 - 2**64
+#: A hash is a sum of the intervals, and then of the ratios of successive gaps, times these.
+_FACTORS = np.full(2 * INTERVALS - 1, _ODD).cumprod()
+#: Words with three bits set. A hash picks two of them.
+_PATTERNS = np.bitwise_or.reduce(1 << (np.arange(1, 4097)[:, None] * _FACTORS[:3] >> 58 & 63), 1)
 
-Hashes: TypeAlias = NDArray[np.uint64]
+#: 64 bits each, which overflow freely.
+Hashes: TypeAlias = NDArray[np.int64]
 
 
 def passage_hashes(pitches: Ints, starts: Floats) -> Hashes:
     """A hash for the passage that starts at each note, as far as whole passages reach."""
     if len(pitches) <= INTERVALS:
-        return np.zeros(0, np.uint64)
-    intervals, gaps = np.diff(pitches), np.diff(starts)
-    ratios = np.rint(12 * np.diff(np.log2(gaps)) + 0.01).astype(np.int64)
-    window = np.arange(len(gaps) - INTERVALS + 1)[:, None] + np.arange(INTERVALS)
-    values = np.concatenate([intervals[window], ratios[window[:, :-1]]], 1).astype(np.uint64)
-    powers = np.full(values.shape[1], 0x9E3779B97F4A7C15, np.uint64).cumprod()
-    hashes = values @ powers + np.uint64(1)
-    return (hashes ^ hashes >> np.uint64(31)) * np.uint64(0xBF58476D1CE4E5B9)  # type: ignore[no-any-return]
+        return np.zeros(0, np.int64)
+    intervals = sliding_window_view(np.diff(pitches), INTERVALS)
+    ratios = sliding_window_view(_ratios(starts), INTERVALS - 1)
+    return intervals @ _FACTORS[:INTERVALS] + ratios @ _FACTORS[INTERVALS:]
+
+
+def next_hashes(pitches: Floats, starts: Floats, candidates: Ints, start: float) -> Hashes:
+    """(rows, candidates) The hash of each row's 16 notes with one more that starts at `start`."""
+    known = pitches.astype(np.int64)
+    ratios = _ratios(np.concatenate([starts, np.full((len(starts), 1), start)], 1))
+    base = (known[:, 1:] - known[:, :-1]) @ _FACTORS[: INTERVALS - 1] + ratios @ _FACTORS[INTERVALS:]
+    return base[:, None] + (candidates - known[:, -1:]) * _FACTORS[INTERVALS - 1]  # type: ignore[no-any-return]
 
 
 def hashes_of(notes: Sequence[Note]) -> Hashes:
@@ -39,30 +49,37 @@ def hashes_of(notes: Sequence[Note]) -> Hashes:
     return passage_hashes(np.array(pitches, np.int64), np.array(starts))
 
 
+def _ratios(starts: Floats) -> Ints:
+    sizes = np.log2(starts[..., 1:] - starts[..., :-1])
+    return np.rint(12 * (sizes[..., 1:] - sizes[..., :-1])).astype(np.int64)  # type: ignore[no-any-return]
+
+
 @dataclass(frozen=True, eq=False)
 class CopyFilter:
-    bits: NDArray[np.uint8]
+    words: Ints
 
     @classmethod
     def of(cls, melodies: Iterable[Sequence[Note]], base: "CopyFilter | None" = None) -> "CopyFilter":
         """A filter of some melodies' passages, and of those in `base`, whose size it then has."""
         hashes = np.unique(np.concatenate([*map(hashes_of, melodies)]))
-        size = len(hashes) * _BITS_A_PASSAGE // 8 + 1024
-        made = cls(base.bits.copy() if base else np.zeros(size, np.uint8))
-        np.bitwise_or.at(made.bits, *made._places(hashes))
+        size = len(hashes) * _BITS_A_PASSAGE // 64 + 128
+        made = cls(base.words.copy() if base else np.zeros(size, np.int64))
+        np.bitwise_or.at(made.words, *made._places(hashes))
         return made
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "CopyFilter":
-        return cls(np.frombuffer(data, np.uint8))
+        return cls(np.frombuffer(data, "<i8"))
+
+    def to_bytes(self) -> bytes:
+        return self.words.astype("<i8").tobytes()
 
     def holds(self, hashes: Hashes) -> Bools:
-        places, masks = self._places(hashes)
-        return np.asarray((self.bits[places] & masks).all(1))
+        places, bits = self._places(hashes)
+        return self.words.take(places) & bits == bits  # type: ignore[no-any-return]
 
-    def _places(self, hashes: Hashes) -> tuple[Ints, NDArray[np.uint8]]:
-        """(hashes, probes) The byte of each probe, and its bit."""
-        stride = hashes[:, None] >> np.uint64(32) | np.uint64(1)
-        probes = (hashes[:, None] + stride * _PROBES) % np.uint64(8 * len(self.bits))
-        places, bits = np.divmod(probes.astype(np.int64), 8)
-        return places, (1 << bits).astype(np.uint8)
+    def _places(self, hashes: Hashes) -> tuple[Ints, Ints]:
+        """The word of each hash, and the bits that it sets there."""
+        mixed = (hashes ^ hashes >> 31) * _ODD + _ODD
+        bits = _PATTERNS.take(mixed >> 52) | _PATTERNS.take(mixed >> 40 & 4095)
+        return (mixed >> 8 & 0xFFFFFFFF) % len(self.words), bits

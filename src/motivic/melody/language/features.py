@@ -128,7 +128,8 @@ class Features:
 
     def _describe(self, phrase: Phrase, row: dict[str, Ints]) -> None:
         line, span = self.timeline, slice(phrase.start, phrase.stop)
-        row["role"][span] = _choice(ROLES, phrase.role)
+        if phrase.role is not None:
+            row["role"][span] = _choice(ROLES, phrase.role)
         if phrase.density is not None:
             row["density"][span] = 1 + _DENSITIES.searchsorted(phrase.density)
         if phrase.register is not None:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motivic.arrays import Floats, Ints
-from motivic.concepts.symbols import PITCH, REST
+from motivic.concepts.symbols import HOLD, PITCH, REST
 from motivic.melody.language import tokens as tokenizer
 from motivic.melody.language.cache import Cache
 from motivic.melody.language.features import NOTE, Features, History, onsets_of, relations
@@ -51,7 +51,9 @@ class LanguageState:
         self._model, self._prompt, self._temperatures = model, prompt, temperatures
         self._low, self._candidates = low, np.arange(low, high + 1)
         self._relations = relations()[:, low : high + 1]
-        self._rows = np.arange(rows)
+        self._rows, self.groups = np.arange(rows), np.zeros(rows, np.int64)
+        self.slots = len(prompt.symbols)
+        self.vocabulary = np.append([HOLD, REST], PITCH + np.arange(128) - low)
         self._symbols = np.tile(prompt.symbols.astype(np.int16), (rows, 1))
         self._cache: Cache | None = None
         self._history = History(*np.zeros((4, rows), np.int64))

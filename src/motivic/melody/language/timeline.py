@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -23,6 +23,7 @@ NEVER = 1 << 20
 # In `Timeline.meter` and `Timeline.mode`, 0 stands for any other.
 _METERS = (None, *map(Meter.parse, "4/4 2/2 2/4 3/4 3/8 6/8 9/8 12/8 6/4 3/2 4/2".split()))
 _MODES = (None, "major", "minor", "dorian", "mixolydian")
+MINOR = _MODES.index("minor")
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,11 +97,11 @@ class Timeline:
     def __len__(self) -> int:
         return len(self.time)
 
-    @property
+    @cached_property
     def bar(self) -> Ints:
         return self.bar_time // BAR
 
-    @property
+    @cached_property
     def barlines(self) -> Ints:
         """The first slot of each bar, and then the number of slots."""
         return self.bar.searchsorted(np.arange(self.bar[-1] + 2))
@@ -111,6 +112,9 @@ class Timeline:
 
     def without_chords(self) -> "Timeline":
         return replace(self, root=np.full_like(self.root, NO_ROOT), tones=np.zeros_like(self.tones))
+
+    def without_mode(self) -> "Timeline":
+        return replace(self, mode=np.zeros_like(self.mode))
 
     def following(self, slots: Ints) -> tuple[Ints, Ints]:
         """For each slot, the first of `slots` at or after it, and the time until that, or `NEVER`."""

@@ -54,7 +54,7 @@ def random_example(melody: Melody, random: np.random.Generator) -> Example:
     start = int(line.barlines[line.bar[onsets_of(symbols)[0]]])
     given = np.zeros(len(line), bool)
     if random.random() < 0.1:
-        line = replace(line, mode=np.zeros_like(line.mode))
+        line = line.without_mode()
     if random.random() < 0.25:  # with no look-ahead at all
         return example(Features(line.without_chords()), symbols, start, stop, MIDDLE, given)
 

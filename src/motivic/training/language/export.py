@@ -21,7 +21,7 @@ def export(network: Network, copies: CopyFilter, folder: Path) -> None:
         for part in PARTS
     }
     shapes = {NETWORK: asdict(network.config)}
-    LanguageModel.write(folder, shapes, files | {COPIES: copies.bits.tobytes()})
+    LanguageModel.write(folder, shapes, files | {COPIES: copies.to_bytes()})
 
 
 def network_of(model: LanguageModel) -> Network:

@@ -1,0 +1,51 @@
+"""Continues a tune."""
+
+from collections.abc import Sequence
+
+from motivic import arguments
+from motivic.melody.language.controls import Controls
+from motivic.melody.language.draft import MOST_BARS, Draft, bars_after
+from motivic.melody.language.plan import Plan
+from motivic.melody.language.writing import write
+from motivic.music import Key, Tune
+from motivic.music.tune import ZERO
+from motivic.runtime.folder import Folder
+
+
+def extend(
+    tune: Tune,
+    *,
+    bars: int = 4,
+    n: int = 8,
+    density: float | None = None,
+    register: float | None = None,
+    ending: str | None = None,
+    style: str | None = None,
+    key: str | Key | None = None,
+    pitch_range: str | Sequence[int | str] | None = None,
+    seed: int | None = None,
+    model: Folder = None,
+) -> list[Tune]:
+    """`n` tunes, each the whole of `tune` and then `bars` new bars. The likeliest comes first.
+
+    The new bars follow any chords that run on past the melody. `density` and `register` go from
+    -1 to 1, where 0 is like the tune. `ending` is "closed", on the tonic, or "open". By default it
+    is closed, unless the last chord is not the tonic's.
+
+    >>> import motivic
+    >>> opening = motivic.Tune([motivic.Note(p, beat, 1) for beat, p in enumerate([60, 64, 67, 65])])
+    >>> longer = motivic.extend(opening, bars=3, key="C", seed=1)[0]
+    >>> len(longer.bars), longer.notes[:4] == opening.notes, longer.notes[-1].pitch % 12
+    (4, True, 0)
+    """
+    controls = Controls(density, register, ending, style)
+    return write(Plan.of(continuation(tune, bars), controls, key, pitch_range), n, seed, model)
+
+
+def continuation(tune: Tune, bars: int) -> Draft:
+    """The tune with more bars to write. If it has a pickup, so may they, where there is room."""
+    count = arguments.whole("bars", bars, 1, MOST_BARS)
+    given = len(arguments.melody(tune).bars)
+    pickup = tune.bars[0].end - tune.notes[0].start if tune.has_pickup else ZERO
+    lead_in = min(pickup, tune.bars[-1].end - tune.notes[-1].end)
+    return Draft(tune, bars_after(tune, count=count), range(given, given + count), lead_in=lead_in)

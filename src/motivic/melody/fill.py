@@ -1,0 +1,87 @@
+"""Writes some bars of a tune anew."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import compress
+
+from motivic import arguments
+from motivic.arguments import Bars
+from motivic.errors import RequestError
+from motivic.melody.language.controls import Controls
+from motivic.melody.language.draft import Draft, bars_after
+from motivic.melody.language.plan import Plan
+from motivic.melody.language.writing import write
+from motivic.melody.source import Source
+from motivic.melody.variation.request import Notes
+from motivic.melody.variation.scope import locked_notes
+from motivic.music import Bar, Key, Note, Tune
+from motivic.music.track import pitched
+from motivic.runtime.folder import Folder
+
+_MOMENT = Fraction(1, 1000)
+
+
+def fill(
+    tune: Tune,
+    *,
+    bars: Bars,
+    n: int = 8,
+    density: float | None = None,
+    register: float | None = None,
+    ending: str | None = None,
+    style: str | None = None,
+    key: str | Key | None = None,
+    pitch_range: str | Sequence[int | str] | None = None,
+    lock_bars: Bars | None = None,
+    lock_notes: Notes | None = None,
+    seed: int | None = None,
+    model: Folder = None,
+) -> list[Tune]:
+    """`n` tunes with `bars` written anew, empty or not, to lead into what follows them.
+
+    Every other note stays, and so does a note that is tied into those bars or out of them. The
+    options are those of `extend`, and `ending` is about the last of the bars.
+
+    >>> import motivic
+    >>> ends = motivic.Tune([motivic.Note(60, 0, 4), motivic.Note(67, 12, 4)])
+    >>> whole = motivic.fill(ends, bars="2-3", seed=1)[0]
+    >>> (whole.notes[0], whole.notes[-1]) == ends.notes, len(whole.notes) > 3
+    (True, True)
+    """
+    controls = Controls(density, register, ending, style)
+    draft = with_gaps(arguments.melody(tune), bars, lock_bars, lock_notes)
+    return write(Plan.of(draft, controls, key, pitch_range), n, seed, model)
+
+
+def with_gaps(
+    tune: Tune, bars: Bars | None, lock_bars: Bars | None = None, lock_notes: Notes | None = None
+) -> Draft:
+    """The tune with some bars to write, or all. They may be empty bars after its last note."""
+    every = _all_bars(tune)
+    # Bars are numbered as far as a tune's last note, so this one has a note in the last bar.
+    numbered = tune
+    if len(every) > len(tune.bars):
+        last = Note(60, every[-1].start, every[-1].meter.length)
+        numbered = replace(tune, notes=(*tune.notes, last))
+    written = {*(range(len(every)) if bars is None else arguments.bar_indices(bars, numbered))}
+    if lock_bars is not None:
+        written -= {*arguments.bar_indices(lock_bars, numbered)}
+    if not written:
+        raise RequestError("every bar to write is locked")
+    locked = []
+    if lock_notes is not None:
+        locked = [*compress(tune.notes, locked_notes(lock_notes, Source(tune)))]
+    return Draft(tune, every[: max(len(tune.bars), max(written) + 1)], written, locked)
+
+
+def _all_bars(tune: Tune) -> list[Bar]:
+    """As far as the tune has notes, chords, other parts or written bars."""
+    ends = [
+        tune.bars[-1].end + _MOMENT * tune.closing_rest,
+        *(chord.start + _MOMENT for chord in tune.chords[-1:] if chord.root),
+        *(chord.start for chord in tune.chords[-1:]),
+        *(measure.start + _MOMENT for measure in tune.measures[-1:]),
+        *(note.start + _MOMENT for note in pitched(tune.accompaniment)),
+    ]
+    return bars_after(tune, end=min(max(ends), Fraction(arguments.MOST_QUARTERS)))

@@ -1,0 +1,174 @@
+"""Logit biases that keep a language model from its usual faults: silence, loops, no ending, copies.
+
+Each follows the rows as they are decoded. All are in nats.
+"""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from motivic.arrays import Bools, Floats, Ints
+from motivic.concepts.symbols import HOLD, PITCH, REST
+from motivic.melody.decoding.biases import Choices, LogitBias
+from motivic.melody.language.copies import INTERVALS, CopyFilter, next_hashes
+from motivic.melody.language.draft import Draft
+from motivic.melody.language.features import Phrase
+from motivic.melody.language.timeline import QUARTER
+
+#: This outweighs the model and a tie, but no rule.
+_FORBIDDEN = np.float32(-70)
+_LOOP_PENALTY = 3.0
+#: Loops of this many bars are looked for.
+_PERIODS = (8, 4, 2, 1)
+
+
+class _Following(LogitBias):
+    """Keeps each row's latest note."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+
+    def start(self, choices: Choices) -> None:
+        super().start(choices)
+        self._nothing = np.zeros(len(choices.values), np.float32)
+        #: For each row: that note's slot and choice, and the slot at which it ended, or -1.
+        self._onset, self._choice, self._release = np.zeros((3, choices.rows), np.int64)
+        self._onset -= 1
+
+    def advance(self, slot: int, chosen: Ints) -> None:
+        if chosen.any():
+            notes = chosen >= PITCH
+            self._release[(chosen == REST) & (self._release < 0)] = slot
+            self._onset[notes], self._choice[notes], self._release[notes] = slot, chosen[notes], -1
+
+    def _needing_a_note(self, rows: Bools) -> Floats:
+        logits = np.zeros((len(rows), len(self._nothing)), np.float32)
+        logits[rows, :PITCH] = _FORBIDDEN
+        return logits
+
+
+class SilencePenalty(_Following):
+    """A note sounds in every written bar, and one starts in every gap's first bar or two."""
+
+    def start(self, choices: Choices) -> None:
+        super().start(choices)
+        draft, barlines = self._draft, self._draft.timeline.barlines.tolist()
+        #: For the slot by which a bar needs a note: its barline, and the earliest onset that does.
+        self._deadlines: dict[int, tuple[int, int]] = {}
+        for bar in np.flatnonzero(draft.written).tolist():
+            low, high = draft.beats.searchsorted(barlines[bar : bar + 2])
+            if high > low:
+                opens = bar == 0 or not draft.written[bar - 1]
+                # A first bar that started later would be taken for a pickup.
+                beat = (low + high - 1) // 2 if bar == 0 and not draft.pickup else high - 1
+                self._deadlines[int(draft.beats[beat])] = barlines[bar], barlines[bar - (not opens)]
+
+    def logits(self, slot: int) -> Floats:
+        if slot not in self._deadlines:
+            return self._nothing
+        barline, earliest = self._deadlines[slot]
+        silent = (self._release >= 0) & (self._release <= barline) & (self._onset < barline)
+        return self._needing_a_note(silent | (self._onset < earliest))
+
+
+class CadenceBias(_Following):
+    """A phrase's last note is one of some MIDI pitches, sounds in its last bar, and isn't short.
+
+    The model is told of the ending, and mostly gets there alone. This holds it to that, without
+    fixing where the last note starts. No note may start after `deadline`.
+    """
+
+    def __init__(self, draft: Draft, phrase: Phrase, pitches: Bools) -> None:
+        super().__init__(draft)
+        line, self._pitches, self._stop = draft.timeline, pitches, phrase.stop
+        self._barline = int(line.barlines[line.bar[phrase.stop - 1]])
+        beats = draft.beats[(draft.beats >= self._barline) & (draft.beats < phrase.stop)]
+        roomy = beats[line.time[beats] + QUARTER <= line.time_at(phrase.stop)]
+        self.deadline = int([self._barline, *beats[:1], *roomy][-1])
+
+    def start(self, choices: Choices) -> None:
+        super().start(choices)
+        self._suits = np.append([False, False], self._pitches[choices.values[PITCH:] - PITCH])
+
+    def logits(self, slot: int) -> Floats:
+        if not self._barline <= slot < self._stop:
+            return self._nothing
+        time, unfinished = self._draft.timeline.time, ~self._suits[self._choice]
+        if slot == self.deadline:
+            unfinished |= (self._release >= 0) & (self._release <= self._barline)
+        logits = self._needing_a_note(unfinished & (slot == self.deadline))
+        if slot == self.deadline:
+            logits[:, PITCH:] = _FORBIDDEN * ~self._suits[PITCH:]
+        short = time[slot] - time[self._onset] < QUARTER
+        logits[short | (slot == self._barline), REST] = _FORBIDDEN
+        return logits
+
+
+class LoopPenalty(LogitBias):
+    """Where some bars have just come twice running, discourages a third time until it differs."""
+
+    def __init__(self, draft: Draft) -> None:
+        self._barlines = draft.timeline.barlines.tolist()
+        self._bar_at = {self._barlines[bar]: bar for bar in np.flatnonzero(draft.written).tolist()}
+
+    def start(self, choices: Choices) -> None:
+        super().start(choices)
+        self._nothing = np.zeros(len(choices.values), np.float32)
+        self._notes = np.zeros((choices.rows, self._barlines[-1]), np.int16)
+        #: For each row that is in a loop, its length in slots.
+        self._loops: dict[int, int] = {}
+
+    def logits(self, slot: int) -> Floats:
+        if (bar := self._bar_at.get(slot)) is not None:
+            self._loops = {}
+            for period in (period for period in _PERIODS if 2 * period <= bar):
+                length = slot - self._barlines[bar - period]
+                if 2 * length <= slot:
+                    first, second = np.split(self._notes[:, slot - 2 * length : slot], 2, 1)
+                    looping = np.flatnonzero((first == second).all(1))
+                    self._loops |= dict.fromkeys(looping.tolist(), length)
+        if not self._loops:
+            return self._nothing
+        logits = np.zeros((len(self._notes), len(self._nothing)), np.float32)
+        for row, length in self._loops.items():
+            if (again := self._notes[row, slot - length]) != HOLD:
+                # The other pitches gain what it loses, so that the rhythm stays.
+                logits[row, PITCH:], logits[row, again] = _LOOP_PENALTY, 0
+        return logits
+
+    def advance(self, slot: int, chosen: Ints) -> None:
+        self._notes[:, slot] = notes = chosen * (chosen >= PITCH)
+        self._loops = {r: n for r, n in self._loops.items() if notes[r] == self._notes[r, slot - n]}
+
+
+class TrainingCopyPenalty(LogitBias):
+    """Rules out a note that would complete a passage of a training tune, unless that was `given`."""
+
+    def __init__(self, draft: Draft, copies: CopyFilter, given: Collection[int]) -> None:
+        self._starts, self._copies, self._given = draft.starts, copies, given
+
+    def start(self, choices: Choices) -> None:
+        super().start(choices)
+        self._nothing = np.zeros(len(choices.values), np.float32)
+        self._candidates = np.arange(PITCH, len(choices.values))
+        #: (2, rows, notes) The pitches and the starts of each row's latest notes.
+        self._latest = np.zeros((2, choices.rows, INTERVALS))
+        self._latest[1] = np.arange(-INTERVALS, 0)
+
+    def logits(self, slot: int) -> Floats:
+        pitches, starts = self._latest
+        if starts[:, 0].max() < 0:
+            return self._nothing
+        hashes = next_hashes(pitches, starts, self._candidates, self._starts[slot])
+        found = self._copies.holds(hashes)
+        if not found.any():
+            return self._nothing
+        found[found] = [each not in self._given for each in hashes[found].tolist()]
+        logits = np.zeros((len(found), len(self._nothing)), np.float32)
+        logits[:, PITCH:] = _FORBIDDEN * found
+        return logits
+
+    def advance(self, slot: int, chosen: Ints) -> None:
+        if len(rows := np.flatnonzero(chosen >= PITCH)):
+            self._latest[:, rows, :-1] = self._latest[:, rows, 1:]
+            self._latest[0, rows, -1], self._latest[1, rows, -1] = chosen[rows], self._starts[slot]

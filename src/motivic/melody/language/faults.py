@@ -1,0 +1,35 @@
+"""What a musician would hold against a few new bars."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from motivic.arrays import Ints
+from motivic.concepts.symbols import PITCH
+from motivic.melody.language.draft import Draft
+from motivic.melody.language.features import onsets_of
+
+
+def faults(symbols: Ints, draft: Draft) -> int:
+    """How many of the faults below one row of symbols has. What the tune itself does is no fault."""
+    onsets = onsets_of(symbols)
+    pitches, new = symbols[onsets], draft.free[onsets]
+    if not new.any():
+        return 5
+    leaps, joined = abs(np.diff(pitches)), new[1:] | new[:-1]
+    own = leaps[~joined]
+    widest = own.max(initial=0)
+    notes = symbols * (symbols >= PITCH)
+    bars = [notes[start:stop].tobytes() for start, stop in pairwise(draft.timeline.barlines)]
+    written = [bar for bar, is_new in zip(bars, draft.written, strict=True) if is_new]
+    kept = {bar for bar, is_new in zip(bars, draft.written, strict=True) if not is_new}
+    found = {
+        "a leap of a seventh, or past an octave": bool(
+            ((leaps > max(widest, 9)) & (leaps != 12) & joined).any()
+        ),
+        "an awkward join": bool((leaps[new[1:] != new[:-1]] > max(widest, 9)).any()),
+        "a drone": new.sum() >= 8 and len({*pitches[new].tolist()}) < 3,
+        "nothing new at the end": len(written) > 1 and draft.written[-1] and kept >= {*written},
+        "a loop": len(written) >= 4 and 2 * len({*written}) <= len(written),
+    }
+    return sum(map(bool, found.values()))

@@ -1,0 +1,167 @@
+"""From a draft and a user's options to all that the decoder needs: constraints, phrases and biases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+
+import numpy as np
+
+from motivic import arguments
+from motivic.arrays import Bools
+from motivic.concepts.conditioning import key_scales
+from motivic.concepts.symbols import SLOTS
+from motivic.errors import RequestError
+from motivic.melody.decoding import rules
+from motivic.melody.decoding.biases import LogitBias, StaticBias
+from motivic.melody.decoding.constraints import Constraints, Locks, PitchRange
+from motivic.melody.decoding.rules import MIDI_PITCHES, Priority, Rule
+from motivic.melody.language.biases import CadenceBias, LoopPenalty, SilencePenalty
+from motivic.melody.language.controls import REGISTER_SEMITONES, Controls, cadence, phrases
+from motivic.melody.language.draft import Draft
+from motivic.melody.language.features import Phrase
+from motivic.melody.language.timeline import MINOR
+from motivic.music import Key, Tune, value_at
+from motivic.music.tune import ZERO, tidy
+
+#: A range that suits most voices, for when there is no melody to go by.
+VOICE = PitchRange(57, 77)
+#: Semitones that new notes may go past the tune's own, and at least from its mean pitch.
+_MARGIN, _REACH = 4, 9
+_CLASSES = np.arange(12)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to write a draft's gaps. Change one with `dataclasses.replace`, then pass it to `write`."""
+
+    draft: Draft
+    constraints: Constraints
+    #: What the model is told. A later phrase overrides an earlier one where both say something.
+    phrases: tuple[Phrase, ...]
+    style: str | None
+    biases: tuple[LogitBias | StaticBias, ...]
+    #: The MIDI pitch around which the melody lies.
+    centre: int
+
+    @classmethod
+    def of(
+        cls,
+        draft: Draft,
+        controls: Controls,
+        key: str | Key | None = None,
+        pitch_range: str | Sequence[int | str] | None = None,
+    ) -> "Plan":
+        """`key` and `pitch_range` are the options of the verbs, and hold for the new notes."""
+        if key not in (None, arguments.FREE):
+            draft = draft.on(_in_key(draft, Key.parse(key)))
+        span, centre = _range(draft.tune, pitch_range, controls.register or 0)
+        planned = phrases(draft, controls, centre)
+        scale = None if key == arguments.FREE else _scale(draft, planned, own=key is None)
+        biases: list[LogitBias] = [SilencePenalty(draft), LoopPenalty(draft)]
+        timing = _timing_rules(draft)
+        if phrase := cadence(draft, controls, planned):
+            pitches = _last_pitches(draft, phrase, span, scale, asked=controls.ending)
+            biases.append(ending := CadenceBias(draft, phrase, pitches))
+            # A gap inside the tune may still have a pickup to what follows it.
+            stop = None if draft.written[-1] else phrase.stop
+            timing.append(rules.forbid_note(slice(ending.deadline + 1, stop)))
+            if draft.written[-1]:
+                timing.append(rules.forbid_hold(slice(phrase.stop, phrase.stop + 1)))
+        chords = _tones(draft) if draft.timeline.tones.any() else None
+        locks = Locks(~draft.free)
+        constraints = Constraints(draft.grid, span, scale, chords, locks=locks, rules=tuple(timing))
+        return cls(draft, constraints, tuple(planned), controls.style, tuple(biases), round(centre))
+
+
+def _in_key(draft: Draft, key: Key) -> Tune:
+    """A key that suits the notes as well as the tune's own corrects it. Another is a modulation."""
+    tune = draft.tune
+    own = sum(note.pitch % 12 in value_at(tune.keys, note.start).scale for note in draft.kept)
+    if sum(note.pitch % 12 in key.scale for note in draft.kept) >= own:
+        return replace(tune, keys=((ZERO, key),), key_estimated=False)
+    by_bar = zip(draft.bars, draft.written, strict=True)
+    keys = [(bar.start, key if new else value_at(tune.keys, bar.start)) for bar, new in by_bar]
+    return replace(tune, keys=tidy(keys, key), key_estimated=False)
+
+
+def _range(
+    tune: Tune, pitch_range: str | Sequence[int | str] | None, register: float
+) -> tuple[PitchRange, float]:
+    """The range of the new notes, and the mean pitch that a register of 0 stands for."""
+    pitches = [note.pitch for note in tune.notes]
+    if pitch_range not in (None, arguments.FREE):
+        low, high = arguments.pitch_span(pitch_range)
+        middle, room = (low + high) / 2, min((high - low) / 2, _MARGIN)
+        centre = min(max(fmean(pitches or [middle]), low + room), high - room)
+        return PitchRange(low, high, Priority.REQUIRED), centre
+    low, high, centre = *VOICE[:2], fmean(VOICE[:2])
+    if pitches:
+        centre = fmean(pitches)
+        low = min(min(pitches) - _MARGIN, round(centre) - _REACH)
+        high = max(max(pitches) + _MARGIN, round(centre) + _REACH)
+    shift, more = round(register * REGISTER_SEMITONES), 12 * (pitch_range is not None)
+    low, high = low + min(shift, 0) - more, high + max(shift, 0) + more
+    return PitchRange(max(low, 0), min(high, 127), Priority.REQUIRED), centre
+
+
+def _tones(draft: Draft) -> Bools:
+    """(beats, 12) The tones of any chord that sounds in each beat."""
+    masks = np.bitwise_or.reduce(draft.timeline.tones.reshape(-1, SLOTS), 1)
+    return np.asarray(masks[:, None] >> _CLASSES & 1, bool)
+
+
+def _scale(draft: Draft, planned: Sequence[Phrase], *, own: bool) -> Bools:
+    """(beats, 12) The key's notes and the chord's, and with `own` the tune's chromatic notes.
+
+    A minor key has its leading note at cadences, unless the tune shows itself to be modal.
+    """
+    line, tones = draft.timeline, _tones(draft)
+    scale = key_scales(draft.grid, draft.tune.keys)
+    used = np.isin(_CLASSES, [note.pitch % 12 for note in draft.tune.notes])
+    allowed = scale | used if own and len(draft.tune.keys) == 1 else scale.copy()
+    beats, tonic = np.arange(len(scale)), line.tonic[::SLOTS]
+    leading, subtonic = (tonic - 1) % 12, (tonic - 2) % 12
+    last_bars = [line.bar[phrase.stop - 1] for phrase in planned if phrase.ending]
+    closing = np.isin(draft.grid.bar, [*last_bars, *(bar - 1 for bar in last_bars)])
+    tonal = (line.mode[::SLOTS] == MINOR) & (used[leading] | ~used[subtonic])
+    allowed[beats, leading] |= tonal & closing & ~tones.any(1)
+    # Over a chord with an altered note, the scale's own form of that note would clash.
+    altered = tones & ~scale
+    sharpened = np.isin(_CLASSES, (1, 6, 8))[(_CLASSES - line.signature[::SLOTS, None]) % 12]
+    # A major third, as of B7 in C, is a sharpened note wherever it lies.
+    sharpened |= (line.root[::SLOTS, None] + 4) % 12 == _CLASSES
+    sharpened &= (line.root[::SLOTS, None] != _CLASSES) & ((line.root[::SLOTS, None] + 3) % 12 != _CLASSES)
+    allowed &= ~(np.roll(altered & sharpened, -1, 1) | np.roll(altered & ~sharpened, 1, 1))
+    return allowed | tones  # type: ignore[no-any-return]
+
+
+def _timing_rules(draft: Draft) -> list[Rule]:
+    """Triplets only where the tune has some."""
+    thirds = any(note.start.denominator % 3 == 0 for note in draft.tune.notes)
+    return [] if thirds else [rules.require_hold(draft.grid.triplets & ~draft.note_ends)]
+
+
+def _last_pitches(
+    draft: Draft, phrase: Phrase, span: PitchRange, scale: Bools | None, asked: str | None
+) -> Bools:
+    """(128,) The tonic for a closed ending. For an open one, another note of the chord or key."""
+    line, last = draft.timeline, phrase.stop - 1
+    degrees, possible = (MIDI_PITCHES - line.tonic[last]) % 12, span.pitches
+    if scale is not None:
+        possible = possible & (scale[last // SLOTS, MIDI_PITCHES % 12] | (degrees == 0))
+    if phrase.ending == "open":
+        in_chord = line.tones[last] >> MIDI_PITCHES % 12 & 1 > 0
+        # Unless an open ending was asked for, the tonic will do over a chord that has it.
+        away = (degrees > 0) | (asked is None)
+        choices = [in_chord & away, np.isin(degrees, (2, 3, 4, 7)), degrees > 0]
+    else:
+        choices = [degrees == 0]
+    for wanted in choices:
+        if (wanted & possible).any():
+            return wanted & possible  # type: ignore[no-any-return]
+    if asked:
+        key = value_at(draft.tune.keys, draft.bars[line.bar[last]].start)
+        named = "-".join(map(key.pitch_name, span[:2]))
+        what = "the tonic" if asked == "closed" else "a note other than the tonic"
+        raise RequestError(f"the range {named} doesn't hold {what}, {key.tonic}, to end on")
+    return span.pitches
