@@ -7,8 +7,8 @@ from itertools import accumulate, count, takewhile
 
 from motivic import arguments
 from motivic.arguments import Bars
-from motivic.chords import given
-from motivic.chords.given import ChordsLike
+from motivic.chords import inputs
+from motivic.chords.inputs import ChordsLike
 from motivic.chords.progression import Progression
 from motivic.errors import RequestError
 from motivic.harmony.spelling import find_key
@@ -64,7 +64,7 @@ def over_chords(
     lock_notes: Notes | None = None,
 ) -> Draft:
     """A tune of these chords, with every bar to write."""
-    progression = given.progression(chords)
+    progression = inputs.progression(chords)
     if isinstance(chords, Tune) and chords.notes and bars is None and meter is None:
         return with_gaps(chords, None, lock_bars, lock_notes)
     if lock_bars is not None or lock_notes is not None:
