@@ -1,6 +1,6 @@
 """Trains the melody language model on the corpus of language_corpus.py. It resumes if stopped.
 
-    python recipes/language.py runs/language src/motivic/melody/language/weights
+python recipes/language.py runs/language src/motivic/melody/language/weights
 """
 
 import argparse
@@ -77,10 +77,20 @@ def main() -> None:
     losses = Losses(network := Network(Config()))
     network.transformer.dropout = DROPOUT
     task = LanguageTask(losses, [*weighted], [*weighted.values()], validation, EXCERPTS_A_STEP)
-    schedule = Schedule(seconds=60 * arguments.minutes, learning_rate=5e-3, weight_decay=0.1, validations=25)
+    schedule = Schedule(
+        seconds=60 * arguments.minutes, learning_rate=5e-3, weight_decay=0.1, validations=25
+    )
     checkpoint = arguments.corpus / "language.safetensors"
     with progress_bar("language model", quiet=False) as watch:
-        train(losses, task, schedule, checkpoint, Distributed(), clock=time.process_time, on_progress=watch)
+        train(
+            losses,
+            task,
+            schedule,
+            checkpoint,
+            Distributed(),
+            clock=time.process_time,
+            on_progress=watch,
+        )
 
 
 if __name__ == "__main__":

@@ -63,7 +63,9 @@ def bare_title(name: str, tune: Tune) -> str:
 
 def added_splits(old: dict[str, dict[str, list[Tune]]], added: dict[str, Tune]) -> dict[str, str]:
     """The split of each added tune that may be used."""
-    placed = [(s, tune) for s, by_source in old.items() for each in by_source.values() for tune in each]
+    placed = [
+        (s, tune) for s, by_source in old.items() for each in by_source.values() for tune in each
+    ]
     new = [piece(name, replace(t, title=bare_title(name, t))) for name, t in added.items()]
     firsts = families([*(piece("", tune) for _, tune in placed), *new])
     family_splits = defaultdict(set)

@@ -59,7 +59,9 @@ def _over_keys(model: LanguageModel, tune: Tune, grid: Grid) -> Floats:
     """(notes, 2) The forward algorithm, with the key signature as the hidden state."""
     line = Timeline.of(grid, tune.bars, tune.keys).without_mode()
     lines = (replace(line, signature=np.full(len(line), signature)) for signature in range(12))
-    by_key = np.stack([log_probabilities(model, Features(each), grid.symbols) for each in lines], -1)
+    by_key = np.stack(
+        [log_probabilities(model, Features(each), grid.symbols) for each in lines], -1
+    )
     belief, mixed = np.full(12, 1 / 12), []
     for nats in by_key.reshape(-1, 12):  # a note's rhythm, then its pitch, then the next note's
         joint = belief * np.exp(nats - nats.max())

@@ -72,11 +72,15 @@ def over_chords(
     if meter is not None:
         progression = _in_meter(progression, Meter.parse(meter))
     keys = progression.keys or ((ZERO, find_key(progression.chords)),)
-    tune = Tune((), progression.chords, progression.meters, keys, progression.tempos, progression.title)
+    tune = Tune(
+        (), progression.chords, progression.meters, keys, progression.tempos, progression.title
+    )
     if bars is None:
         end = progression.end
         if end > arguments.MOST_QUARTERS:
-            raise RequestError(f"the chords last over {arguments.MOST_QUARTERS:,} quarter notes, the limit")
+            raise RequestError(
+                f"the chords last over {arguments.MOST_QUARTERS:,} quarter notes, the limit"
+            )
         every = bars_after(tune, end=end)
     else:
         every = bars_after(tune, count=arguments.whole("bars", bars, 1, MOST_BARS))

@@ -117,7 +117,9 @@ def _repetition(tune: Tune) -> dict[str, float]:
             found[f"repeated runs of {size} {name}"] = _repeated(runs)
     for lag in (1, 2, 4):
         for name, each in (("rhythm", rhythms), ("melody", melodies)):
-            found[f"{name} of {lag} bars ago"] = _share([a == b for a, b in zip(each, each[lag:], strict=False)])
+            found[f"{name} of {lag} bars ago"] = _share(
+                [a == b for a, b in zip(each, each[lag:], strict=False)]
+            )
     return found
 
 

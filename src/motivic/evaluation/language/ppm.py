@@ -85,7 +85,9 @@ class Predictions(NamedTuple):
 
     def bits(self, settings: Settings) -> Floats:
         corpus = self.corpus[:, :, settings.corpus_order, settings.corpus_escape]
-        logs = np.concatenate([corpus, self.tune[:, :, settings.tune_order, settings.tune_escape]], 1)
+        logs = np.concatenate(
+            [corpus, self.tune[:, :, settings.tune_order, settings.tune_escape]], 1
+        )
         weights = (-(np.exp(logs) * logs).sum(2, keepdims=True)) ** -settings.bias
         mixed = (logs * weights).sum(1) * (settings.sharpness / weights.sum(1))
         chosen = mixed[np.arange(len(mixed)), self.intervals]

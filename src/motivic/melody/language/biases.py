@@ -13,7 +13,7 @@ from motivic.melody.decoding.biases import Choices, LogitBias
 from motivic.melody.language.copies import INTERVALS, CopyFilter, next_hashes
 from motivic.melody.language.draft import Draft
 from motivic.melody.language.features import Phrase
-from motivic.melody.language.timeline import QUARTER
+from motivic.melody.language.timeline import BAR, QUARTER
 
 #: This outweighs the model and a tie, but no rule.
 _FORBIDDEN = np.float32(-70)
@@ -72,7 +72,7 @@ class SilencePenalty(_Following):
 
 
 class CadenceBias(_Following):
-    """A phrase's last note is one of some MIDI pitches, sounds in its last bar, and isn't short.
+    """A phrase's last note is one of some MIDI pitches, starts by the middle of its last bar.
 
     The model is told of the ending, and mostly gets there alone. This holds it to that, without
     fixing where the last note starts. No note may start after `deadline`.
@@ -83,7 +83,8 @@ class CadenceBias(_Following):
         line, self._pitches, self._stop = draft.timeline, pitches, phrase.stop
         self._barline = int(line.barlines[line.bar[phrase.stop - 1]])
         beats = draft.beats[(draft.beats >= self._barline) & (draft.beats < phrase.stop)]
-        roomy = beats[line.time[beats] + QUARTER <= line.time_at(phrase.stop)]
+        early = line.bar_time[beats] % BAR <= BAR // 2
+        roomy = beats[early & (line.time[beats] + QUARTER <= line.time_at(phrase.stop))]
         self.deadline = int([self._barline, *beats[:1], *roomy][-1])
 
     def start(self, choices: Choices) -> None:

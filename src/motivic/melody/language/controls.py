@@ -54,7 +54,9 @@ def phrases(draft: Draft, controls: Controls, centre: float) -> list[Phrase]:
         density = _density(draft) * DENSITY_FACTOR**controls.density
     if controls.register is not None:
         register = min(max(centre + REGISTER_SEMITONES * controls.register, 0), 127)
-    gaps = [Phrase(start, stop, None, density, register, controls.role) for start, stop in draft.gaps]
+    gaps = [
+        Phrase(start, stop, None, density, register, controls.role) for start, stop in draft.gaps
+    ]
     return [*_with_endings(draft, controls.ending), *gaps]
 
 
@@ -85,7 +87,9 @@ def _with_endings(draft: Draft, ending: str | None) -> list[Phrase]:
     square = (count - first) % 4 == 0
     if not (square or ending or draft.written[-1]):
         return []
-    inner = [bar for bar in range(first + _PHRASE_BARS, count - 2, _PHRASE_BARS) if abs(bar - asked) > 2]
+    inner = [
+        bar for bar in range(first + _PHRASE_BARS, count - 2, _PHRASE_BARS) if abs(bar - asked) > 2
+    ]
     ends, barlines = sorted({*inner, asked, count}), line.barlines
     stops = [_before_pickup(draft, barlines[bar - 1], barlines[bar]) for bar in ends]
     found = []

@@ -40,7 +40,9 @@ def next_hashes(pitches: Floats, starts: Floats, candidates: Ints, start: float)
     """(rows, candidates) The hash of each row's 16 notes with one more that starts at `start`."""
     known = pitches.astype(np.int64)
     ratios = _ratios(np.concatenate([starts, np.full((len(starts), 1), start)], 1))
-    base = (known[:, 1:] - known[:, :-1]) @ _FACTORS[: INTERVALS - 1] + ratios @ _FACTORS[INTERVALS:]
+    base = (known[:, 1:] - known[:, :-1]) @ _FACTORS[: INTERVALS - 1] + ratios @ _FACTORS[
+        INTERVALS:
+    ]
     return base[:, None] + (candidates - known[:, -1:]) * _FACTORS[INTERVALS - 1]  # type: ignore[no-any-return]
 
 
@@ -59,7 +61,9 @@ class CopyFilter:
     words: Ints
 
     @classmethod
-    def of(cls, melodies: Iterable[Sequence[Note]], base: "CopyFilter | None" = None) -> "CopyFilter":
+    def of(
+        cls, melodies: Iterable[Sequence[Note]], base: "CopyFilter | None" = None
+    ) -> "CopyFilter":
         """A filter of some melodies' passages, and of those in `base`, whose size it then has."""
         hashes = np.unique(np.concatenate([*map(hashes_of, melodies)]))
         size = len(hashes) * _BITS_A_PASSAGE // 64 + 128

@@ -114,7 +114,9 @@ class Draft:
 
     def _kept_notes(self, locked: Collection[Note]) -> tuple[Note, ...]:
         notes, barlines = self.tune.notes, np.array([float(bar.start) for bar in self.bars])
-        starts, lengths = np.array([(float(n.start), float(n.duration)) for n in notes]).reshape(-1, 2).T
+        starts, lengths = (
+            np.array([(float(n.start), float(n.duration)) for n in notes]).reshape(-1, 2).T
+        )
         first = barlines.searchsorted(starts + 1e-9) - 1
         stop = barlines.searchsorted(starts + lengths - 1e-9)
         staying = np.append(0, np.cumsum(~self.written))
@@ -130,7 +132,9 @@ class Draft:
         # It lasts as long as the chord before it, and at least to the end of its bar.
         last = chords[-1].start
         held = last - chords[-2].start if len(chords) > 1 else ZERO
-        end = next((bar.end for bar in self.bars if bar.end > last and bar.end >= last + held), None)
+        end = next(
+            (bar.end for bar in self.bars if bar.end > last and bar.end >= last + held), None
+        )
         if end is None or not tune.notes:
             return chords
         end = max(end, tune.bars[-1].end)

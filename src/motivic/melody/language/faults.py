@@ -23,6 +23,8 @@ def faults(symbols: Ints, draft: Draft) -> int:
     bars = [notes[start:stop].tobytes() for start, stop in pairwise(draft.timeline.barlines)]
     written = [bar for bar, is_new in zip(bars, draft.written, strict=True) if is_new]
     kept = {bar for bar, is_new in zip(bars, draft.written, strict=True) if not is_new}
+    stutters = np.array([a == b and any(a) for a, b in pairwise(bars)], bool)
+    beside = draft.written[1:] | draft.written[:-1]
     found = {
         "a leap of a seventh, or past an octave": bool(
             ((leaps > max(widest, 9)) & (leaps != 12) & joined).any()
@@ -30,6 +32,7 @@ def faults(symbols: Ints, draft: Draft) -> int:
         "an awkward join": bool((leaps[new[1:] != new[:-1]] > max(widest, 9)).any()),
         "a drone": new.sum() >= 8 and len({*pitches[new].tolist()}) < 3,
         "nothing new at the end": len(written) > 1 and draft.written[-1] and kept >= {*written},
+        "a bar that stutters": bool((stutters & beside).any() and not (stutters & ~beside).any()),
         "a loop": len(written) >= 4 and 2 * len({*written}) <= len(written),
     }
     return sum(map(bool, found.values()))

@@ -130,7 +130,9 @@ def _scale(draft: Draft, planned: Sequence[Phrase], *, own: bool) -> Bools:
     sharpened = np.isin(_CLASSES, (1, 6, 8))[(_CLASSES - line.signature[::SLOTS, None]) % 12]
     # A major third, as of B7 in C, is a sharpened note wherever it lies.
     sharpened |= (line.root[::SLOTS, None] + 4) % 12 == _CLASSES
-    sharpened &= (line.root[::SLOTS, None] != _CLASSES) & ((line.root[::SLOTS, None] + 3) % 12 != _CLASSES)
+    sharpened &= (line.root[::SLOTS, None] != _CLASSES) & (
+        (line.root[::SLOTS, None] + 3) % 12 != _CLASSES
+    )
     allowed &= ~(np.roll(altered & sharpened, -1, 1) | np.roll(altered & ~sharpened, 1, 1))
     return allowed | tones  # type: ignore[no-any-return]
 

@@ -41,7 +41,9 @@ def _windows(count: int) -> Iterator[tuple[int, int, int]]:
 
 
 def _score(model: LanguageModel, sequence: Example) -> Floats:
-    state, rhythm, keys, *_ = model.read_sequence(sequence.notes, sequence.rotation, sequence.before)
+    state, rhythm, keys, *_ = model.read_sequence(
+        sequence.notes, sequence.rotation, sequence.before
+    )
     events = log_softmax(model.events(rhythm[0], sequence.owners, sequence.slots).astype(float))
     by_slot = events[np.arange(len(events)), sequence.events]
     pitches = model.pitches(

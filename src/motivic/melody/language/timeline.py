@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from motivic.concepts.grid import Grid
 from motivic.arrays import Bools, Ints
+from motivic.concepts.grid import Grid
 from motivic.concepts.symbols import SLOTS
 from motivic.music import Bar, Chord, Key, Meter
 

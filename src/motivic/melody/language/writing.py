@@ -127,5 +127,7 @@ def _the_best_left(ranked: list[_Candidate], n: int, draft: Draft) -> list[_Cand
         raise RequestError("every melody within these limits copies a known tune: widen them")
     chosen = _distinct(ranked, n, draft.replaced, 1 - 1e-9) or ranked[:1]
     if len(chosen) < n:
-        remarks.warn(f"only {len(chosen)} of the {n} results differ: the limits leave little choice")
+        remarks.warn(
+            f"only {len(chosen)} of the {n} results differ: the limits leave little choice"
+        )
     return [chosen[index % len(chosen)] for index in range(n)]

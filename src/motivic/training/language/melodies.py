@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from motivic.concepts.grid import Grid
 from motivic.arrays import Ints
+from motivic.concepts.grid import Grid
 from motivic.concepts.symbols import PITCH
 from motivic.melody.language.features import ROLES, Phrase, onsets_of, quarters
 from motivic.melody.language.timeline import QUARTER, Timeline

@@ -9,7 +9,7 @@ from functools import cache
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F  # noqa: N812
+from torch.nn import functional as F
 
 from motivic.melody.language import features
 from motivic.melody.language.tokens import PAIR_FACTORS
@@ -216,7 +216,9 @@ class PitchHead(nn.Module):
         logits = scores.view_as(scored).sum(2)
 
         query = _split_heads(self.query(x) * 0.125, 2, self.pointer)
-        affinity = (query @ _split_heads(keys, 2, self.pointer).transpose(2, 3)).transpose(0, 1)  # 2, B, T, P
+        affinity = (query @ _split_heads(keys, 2, self.pointer).transpose(2, 3)).transpose(
+            0, 1
+        )  # 2, B, T, P
         by_pitch, by_step = (self.bias(classes) + affinity).clamp(-30, 20).exp()
         every_step = torch.arange(2 * features.STEPS + 1, device=traits.device)
         pitch_votes = by_pitch @ (traits[..., :1] == candidates[:, None]).float()
