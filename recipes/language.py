@@ -11,8 +11,11 @@ import numpy as np
 import torch
 from corpora import load_split
 
+from motivic.corpus.split import SPLITS
+from motivic.melody.language.copies import CopyFilter
 from motivic.music import Tune
 from motivic.training.distributed import Distributed
+from motivic.training.language.export import export
 from motivic.training.language.melodies import RESCALINGS, Melody, rescaled, without_repeats
 from motivic.training.language.network import Config, Network
 from motivic.training.language.task import LanguageTask, Losses
@@ -52,7 +55,7 @@ def versions(tune: Tune, style: str | None, random: np.random.Generator) -> dict
 
 
 def weighted_melodies(folder: Path) -> dict[Melody, float]:
-    random, weighted = np.random.default_rng(0), {}
+    random, weighted = np.random.default_rng(0), dict[Melody, float]()
     for source, tunes in load_split(folder, "train").items():
         style, share = SOURCES[source]
         sizes = np.sqrt([len(tune.notes) for tune in tunes])
@@ -91,6 +94,9 @@ def main() -> None:
             clock=time.process_time,
             on_progress=watch,
         )
+    # Held-out tunes are in the filter too: nobody wants a copy of those either.
+    corpora = (tunes for name in SPLITS for tunes in load_split(arguments.corpus, name).values())
+    export(network, CopyFilter.of(tune.notes for tunes in corpora for tune in tunes), arguments.out)
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ def extend(
     is closed, unless the last chord is not the tonic's.
 
     >>> import motivic
-    >>> opening = motivic.Tune([motivic.Note(p, beat, 1) for beat, p in enumerate([60, 64, 67, 65])])
+    >>> opening = motivic.Tune([motivic.Note(p, t, 1) for t, p in enumerate([60, 64, 67, 65])])
     >>> longer = motivic.extend(opening, bars=3, key="C", seed=1)[0]
     >>> len(longer.bars), longer.notes[:4] == opening.notes, longer.notes[-1].pitch % 12
     (4, True, 0)

@@ -13,7 +13,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold, cross_val_predict
 
-from motivic.arrays import Floats
+from motivic.arrays import Bools
 from motivic.music import Note, Tune
 
 
@@ -123,7 +123,7 @@ def _repetition(tune: Tune) -> dict[str, float]:
     return found
 
 
-def _share(marks: Sequence[bool] | Floats) -> float:
+def _share(marks: Sequence[bool] | Bools) -> float:
     return float(np.mean(marks)) if len(marks) else 0.0
 
 

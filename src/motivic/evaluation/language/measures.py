@@ -22,7 +22,7 @@ def note_f1(true: Sequence[Note], made: Sequence[Note]) -> float:
 def chord_tone_shares(tunes: Iterable[Tune]) -> dict[str, float]:
     """Of the notes on a beat, and of those pushed ahead of a chord, the share that are its tones.
 
-    A pushed note starts off the beat, less than a quarter note before the chord, and sounds into it.
+    A pushed note starts off the beat, under a quarter note before the chord, and sounds into it.
     """
     on_beat, pushed = [], []
     for tune in tunes:
@@ -33,8 +33,8 @@ def chord_tone_shares(tunes: Iterable[Tune]) -> dict[str, float]:
                 if index and (tones := tune.chords[index - 1].pitch_classes):
                     on_beat.append(note.pitch % 12 in tones)
             elif index < len(starts) and starts[index] < min(note.end, note.start + 1):
-                if tones := tune.chords[index].pitch_classes:
-                    pushed.append(note.pitch % 12 in tones)
+                tones = tune.chords[index].pitch_classes
+                pushed += [note.pitch % 12 in tones] * bool(tones)
     shares = {"on the beat": fmean(on_beat), "pushed": fmean(pushed or [0])}
     return shares | {"pushed notes": len(pushed)}
 

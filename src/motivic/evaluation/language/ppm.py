@@ -91,7 +91,7 @@ class Predictions(NamedTuple):
         weights = (-(np.exp(logs) * logs).sum(2, keepdims=True)) ** -settings.bias
         mixed = (logs * weights).sum(1) * (settings.sharpness / weights.sum(1))
         chosen = mixed[np.arange(len(mixed)), self.intervals]
-        return (np.log(np.exp(mixed).sum(1)) - chosen) / np.log(2)  # type: ignore[no-any-return]
+        return (np.log(np.exp(mixed).sum(1)) - chosen) / np.log(2)
 
     def tuned(self) -> Settings:
         """The settings with the fewest bits, by coordinate descent."""
@@ -99,7 +99,7 @@ class Predictions(NamedTuple):
         choices = corpus, escapes, tune, escapes, (0, 0.5, 1, 2, 4), (0.9, 1, 1.1, 1.2, 1.35, 1.5)
         best = Settings(2, 0, 2, 0, 1, 1)
         for _, (name, values) in product(range(2), zip(Settings._fields, choices, strict=True)):
-            tried = [best._replace(**{name: value}) for value in values]  # type: ignore[attr-defined]
+            tried = [best._replace(**{name: value}) for value in values]  # type: ignore[arg-type]
             best = min(tried, key=lambda settings: self.bits(settings).mean())
         return best
 

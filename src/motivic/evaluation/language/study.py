@@ -84,7 +84,7 @@ class Trial:
         return row
 
     def f1(self, first: int, stop: int) -> dict[str, float]:
-        """The mean over all results, in `bars[first:stop]`, and where those bars are first heard."""
+        """The mean over all results in `bars[first:stop]`, and where those are first heard."""
 
         def score(passage: Tune, results: Sequence[Tune]) -> float:
             span = passage.bars[first].start, passage.bars[stop - 1].end

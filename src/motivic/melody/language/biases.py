@@ -143,7 +143,7 @@ class LoopPenalty(LogitBias):
 
 
 class TrainingCopyPenalty(LogitBias):
-    """Rules out a note that would complete a passage of a training tune, unless that was `given`."""
+    """Rules out a note that would complete a training tune's passage, unless that was `given`."""
 
     def __init__(self, draft: Draft, copies: CopyFilter, given: Collection[int]) -> None:
         self._starts, self._copies, self._given = draft.starts, copies, given

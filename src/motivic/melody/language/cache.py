@@ -6,7 +6,7 @@ the opening is read once, and a step is a few matrix products for only the rows 
 
 import numpy as np
 
-from motivic.arrays import Floats, Ints
+from motivic.arrays import A, Floats, Ints
 from motivic.melody.language import tokens as tokenizer
 from motivic.melody.language.model import MASKED, LanguageModel
 from motivic.melody.language.tokens import HIDDEN, LONGEST_MATCH, Tokens
@@ -32,7 +32,7 @@ class Cache:
         #: For each row and entry: whether it is seen, the lengths of its three matches with the
         #: row's latest token, and the match code of the entry before it.
         self._seen = np.zeros((rows, 1), bool)
-        self._agreed = np.zeros((3, rows, 1), np.uint8)
+        self._agreed = np.zeros((3, rows, 1), np.int64)
         self._matches = np.zeros((rows, 1), np.int64)
 
     def prefill(self, rows: Ints, tokens: Tokens) -> None:
@@ -106,9 +106,9 @@ class Cache:
             self._inputs[f"values{layer}"][0, :, new] = layers[2 * layer + 1]
 
     def _grow(self, more: int) -> None:
-        def longer(array: Ints, axis: int, fill: int = 0) -> Ints:
+        def longer(array: A, axis: int, fill: int = 0) -> A:
             shape = [*array.shape[:axis], more, *array.shape[axis + 1 :]]
-            return np.concatenate([array, np.full(shape, fill, array.dtype)], axis)
+            return np.concatenate([array, np.full(shape, fill, array.dtype)], axis)  # type: ignore[return-value]
 
         for name, array in self._inputs.items():
             self._inputs[name] = longer(array, 3 if name.startswith("keys") else 2)

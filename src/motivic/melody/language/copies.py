@@ -1,7 +1,7 @@
 """Finds passages that a melody shares with the corpora, without holding their tunes.
 
 A passage is 16 successive intervals with their rhythm, in any key and at any speed. A blocked Bloom
-filter holds their hashes. It never misses one, and takes about 1 new passage in 250 for a known one.
+filter holds their hashes. It never misses one, and mistakes about 1 new passage in 250.
 """
 
 from collections.abc import Iterable, Sequence
@@ -43,7 +43,7 @@ def next_hashes(pitches: Floats, starts: Floats, candidates: Ints, start: float)
     base = (known[:, 1:] - known[:, :-1]) @ _FACTORS[: INTERVALS - 1] + ratios @ _FACTORS[
         INTERVALS:
     ]
-    return base[:, None] + (candidates - known[:, -1:]) * _FACTORS[INTERVALS - 1]  # type: ignore[no-any-return]
+    return base[:, None] + (candidates - known[:, -1:]) * _FACTORS[INTERVALS - 1]
 
 
 def hashes_of(notes: Sequence[Note]) -> Hashes:
@@ -53,7 +53,7 @@ def hashes_of(notes: Sequence[Note]) -> Hashes:
 
 def _ratios(starts: Floats) -> Ints:
     sizes = np.log2(starts[..., 1:] - starts[..., :-1])
-    return np.rint(12 * (sizes[..., 1:] - sizes[..., :-1])).astype(np.int64)  # type: ignore[no-any-return]
+    return np.rint(12 * (sizes[..., 1:] - sizes[..., :-1])).astype(np.int64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ class CopyFilter:
 
     def holds(self, hashes: Hashes) -> Bools:
         places, bits = self._places(hashes)
-        return self.words.take(places) & bits == bits  # type: ignore[no-any-return]
+        return self.words.take(places) & bits == bits
 
     def _places(self, hashes: Hashes) -> tuple[Ints, Ints]:
         """The word of each hash, and the bits that it sets there."""

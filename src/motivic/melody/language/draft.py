@@ -56,7 +56,7 @@ class Draft:
 
     @cached_property
     def gaps(self) -> list[tuple[int, int]]:
-        """The first slot of each run of written bars, with any lead-in, and the slot past its last."""
+        """The slots at which each run of written bars, with any lead-in, starts and stops."""
         marked = self.written[self.timeline.bar] | self.free
         edges = np.flatnonzero(np.diff(marked, prepend=False, append=False)).tolist()
         return [*zip(edges[::2], edges[1::2], strict=True)]
@@ -124,12 +124,12 @@ class Draft:
         return tuple(n for n, stays in zip(notes, outside, strict=True) if stays or n in locked)
 
     def _chords(self) -> Sequence[Chord]:
-        """The tune's chords, if they reach the written bars. The last one doesn't sound for ever."""
+        """The tune's chords, if they reach the written bars, and then no chord."""
         tune = self.tune
         chords = Source(tune).chords if tune.notes and tune.accompaniment else tune.chords
         if not chords:
             return ()
-        # It lasts as long as the chord before it, and at least to the end of its bar.
+        # The last lasts as long as the chord before it, and at least to the end of its bar.
         last = chords[-1].start
         held = last - chords[-2].start if len(chords) > 1 else ZERO
         end = next(
@@ -138,7 +138,7 @@ class Draft:
         if end is None or not tune.notes:
             return chords
         end = max(end, tune.bars[-1].end)
-        if end <= self.bars[self.written.argmax()].start:
+        if end <= self.bars[int(self.written.argmax())].start:
             return ()
         return chords if end == self.bars[-1].end else [*chords, Chord(end)]
 

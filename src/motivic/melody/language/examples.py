@@ -26,7 +26,7 @@ class Example(NamedTuple):
     #: The two arrays of `pair_classes`.
     before: Ints
     at_onset: Ints
-    #: For each slot with a loss: its latest token, its features, and 0, 1 or 2 for hold, rest, note.
+    #: For each slot with a loss: its latest token, its features, and `HOLD`, `REST` or `PITCH`.
     owners: Ints
     slots: Ints
     events: Ints

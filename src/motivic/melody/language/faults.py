@@ -11,7 +11,7 @@ from motivic.melody.language.features import onsets_of
 
 
 def faults(symbols: Ints, draft: Draft) -> int:
-    """How many of the faults below one row of symbols has. What the tune itself does is no fault."""
+    """How many faults one row of symbols has. What the tune itself does is no fault."""
     onsets = onsets_of(symbols)
     pitches, new = symbols[onsets], draft.free[onsets]
     if not new.any():

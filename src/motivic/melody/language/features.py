@@ -223,7 +223,7 @@ def relations() -> Ints:
     degrees = 7 * octaves + _DEGREES[within]  # signatures x pitches
     steps = np.clip(degrees - degrees.T[:, :, None], -STEPS, STEPS).reshape(-1, 128) + STEPS
     shifted = [table + offset for table, offset in zip(tables, offsets, strict=False)]
-    return np.concatenate([*shifted, steps], dtype=np.int16, casting="unsafe")  # type: ignore[arg-type]
+    return np.concatenate([*shifted, steps], dtype=np.int16, casting="unsafe")
 
 
 def quarters(timeline: Timeline, start: int, stop: int) -> float:

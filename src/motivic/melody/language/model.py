@@ -51,7 +51,7 @@ class LanguageModel(ModelFolder):
         for layer in range(self.layers):
             cache[f"keys{layer}"] = np.zeros((1, self.heads, self.head_width, size), np.float32)
             cache[f"values{layer}"] = np.zeros((1, self.heads, size, self.head_width), np.float32)
-        return cache  # type: ignore[return-value]
+        return cache
 
     def read_sequence(self, notes: Ints, rotation: Floats, classes: Ints) -> list[Floats]:
         """The Transformer's outputs for one whole sequence."""
@@ -78,7 +78,7 @@ class LanguageModel(ModelFolder):
     def pitches(self, **inputs: Ints | Floats) -> Floats:
         """(notes, candidates) The logits of pitches, from the inputs of `PitchHead.forward`."""
         (logits,) = self._pitch_head(**{name: array[None] for name, array in inputs.items()})
-        return logits[0]  # type: ignore[no-any-return]
+        return logits[0]
 
 
 def load(model: Folder = None) -> LanguageModel:
@@ -95,4 +95,4 @@ def load(model: Folder = None) -> LanguageModel:
 
 def log_softmax(logits: Floats) -> Floats:
     shifted = logits - logits.max(-1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))  # type: ignore[no-any-return]
+    return shifted - np.log(np.exp(shifted).sum(-1, keepdims=True))

@@ -1,4 +1,4 @@
-"""From a draft and a user's options to all that the decoder needs: constraints, phrases and biases."""
+"""From a draft and a user's options to the constraints, phrases and biases of the decoder."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -32,7 +32,7 @@ _CLASSES = np.arange(12)
 
 @dataclass(frozen=True)
 class Plan:
-    """How to write a draft's gaps. Change one with `dataclasses.replace`, then pass it to `write`."""
+    """How to write a draft's gaps. Change it with `dataclasses.replace`, and pass it to `write`."""
 
     draft: Draft
     constraints: Constraints
@@ -134,7 +134,7 @@ def _scale(draft: Draft, planned: Sequence[Phrase], *, own: bool) -> Bools:
         (line.root[::SLOTS, None] + 3) % 12 != _CLASSES
     )
     allowed &= ~(np.roll(altered & sharpened, -1, 1) | np.roll(altered & ~sharpened, 1, 1))
-    return allowed | tones  # type: ignore[no-any-return]
+    return allowed | tones
 
 
 def _timing_rules(draft: Draft) -> list[Rule]:
@@ -160,7 +160,7 @@ def _last_pitches(
         choices = [degrees == 0]
     for wanted in choices:
         if (wanted & possible).any():
-            return wanted & possible  # type: ignore[no-any-return]
+            return wanted & possible
     if asked:
         key = value_at(draft.tune.keys, draft.bars[line.bar[last]].start)
         named = "-".join(map(key.pitch_name, span[:2]))

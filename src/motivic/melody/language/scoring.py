@@ -52,7 +52,7 @@ def _score(model: LanguageModel, sequence: Example) -> Floats:
         relations=relations()[sequence.references].astype(np.int64),
         candidates=np.arange(128),
         keys=keys[0],
-        traits=sequence.traits.astype(np.int64),
+        traits=sequence.traits,
         classes=sequence.at_onset.astype(np.int64),
     )
     notes = np.arange(len(pitches) - 1)

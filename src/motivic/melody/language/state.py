@@ -17,7 +17,7 @@ _ROOM = 128
 
 
 class Temperatures(NamedTuple):
-    """Rhythm and pitch have one each, so that an uncertain pitch doesn't make a note less likely."""
+    """Rhythm and pitch have one each, so that an uncertain pitch doesn't make a note rarer."""
 
     rhythm: float = 1
     pitch: float = 1

@@ -117,7 +117,7 @@ class Timeline:
         return replace(self, mode=np.zeros_like(self.mode))
 
     def following(self, slots: Ints) -> tuple[Ints, Ints]:
-        """For each slot, the first of `slots` at or after it, and the time until that, or `NEVER`."""
+        """For each slot: the first of `slots` from it on and the time to it, or -1 and `NEVER`."""
         found = np.append(slots, -1)[slots.searchsorted(np.arange(len(self)))]
         return found, np.where(found < 0, NEVER, self.time[found] - self.time)
 

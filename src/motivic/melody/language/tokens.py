@@ -49,7 +49,7 @@ class Tokens(NamedTuple):
     def of(
         cls, features: Features, slots: Ints, pitches: Ints, history: History, kinds: Ints | int
     ) -> "Tokens":
-        line, traits = features.timeline, np.empty((len(slots), 3), np.int16)
+        line, traits = features.timeline, np.empty((len(slots), 3), np.int64)
         inputs = features.of_notes(slots, pitches, history, kinds)
         traits[:, 0], traits[:, 2] = pitches, inputs[:, 0]
         traits[:, 1] = features.steps(slots, pitches, history)
@@ -76,7 +76,7 @@ def sequence(
 ) -> tuple[Tokens, History]:
     """The notes at the slots `ahead`, and then those from `start` up to `stop`, with their history.
 
-    So a causal network sees both sides of a gap: what follows the gap comes first, at its true time.
+    So a causal network sees both sides of a gap: what follows it comes first, at its true time.
     """
     onsets = start + onsets_of(symbols[start:stop])
     tokens, history = passage(features, symbols, onsets, start, pitch)
@@ -95,7 +95,7 @@ def rotation(bar_time: Ints, index: Ints) -> Floats:
 
 def match_lengths(traits: Ints) -> Ints:
     """(3, tokens, tokens) For how many notes each trait has agreed, up to and with a pair."""
-    by_trait = np.ascontiguousarray(traits.T)
+    by_trait = np.ascontiguousarray(traits.T, np.int16)
     agreed = by_trait[:, :, None] == by_trait[:, None, :]
     lengths = agreed.astype(np.uint8)
     # Each round doubles the longest match that is counted.
@@ -135,7 +135,7 @@ def pair_classes(tokens: Tokens, lengths: Ints) -> tuple[Ints, Ints]:
     count, gaps = len(tokens.slot), tokens.traits[:, 2]
     matches = match_codes(lengths[:, :, :-1])
     timing = timing_codes(tokens.bar_time, gaps, tokens.bar_time, gaps)
-    before, at_onset = np.full((2, count, count), HIDDEN, np.int16)
+    before, at_onset = np.full((2, count, count), HIDDEN, matches.dtype)
     visible = np.tri(count, count - 1, -1, bool)
     np.add(matches, timing[:, :-1], out=before[:, 1:], where=visible)
     np.add(matches[:-1], timing[1:, 1:], out=at_onset[:-1, 1:], where=visible[:-1])

@@ -74,7 +74,7 @@ def random_example(melody: Melody, random: np.random.Generator) -> Example:
 def _excerpt(melody: Melody, random: np.random.Generator) -> tuple[int, int]:
     """Most excerpts are short, since those cost less and are what users most often bring."""
     line, onsets = melody.timeline, onsets_of(melody.symbols)
-    length = random.choice([64, 128, 256, CONTEXT - 1], p=[0.3, 0.35, 0.23, 0.12])
+    length = int(random.choice([64, 128, 256, CONTEXT - 1], p=[0.3, 0.35, 0.23, 0.12]))
     first = np.clip(random.integers(-length // 2, max(len(onsets) - length // 2, 1)), 0, None)
     starts = np.array(melody.boundaries[:-1])
     start = starts[max(starts.searchsorted(onsets[first], "right") - 1, 0)]
@@ -96,16 +96,16 @@ def _give(
         return stop
     kind = random.random()
     if kind < 0.55:  # one gap, with what follows it
-        end = random.integers(first + 1, last + 1)
+        end = int(random.integers(first + 1, last + 1))
         bars = random.choice([1, 2, 2, 4, 4, 8, 16])
         given[barlines[end] : barlines[min(end + bars, len(barlines) - 1)]] = True
         return int(barlines[end])
     if kind < 0.8:  # several gaps
-        bar = first + random.integers(1, 5)
+        bar = first + int(random.integers(1, 5))
         while bar <= last:
-            end = min(bar + random.integers(1, 3), last + 1)
+            end = min(bar + int(random.integers(1, 3)), last + 1)
             given[barlines[bar] : barlines[end]] = True
-            bar = end + random.integers(1, 5)
+            bar = end + int(random.integers(1, 5))
     else:  # single notes
         given[onsets[random.random(len(onsets)) < 0.1]] = True
     return stop
@@ -153,7 +153,7 @@ def collate(examples: Sequence[Example]) -> Batch:
         out = np.full((len(arrays), length, *shape), fill, dtype)
         for row, array in zip(out, arrays, strict=True):
             row[tuple(map(slice, array.shape))] = array
-        return out  # type: ignore[return-value]
+        return out
 
     spans = np.array([(e.traits[:, 0].min(), e.traits[:, 0].max()) for e in examples], np.int64)
     count = min(max(48, int(np.ptp(spans, axis=1).max()) + 4), 128)

@@ -40,9 +40,9 @@ class Melody:
     def of(cls, tune: Tune, style: str | None = None) -> "Melody":
         grid = Grid.of(tune.bars, tune.notes)
         line = Timeline.of(grid, tune.bars, tune.keys, tune.chords)
-        symbols = grid.symbols.astype(np.int16)
+        symbols = grid.symbols
         sections = {
-            int(line.time.searchsorted(start * QUARTER)): name.lower()
+            int(line.time.searchsorted(round(start * QUARTER))): name.lower()
             for start, name in tune.sections
         }
         starts = _phrase_starts(line, symbols, list(sections), tune.has_pickup)

@@ -24,7 +24,7 @@ class Config:
     width: int = 128
     heads: int = 4
     feedforward: int = 384
-    #: The widths of a head of the match attention, of a head of the pointer, and of the rhythm head.
+    #: The widths of a head of the match attention, a head of the pointer, and the rhythm head.
     match: int = 32
     pointer: int = 16
     rhythm: int = 48
@@ -41,11 +41,11 @@ class FeatureEmbedding(nn.Module):
         if not self.training:
             return F.embedding(indices, self.table).sum(-2)
         summed = F.embedding_bag(indices.flatten(0, -2), self.table, mode="sum")  # quicker
-        return summed.unflatten(0, indices.shape[:-1])
+        return summed.view(*indices.shape[:-1], -1)
 
 
 class PairBias(nn.Module):
-    """Two attention biases for each class of a pair of notes, from a small network of its factors."""
+    """Two attention biases for each class of a pair of notes, from a network of its factors."""
 
     def __init__(self, start: float) -> None:
         super().__init__()
@@ -104,9 +104,11 @@ class Block(nn.Module):
     ) -> tuple[Tensor, Tensor, Tensor]:
         """`past` holds the cached keys and values, and a mask over them and the new tokens."""
         qkv = _split_heads(self.qkv(self.norm1(x)), 3 * self.heads, self.size)
-        qk, v = qkv.split([2 * self.heads, self.heads], 1)  # B, heads, T, size
-        first, second = qk.split([self.size // 2] * 2, -1)
-        q, k = (qk * turn[0] + torch.cat([second, first], -1) * turn[1]).split([self.heads] * 2, 1)
+        qk, v = torch.split(qkv, [2 * self.heads, self.heads], 1)  # B, heads, T, size
+        first, second = torch.split(qk, [self.size // 2] * 2, -1)
+        q, k = torch.split(
+            qk * turn[0] + torch.cat([second, first], -1) * turn[1], [self.heads] * 2, 1
+        )
         if past is None:
             read = F.scaled_dot_product_attention(q, k, v, is_causal=True)
         else:
@@ -116,7 +118,7 @@ class Block(nn.Module):
         return self.out(read.transpose(1, 2).reshape(len(x), -1, self.heads * self.size)), k, v
 
     def feed(self, x: Tensor) -> Tensor:
-        return self.down(F.relu(self.up(self.norm2(x))))  # type: ignore[no-any-return]
+        return self.down(F.relu(self.up(self.norm2(x))))
 
 
 class Transformer(nn.Module):
@@ -137,12 +139,12 @@ class Transformer(nn.Module):
     ) -> tuple[Tensor, ...]:
         """Each token's state, input to the rhythm head and pointer key, and what a cache keeps.
 
-        A cache is a mask (T, P + T), the match attention's values, and each layer's keys and values.
+        `cache` is a mask (T, P + T), the match attention's values and each layer's keys and values.
         """
         x = self.embedding(notes)
         read, values = self.matches(x, classes, cache[1] if cache else None)
         x = self._drop(x.float() + read)
-        cos, sin = rotation.transpose(1, 2).split([1, 1], 1)  # B, 1, T, ROTARY
+        cos, sin = torch.split(rotation.transpose(1, 2), [1, 1], 1)  # B, 1, T, ROTARY
         turn = torch.cat([cos, cos], -1), torch.cat([-sin, sin], -1)
         kept = []
         for index, block in enumerate(self.blocks):
@@ -176,10 +178,10 @@ class RhythmHead(nn.Module):
 
     def forward(self, rhythm: Tensor, owners: Tensor, slots: Tensor) -> Tensor:
         """(S, 2) `owners` says which row of `rhythm` is each slot's latest note."""
-        plan, by_gap = rhythm.split([self.width, 2 * features.GAPS], -1)
+        plan, by_gap = torch.split(rhythm, [self.width, 2 * features.GAPS], -1)
         hidden = plan.index_select(0, owners) + self.embedding(slots[:, : features.RHYTHM_FEATURES])
         direct = by_gap.reshape(-1, 2).index_select(0, owners * features.GAPS + slots[:, 0])
-        return self.output_table(F.relu(self.hidden(F.relu(hidden)))).float() + direct  # type: ignore[no-any-return]
+        return self.output_table(F.relu(self.hidden(F.relu(hidden)))).float() + direct
 
 
 class PitchHead(nn.Module):
@@ -211,7 +213,7 @@ class PitchHead(nn.Module):
     ) -> Tensor:
         x = state + self.embedding(slots)
         x = x + self.down(F.relu(self.up(x)))
-        scored, steps = relations.split([features.RELATIONS, 1], 2)
+        scored, steps = torch.split(relations, [features.RELATIONS, 1], 2)
         scores = self.output_table(x).float().gather(2, scored.flatten(2))
         logits = scores.view_as(scored).sum(2)
 
@@ -223,7 +225,7 @@ class PitchHead(nn.Module):
         every_step = torch.arange(2 * features.STEPS + 1, device=traits.device)
         pitch_votes = by_pitch @ (traits[..., :1] == candidates[:, None]).float()
         step_votes = (by_step @ (traits[..., 1:2] == every_step).float()).gather(2, steps[:, :, 0])
-        return logits + ((1 + pitch_votes.float()) * (1 + step_votes.float())).log()  # type: ignore[no-any-return]
+        return logits + ((1 + pitch_votes.float()) * (1 + step_votes.float())).log()
 
 
 class Network(nn.Module):

@@ -1,4 +1,4 @@
-"""What the language model learns: each note's pitch, and at each slot whether a note or rest starts."""
+"""What the language model learns: each note's pitch, and where notes and rests start."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ from motivic.training.loop import ValidationResult
 
 
 def nll(network: Network, batch: Batch) -> Tensor:
-    """The summed negative log-likelihoods of the pitches and of the rhythm, and the notes' count."""
+    """The summed negative log-likelihoods of pitch and of rhythm, and the number of notes."""
     batch = Batch(*(each.to(network.pitch_head.up.weight.device) for each in batch))
     state, rhythm, keys, *_ = network.transformer(batch.notes, batch.rotation, batch.before)
     pitches = network.pitch_head(
