@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from studio_server import CHROMIUM, Studio, chromium
 
 import motivic
+from motivic.harmony.accompaniment import chord_tracks
 
 pytestmark = pytest.mark.skipif(not (CHROMIUM or os.environ.get("CI")), reason="needs Chromium")
 expect.set_options(timeout=20_000)
@@ -361,8 +362,9 @@ def test_space_plays_and_stops_and_the_playhead_moves(page):
 
 RENDER = """async ([tune, settings, seconds]) => {
   const { Sequencer } = await import("/sequencer.js"), { Synth } = await import("/synth.js");
+  const { playable } = await import("/playback.js");
   const context = new OfflineAudioContext(1, 16000 * seconds, 16000);
-  const sequencer = new Sequencer(new Synth(context), settings, tune, 0.25);
+  const sequencer = new Sequencer(new Synth(context), settings, await playable(tune), 0.25);
   for (let time = 0; time < seconds; time += 0.07) sequencer.until(time);
   return JSON.stringify([...(await context.startRendering()).getChannelData(0)]);
 }"""
@@ -571,6 +573,33 @@ def test_a_new_chord_is_heard_and_exported_and_the_tracks_are_not_lost(page, tmp
     own = sorted(note for t in band.accompaniment if not t.is_drum for note in notes(t))
     assert pitched("tracks") == own
     assert pitched("none") == []
+
+
+@pytest.mark.parametrize("meter", ["7/8", "5/8", "6/8", "3/2", "4/8"])
+def test_the_roll_has_the_beats_that_python_counts(page, meter):
+    paste(page, f"X:1\nM:{meter}\nL:1/8\nK:C\nC")
+    lengths = motivic.Meter.parse(meter).beats
+    expect(lines := page.locator("#editor line.beat")).to_have_count(5 * (len(lengths) - 1))
+    places = lines.evaluate_all(
+        "(lines) => lines.map((line) => parseFloat(line.getAttribute('x1')))"
+    )
+    starts = np.cumsum([0, *map(float, lengths * 5)])  # The roll shows five bars.
+    inner = np.delete(starts, np.s_[:: len(lengths)])
+    assert places == pytest.approx(100 * inner / starts[-1], abs=0.001)
+
+
+def test_chords_play_as_in_python_and_follow_a_melody_that_grows(page):
+    abc = 'X:1\nM:7/8\nL:1/8\nK:C\n"C"C4 "Am"E3|A7|"N.C."B4 "G7"G3|'
+    paste(page, abc)
+    page.press("#editor", "Enter")
+    played = page.evaluate("""async () => {
+      const { Sequencer } = await import("/sequencer.js"), { work } = await import("/store.js");
+      const { playable } = await import("/playback.js");
+      return new Sequencer(null, {}, await playable(work().source), 0).events;
+    }""")
+    tracks = chord_tracks(motivic.formats.parse(f"{abc}G2|".encode()))
+    expected = sorted(note for track in tracks for note in notes(track))
+    assert sorted(tuple(note[1:4]) for note in played if note[0] == "chords") == expected
 
 
 def test_proposed_chords_play_under_the_melody_as_it_is_now(page):

@@ -2,6 +2,7 @@
 
 import { call, newest } from "./api.js";
 import { $, attempt } from "./dom.js";
+import { beatsOf, fetchBeats } from "./playback.js";
 import { audition } from "./player.js";
 import { rangeOf, roll } from "./roll.js";
 import { change, work } from "./store.js";
@@ -26,6 +27,8 @@ export function drawRoll(draft) {
   const kind = ([, start]) => `${locked_notes.includes(start) ? "locked" : ""} ${start === selected ? "selected" : ""}`;
   const svg = roll(draft ?? source, { ...view, kind, full: true, held: locked_bars });
   editor.replaceChildren(svg);
+  const unknown = view.bars.map(({ meter }) => meter).filter((meter) => !beatsOf(meter));
+  if (unknown.length) attempt("stage-error", () => Promise.all(unknown.map(fetchBeats)).then(() => drawRoll()));
   return view.bars;
 }
 

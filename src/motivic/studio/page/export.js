@@ -17,7 +17,8 @@ for (const button of document.querySelectorAll("[data-format]")) {
     const { source, tempo } = work(), backing = backingOf(source, work().backing), { format } = button.dataset;
     const tune = { ...atTempo(source, tempo) };
     if (backing !== "tracks") tune.accompaniment = source.accompaniment.filter((track) => track.is_drum && backing !== "none");
-    if (backing === "none" && format === "wav") tune.chords = [];
+    // MIDI and WAV play the chord symbols of a tune that has no other tracks.
+    if (backing === "none" && ["mid", "wav"].includes(format)) tune.chords = [];
     const accompany = backing === "chords" && source.chords.some((chord) => chord.pitches.length);
     const response = await send(`export/${format}?accompany=${accompany}`, tune);
     const name = decodeURIComponent(response.headers.get("content-disposition").split("''")[1]);

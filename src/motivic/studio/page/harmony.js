@@ -36,8 +36,8 @@ const setChord = (start, name) => attempt("harmony-error", async () => {
 });
 
 /** With no `start`, there is nowhere to use it. */
-function chip(answer, heard, start) {
-  const name = withSigns(answer.name), onclick = () => audition(heard.filter(Boolean).map((chord) => chord.pitches));
+function chip(answer, passage, start) {
+  const name = withSigns(answer.name), onclick = () => audition(passage.filter(Boolean).map((chord) => chord.pitches));
   return h("span", { class: "chip" },
     h("button", { "aria-label": `Hear ${name}`, onclick }, name),
     h("button", { "aria-label": `Use ${name}`, onclick: () => setChord(start, answer.name), ...(start === null && { disabled: "" }) }, "Use"));

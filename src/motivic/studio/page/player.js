@@ -1,6 +1,7 @@
 // The transport: what plays, through what, and the playhead.
 
-import { $, attempt, h } from "./dom.js";
+import { $, attempt, h, sentence } from "./dom.js";
+import { playable } from "./playback.js";
 import { Sequencer } from "./sequencer.js";
 import { change, watch, work } from "./store.js";
 import { MidiOut, Synth } from "./synth.js";
@@ -37,19 +38,29 @@ export const isPlaying = (name) => playing?.name === name;
 export function play(name, tune, { span, from = tune.notes[0]?.[1] } = {}) {
   stop();
   if (!tune.notes.length) return;
-  const { context } = audio();
-  const sequencer = new Sequencer(sound, settings, tune, context.currentTime + 0.06,
-    span ? { span } : { from: barAt(barsOf(tune), from).start });
-  const tick = () => {
-    sequencer.until(context.currentTime + ahead());
-    if (sequencer.ended && context.currentTime > sequencer.when) stop({ rings: true });
-  };
+  const { context } = audio(), own = { name, tune };
   last = span ? null : { name, tune };
-  playing = { name, tune, sequencer, timer: setInterval(tick, 25) };
-  tick();
+  playing = own;
   mark();
-  follow(playing);
+  own.ready = withChords(tune).then((ready) => {
+    if (playing !== own) return;
+    const sequencer = new Sequencer(sound, settings, ready, context.currentTime + 0.06,
+      span ? { span } : { from: barAt(barsOf(tune), from).start });
+    const tick = () => {
+      sequencer.until(context.currentTime + ahead());
+      if (sequencer.ended && context.currentTime > sequencer.when) stop({ rings: true });
+    };
+    Object.assign(own, { sequencer, timer: setInterval(tick, 25) });
+    tick();
+    follow(own);
+  });
 }
+
+/** If the server doesn't answer, the melody still plays, and the page says what went wrong. */
+const withChords = (tune) => playable(tune).catch((error) => {
+  $("top-error").textContent = sentence(error.message);
+  return tune;
+});
 
 export function stop({ rings = false } = {}) {
   clearInterval(playing?.timer);
@@ -71,8 +82,8 @@ export function togglePlaying() {
 export function swap(name, tune) {
   if (last?.name === name) last = { name, tune };
   if (!isPlaying(name) || playing.tune === tune) return;
-  playing.tune = tune;
-  playing.sequencer.swap(tune);
+  const own = Object.assign(playing, { tune });
+  Promise.all([withChords(tune), own.ready]).then(([ready]) => own.tune === tune && own.sequencer?.swap(ready));
 }
 
 /** Sounds some chords in turn, each given as its pitches. */

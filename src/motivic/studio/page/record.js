@@ -1,29 +1,32 @@
 // Records a MIDI keyboard to a click, after a bar's count.
 
+import { fetchBeats } from "./playback.js";
 import { audio, midiAccess } from "./player.js";
-import { barOf } from "./time.js";
+import { barsOf } from "./time.js";
 
 /** Starts the click, and returns the function that ends the take and gives what was played. */
 export async function record(tempo, meter, tell) {
   const inputs = [...(await midiAccess()).inputs.values()];
   if (!inputs.length) throw new Error("no MIDI keyboard was found: plug one in, and try again");
-  const synth = audio(), { context } = synth, { end, beat } = barOf(meter);
+  const synth = audio(), { context } = synth, beats = await fetchBeats(meter);
+  const [{ end }] = barsOf({ notes: [], meters: [[0, meter]] });
   await context.resume();
-  const seconds = (60 * beat) / tempo, count = Math.round(end / beat);
-  const first = context.currentTime + 0.15, downbeat = first + count * seconds;
+  const quarter = 60 / tempo, count = beats.length, bar = end * quarter;
+  const first = context.currentTime + 0.15, downbeat = first + bar;
+  const timeOf = (click) => first + Math.floor(click / count) * bar + beats[click % count] * quarter;
   // A player follows the click as it is heard, by a clock that can drift from the page's.
   const intoTake = (stamp) => {
     const { contextTime, performanceTime } = context.getOutputTimestamp();
     return contextTime + (stamp - performanceTime) / 1000 - downbeat;
   };
 
-  let clicks = 0;
+  let clicks = 0, heard = 0;
   const timer = setInterval(() => {
-    for (; first + clicks * seconds < context.currentTime + 0.2; clicks++) {
-      synth.note("click", clicks % count ? 88 : 95, 90, first + clicks * seconds, 0.04);
+    for (; timeOf(clicks) < context.currentTime + 0.2; clicks++) {
+      synth.note("click", clicks % count ? 88 : 95, 90, timeOf(clicks), 0.04);
     }
-    const heard = Math.floor((context.currentTime - first) / seconds);
-    tell(heard < count ? `Counting in: ${Math.max(heard + 1, 1)}` : `Recording bar ${Math.floor(heard / count)}`);
+    while (timeOf(heard + 1) <= context.currentTime) heard++;
+    tell(heard < count ? `Counting in: ${heard + 1}` : `Recording bar ${Math.floor(heard / count)}`);
   }, 25);
 
   const notes = [], down = new Map();
@@ -46,7 +49,7 @@ export async function record(tempo, meter, tell) {
     for (const input of inputs) input.onmidimessage = null;
     for (const pitch of [...down.keys()]) release(pitch, intoTake(performance.now()));
     // Notes during the count are a pickup, unless they only come a little early.
-    const shift = notes.some(([, on]) => on < -0.2 * seconds) ? count * seconds : 0;
+    const shift = notes.some(([, on]) => on < (-0.2 * bar) / count) ? bar : 0;
     return { tempo, meter, notes: notes.map(([pitch, on, off, velocity]) => [pitch, on + shift, off + shift, velocity]) };
   };
 }

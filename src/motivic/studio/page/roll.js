@@ -1,7 +1,8 @@
 // Draws a tune as a piano roll that stretches to its box.
 
 import { s } from "./dom.js";
-import { barsOf, pitchName } from "./time.js";
+import { beatsOf } from "./playback.js";
+import { barsOf } from "./time.js";
 
 const percent = (share) => `${(100 * share).toFixed(3)}%`;
 
@@ -26,12 +27,12 @@ export function roll(tune, { bars = barsOf(tune), range = rangeOf([tune]), kind 
   for (let pitch = low; full && pitch <= high; pitch++) {
     const row = { y: y(pitch), width: "100%", height: percent(1 / rows) };
     if ([1, 3, 6, 8, 10].includes(pitch % 12)) svg.append(s("rect", { class: "black", ...row }));
-    if (pitch % 12 === 0) svg.append(s("text", { x: 3, y: y(pitch - 1) }, pitchName(pitch)));
+    if (pitch % 12 === 0) svg.append(s("text", { x: 3, y: y(pitch - 1) }, `C${pitch / 12 - 1}`));
   }
-  bars.forEach(({ start, end, beat }, index) => {
+  bars.forEach(({ start, end, meter }, index) => {
     if (held.includes(index)) svg.append(s("rect", { class: "held", x: x(start), width: x(end - start), height: "100%" }));
     if (index) svg.append(line(start, "bar"));
-    for (let time = start + beat; full && time < end; time += beat) svg.append(line(time, "beat"));
+    if (full) for (const beat of beatsOf(meter)?.slice(1) ?? []) svg.append(line(start + beat, "beat"));
   });
   for (const note of tune.notes) {
     const [pitch, start, duration] = note, width = x(Math.max(duration - Math.min(length / 700, 0.15), 0.6 * duration));

@@ -1,25 +1,21 @@
 // Hands a tune's notes to a sound shortly before they are due, so the tune can change as it plays.
 
-import { TINY, barsOf, inForce, spanOf } from "./time.js";
+import { TINY, inForce, spanOf } from "./time.js";
 import { backingOf } from "./tunes.js";
 
 function eventsOf(tune) {
   const events = tune.notes.map((note) => ["melody", ...note]);
   const tracks = tune.accompaniment.filter((track) => !track.is_drum);
   for (const track of tracks) for (const note of track.notes) events.push(["tracks", ...note]);
-  const barlines = barsOf(tune).map((bar) => bar.end);
-  tune.chords.forEach(({ start, pitches }, index) => {
-    const end = Math.min(tune.chords[index + 1]?.start ?? Infinity, barlines.at(-1));
-    for (const stop of [...barlines.filter((time) => start < time && time < end), end]) {
-      if (stop > start) for (const pitch of pitches) events.push(["chords", pitch, start, stop - start, 64]);
-      start = stop;
-    }
-  });
+  for (const note of tune.chordNotes ?? []) events.push(["chords", ...note]);
   return events;
 }
 
 export class Sequencer {
-  /** `settings` has the opening tempo, the backing, and whether to loop. It may change at any time. */
+  /**
+   * `tune` comes from `playable`. `settings` has the opening tempo, the backing, and whether to
+   * loop. It may change at any time.
+   */
   constructor(sound, settings, tune, when, { span = spanOf(tune), from = span.start } = {}) {
     Object.assign(this, { sound, settings, tune, when, span, events: eventsOf(tune), place: Math.max(from, span.start) });
   }

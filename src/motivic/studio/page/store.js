@@ -55,13 +55,13 @@ function travel(from, to) {
 export const undo = () => travel(past, future);
 export const redo = () => travel(future, past);
 
-const likeness = (tune) =>
+const identity = (tune) =>
   JSON.stringify([tune.notes, tune.chords, tune.title, tune.lyrics, tune.meters, tune.accompaniment.map((track) => track.notes.length)]);
 
 /** The shelf with those of some tunes that are neither on it yet nor in `others`. */
 function shelved(tunes, kept, others = []) {
-  const known = new Set([...kept, ...others].map(likeness));
-  return [...kept, ...tunes.filter((tune) => tune.notes.length && !known.has(likeness(tune)) && known.add(likeness(tune)))];
+  const known = new Set([...kept, ...others].map(identity));
+  return [...kept, ...tunes.filter((tune) => tune.notes.length && !known.has(identity(tune)) && known.add(identity(tune)))];
 }
 
 const asHeard = ({ source, tempo }) => atTempo(source, tempo);

@@ -1,16 +1,14 @@
 // Bars and spans of a tune. A note is [pitch, start, length, velocity], in quarter notes.
 
 export const TINY = 1e-6;
-const NAMES = ["C", "C♯", "D", "E♭", "E", "F", "F♯", "G", "A♭", "A", "B♭", "B"];
 
-export const pitchName = (pitch) => NAMES[pitch % 12] + (Math.floor(pitch / 12) - 1);
 export const withSigns = (name) => name.replace(/(?<=[A-G0-9(])b|b(?=[0-9])/g, "♭").replaceAll("#", "♯");
 const endOf = (tune) => (tune.notes.length ? tune.notes.at(-1)[1] + tune.notes.at(-1)[2] : 0);
 export const barAt = (bars, time) => bars.findLast(({ start }) => start <= time + TINY);
 /** A tune of more quarter notes than this is too long to take in at a glance, or to wait through. */
 export const isLong = (tune) => endOf(tune) > 72;
 export function usualMeter(tune) {
-  const meters = Map.groupBy(barsOf(tune), ({ start }) => inForce(tune.meters, start));
+  const meters = Map.groupBy(barsOf(tune), ({ meter }) => meter);
   return [...meters].reduce((most, each) => (each[1].length > most[1].length ? each : most))[0];
 }
 export const firstBar = (tune) => (tune.pickup ? 0 : 1);
@@ -22,17 +20,16 @@ export function exact(time) {
   return Math.abs(near - time) < 1e-9 ? near : time;
 }
 
-export function barOf(meter, start = 0) {
+function barFrom(start, meter) {
   const [count, unit] = meter.split("/").map(Number);
-  const beat = unit >= 8 && count % 3 === 0 ? 12 / unit : 1;
-  return { start, end: exact(start + (4 * count) / unit), beat };
+  return { start, end: exact(start + (4 * count) / unit), meter };
 }
 
 /** The bars up to the last note's end, and some more. */
 export function barsOf(tune, { spare = 0, fewest = 1 } = {}) {
   const bars = [], end = endOf(tune);
   for (let start = 0; start < end - TINY || spare-- > 0 || bars.length < fewest; start = bars.at(-1).end) {
-    bars.push(barOf(inForce(tune.meters, start), start));
+    bars.push(barFrom(start, inForce(tune.meters, start)));
   }
   return bars;
 }

@@ -6,7 +6,7 @@ export const bare = (tune) => ({ ...tune, accompaniment: [], events: [] });
 export const hasTracks = (tune) => tune.accompaniment.some((track) => !track.is_drum);
 
 /** What is heard under a tune: "tracks", "chords" or "none". */
-export const backingOf = (tune, wish) => (wish === "tracks" && !hasTracks(tune) ? "chords" : wish);
+export const backingOf = (tune, chosen) => (chosen === "tracks" && !hasTracks(tune) ? "chords" : chosen);
 
 /** The tune with another opening tempo, and its later ones in proportion. */
 export function atTempo(tune, tempo) {

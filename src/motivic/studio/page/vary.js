@@ -43,10 +43,10 @@ onPress("make", "vary-error", async () => {
   if (source.notes !== work().source.notes) return;
   if (tunes.length) change({ variations: tunes, varied: source });
   $("vary-remarks").textContent = remarks.map(sentence).join("\n");
-  if (tunes.length) play("variation-0", whole(tunes[0], source), { from: firstNews(tunes[0], newTo(source)) });
+  if (tunes.length) play("variation-0", withTracks(tunes[0], source), { from: firstNewNote(tunes[0], newTo(source)) });
 });
 
-const whole = (tune, { accompaniment, events }) => ({ ...tune, accompaniment, events });
+const withTracks = (tune, { accompaniment, events }) => ({ ...tune, accompaniment, events });
 
 function newTo(source) {
   const old = new Set(source.notes.map((note) => String(note.slice(0, 3))));
@@ -54,14 +54,14 @@ function newTo(source) {
 }
 
 /** Where a long variation is worth starting. */
-const firstNews = (tune, isNew) => (isLong(tune) ? tune.notes.find(isNew)?.[1] : undefined);
+const firstNewNote = (tune, isNew) => (isLong(tune) ? tune.notes.find(isNew)?.[1] : undefined);
 
 watch((p) => [p.variations], ({ variations, source, varied }) => {
   const isNew = newTo((varied ??= source));
   const drawing = { range: rangeOf(variations), kind: (note) => (isNew(note) ? "new" : "") };
   $("vary-remarks").textContent = $("vary-error").textContent = "";
   showCards("variations", variations.map((own, index) => {
-    const tune = whole(own, varied), caption = `${index + 1} · ${Math.round(100 * tune.changed)}% new`;
-    return card(`variation-${index}`, tune, caption, { drawing, from: firstNews(tune, isNew), actions: { Use: () => use(tune) } });
+    const tune = withTracks(own, varied), caption = `${index + 1} · ${Math.round(100 * tune.changed)}% new`;
+    return card(`variation-${index}`, tune, caption, { drawing, from: firstNewNote(tune, isNew), actions: { Use: () => use(tune) } });
   }));
 });
