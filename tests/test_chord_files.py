@@ -56,7 +56,7 @@ def timed(text):
             "Artist: Abba\nCapo: 2\nTime: 3:45\n# C is easy\ne|--0--2--|\nD (A7) N.C.",
             "D@0 A7@4 N.C.@8",
         ),
-        ("0.0 2.5 A:min7\n2.5 4.1 D:7/3", "Am7@0 D7/F#@4"),
+        ("0.0 2.5 A:min7\n2.5 4.1 D:7/3", "Am7@0 D7/F#@5"),
         ("1. | C7(b9, #11) | C-7 F7 |", "C7b9#11@0 Cm7@4 F7@6"),
     ],
 )
@@ -90,12 +90,9 @@ def test_a_chart_full_of_signs_is_read_as_utf8(line, expected, lines):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"C | F\nG | Hm7 | C", "line 2: 'Hm7' is not a chord"),
-        (b"C F Gmja7 C", "'Gmja7' is not a chord"),
-        (b"G C\nD Cmja7", "line 2: 'Cmja7' is not a chord"),
-        (b"G C\nD Hm", "'Hm' is not a chord"),
-        (b"[C]Hello\n[Cmja7]la [G]la", "'Cmja7' is not a chord"),
-        (b"A [C]boat [Xm]sails", "'Xm' is not a chord"),
+        (b"[Cmja7]la", "'Cmja7' in line 1"),
+        (b"irealb://Song=Me", "iReal Pro link"),
+        (b"K:C\nC D E F | G A B c |", "single line"),
         (b"Dear reader,\nthis is a letter.", "not MIDI, MusicXML, ABC or a chord chart"),
         (b"%PDF-1.4", "a PDF"),
         (b"", "empty"),

@@ -211,7 +211,7 @@ def test_a_sample_is_seeded_and_goes_on_from_its_start():
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda: chords.embed("H7"), "'H7' is not a chord"),
+        (lambda: chords.embed("J7"), "'J7' is not a chord"),
         (lambda: chords.next(["C", "Fmaj8x"]), "'Fmaj8x' is not a chord"),
         (lambda: chords.next("C Xm F"), "'Xm' is not a chord"),
         (lambda: chords.next("1 4 5"), "'1 4 5' is not a chord"),

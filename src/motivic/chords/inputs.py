@@ -92,9 +92,12 @@ def progression(given: ChordsLike, *, may_be_silent: bool = False) -> Progressio
         given = [given]
     if isinstance(given, str):
         try:
-            return reading.of_chart(chart.parse_chords(given), "give at least one chord")
+            typed = reading.of_chart(chart.parse_chords(given), "give at least one chord")
         except ReadError as error:
             raise RequestError(str(error)) from None
+        for remark in typed.remarks:
+            remarks.warn(remark)
+        return typed
     chords = [*map(chord, _several([given] if isinstance(given, Chord) else given))]
     if len(chords) > MAX_BARS:
         raise RequestError(f"a progression has {len(chords):,} chords: the limit is {MAX_BARS:,}")
@@ -125,8 +128,8 @@ def _read(path: Path, number: int | None) -> Progression:
     with remarks.collect() as doubts:
         found = reading.read(path, part=number)
     for doubt in doubts:
-        message = f"{doubt}, in `motivic chords show` or `chords.read`"
-        remarks.warn(message)
+        # Only these two take the options that a remark on the beat grid names.
+        remarks.warn(doubt + ", in `motivic chords show` or `chords.read`" * (" --" in doubt))
     return found
 
 

@@ -1,7 +1,7 @@
 """Chords in time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import overload
 
@@ -12,6 +12,8 @@ from motivic.harmony import chord_ids
 from motivic.harmony.spelling import spelled
 from motivic.music import Chord, Key, Meter, value_at
 from motivic.music.tune import ZERO
+
+DEFAULT_TEMPO = 100.0
 
 
 @dataclass(frozen=True, repr=False)
@@ -25,8 +27,10 @@ class Progression(Sequence[Chord]):
     end: Fraction
     meters: tuple[tuple[Fraction, Meter], ...] = ((ZERO, Meter()),)
     keys: tuple[tuple[Fraction, Key], ...] = ()
-    tempos: tuple[tuple[Fraction, float], ...] = ((ZERO, 100.0),)
+    tempos: tuple[tuple[Fraction, float], ...] = ((ZERO, DEFAULT_TEMPO),)
     title: str = ""
+    #: What a user should know about the reading, such as a word that was no chord.
+    remarks: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def ids(self) -> Ints:

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from motivic import formats
+from motivic import formats, remarks
 from motivic.analysis.extract import to_tune
-from motivic.analysis.timing.beats import Given
-from motivic.analysis.timing.changes import on_barlines
-from motivic.chords.progression import Progression
+from motivic.analysis.timing.grid import Given
+from motivic.analysis.timing.meters import on_barlines
+from motivic.chords.progression import DEFAULT_TEMPO, Progression
 from motivic.errors import ReadError
 from motivic.formats.chart import read as chart
-from motivic.formats.detection import is_unmarked
+from motivic.formats.detection import detect, is_unmarked
 from motivic.harmony import recognition
 from motivic.harmony.spelling import spelled
-from motivic.io.files import PathLike, expanded, load
+from motivic.io.files import PathLike, expanded, load, shown
 from motivic.music import Chord, Key, Meter, Note, Tune, value_at
 from motivic.music.score import Score
 from motivic.music.track import pitched
@@ -33,24 +33,39 @@ def read(
     `part` picks a tune of an ABC book. The other options are those of `motivic.read`.
     """
     with formats.naming(path):
-        return parse(load(expanded(path)), part, Given.checked(tempo, meter, downbeat))
+        found = parse(load(expanded(path)), part, Given.checked(tempo, meter, downbeat))
+    for remark in found.remarks:
+        remarks.warn(f"{shown(path)}: {remark}")
+    return found
 
 
 def parse(data: bytes, part: str | int | None = None, grid: Given | None = None) -> Progression:
     """Like `read`, from a file's bytes."""
     if is_unmarked(data):
         return of_chart(chart.parse(data), "this is not MIDI, MusicXML, ABC or a chord chart")
+    if detect(data) == "abc" and (score := chart.parse_unless_abc(data)):
+        return of_chart(score, "it has no chords")
     return of_score(formats.parse_score(data, part)[0], grid)
 
 
 def of_chart(score: Score, otherwise: str) -> Progression:
+    """The chords of a score whose last chord only marks its end. `otherwise` is the error."""
     *chords, last = score.chords
     if not any(chord.root for chord in chords):
-        raise ReadError(otherwise)
+        raise ReadError("; ".join([otherwise, *score.remarks[:1]]))
     keys = tuple(
         (start, Key(fifths, mode or "major")) for start, (fifths, mode) in score.signatures
     )
-    return Progression(tuple(chords), last.start, tuple(score.meters), keys, title=score.title)
+    tempos = tidy(score.tempos, DEFAULT_TEMPO)
+    return Progression(
+        tuple(chords),
+        last.start,
+        tuple(score.meters),
+        keys,
+        tempos,
+        score.title,
+        tuple(score.remarks),
+    )
 
 
 def of_score(score: Score, grid: Given | None = None) -> Progression:
@@ -58,7 +73,8 @@ def of_score(score: Score, grid: Given | None = None) -> Progression:
     if any(chord.root for chord in score.chords) and not struck:  # slashes or rests
         meters = on_barlines(score.meters)
         end = score.chords[-1].start + value_at(meters, score.chords[-1].start).length
-        return of_chart(replace(score, chords=[*score.chords, Chord(end)], meters=[*meters]), "")
+        chords = [*score.chords, Chord(end)]
+        return of_chart(replace(score, chords=chords, meters=[*meters], remarks=[]), "")
     tune = to_tune(score, **(grid or Given())._asdict())
     # Block chords are taken before their top line is split from them as a melody, unless that
     # was moved to another grid.
@@ -70,11 +86,11 @@ def of_score(score: Score, grid: Given | None = None) -> Progression:
     return of_tune(tune, () if moved else struck)
 
 
-def of_tune(tune: Tune, as_struck: Sequence[Note] = ()) -> Progression:
+def of_tune(tune: Tune, unsplit: Sequence[Note] = ()) -> Progression:
     chords, end = tune.chords, tune.bars[-1].end
     if not any(chord.root for chord in chords):
-        heard, end = recognition.recognize(tune, as_struck)
-        chords = tuple(spelled(chord, value_at(tune.keys, chord.start)) for chord in heard)
+        recognized, end = recognition.recognize(tune, unsplit)
+        chords = tuple(spelled(chord, value_at(tune.keys, chord.start)) for chord in recognized)
     if not chords:
         raise ReadError("it has no chords: it is a single line with no chord symbols")
     while end <= chords[-1].start:

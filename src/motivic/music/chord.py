@@ -120,7 +120,8 @@ _SIGNS = str.maketrans("♭♯△∆^°º˚Ø−–—", "b#ΔΔΔoooø---")
 _DEGREE = r"(?:1[0-3]|[1-9])"
 _SYMBOL = re.compile(
     rf"(?P<root>{NAME_PATTERN})(?P<harte> ?:)? *(?P<quality>.*?)"
-    rf"(?: */ *(?:(?P<bass>{NAME_PATTERN})|(?(harte)(?P<inversion>[#b]?{_DEGREE})|(?!))))?"
+    rf"(?: */ *(?:(?P<bass>{NAME_PATTERN})"
+    rf"|(?P<inversion>(?(harte)[#b]{{0,2}}{_DEGREE}|(?:b?3|5|b7)))))?"
 )
 _MAJOR = r"(?:[Mm]ajor|[Mm]aj|MAJ|[Mm]a(?!dd|ug|lt)|MA|M|Δ|j)"
 _HEAD = re.compile(
@@ -135,6 +136,10 @@ _MODIFIER = re.compile(
     rf"|[Aa]dd *(?P<add>[#b]{{0,2}}{_DEGREE})|{_MAJOR}(?P<major>13|11|[79])?"
     rf"|(?P<tone>(?:[+-]|[#b]{{1,2}}|(?<![0-9])|(?=9|11|13)){_DEGREE})|(?P<aug>\+|aug)"
 )
+#: A sign after its degree, as in C5+ or C7(9-). In C9+ the sign belongs to the fifth.
+_SIGN_AFTER = re.compile(r"(?<![#b+-])(5|(?<=[(/,7])(?:9|11|13))([#b+-])(?![0-9])")
+#: A seventh in brackets, after a quality that has no number.
+_BRACKETED_SEVENTH = re.compile(r"^([^0-9(]*)\(7(?![0-9Mm+])")
 _ALTERABLE = (5, 9, 11, 13)
 
 
@@ -148,6 +153,11 @@ def _read_symbol(symbol: str) -> Chord | None:
     quality = match["quality"]
     if match["harte"] and (listed := re.fullmatch(r"1|1?\(([#b0-9, ]+)\)", quality)):
         quality = "no3no5" + "".join(f"add{tone}" for tone in (listed[1] or "1").split(","))
+    elif not match["harte"]:
+        quality = _BRACKETED_SEVENTH.sub(r"\g<1>7(", _SIGN_AFTER.sub(r"(\2\1)", quality))
+        # Only Harte's syntax means the major seventh by a plain 7.
+        quality = re.sub(r"(?<=[(,])7(?=[),])|(?<=sus[24])/?7", "b7", quality)
+        quality = re.sub(r"(?<=\()7[M+]|(?<=m)#7", "maj7", quality)
     tones = parse_quality(quality)
     if tones is None:
         return None
