@@ -28,7 +28,7 @@ MINOR = _MODES.index("minor")
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    """Every array has one entry a slot."""
+    """Every array has one entry a slot. They are narrow, since training keeps a whole corpus."""
 
     usable: Bools
     time: Ints
@@ -64,12 +64,12 @@ class Timeline:
 
         def in_force(starts: Sequence[Fraction], values: Sequence[object]) -> Ints:
             latest = np.searchsorted([float(start) for start in starts], quarters + 1e-6) - 1
-            return np.array(values, np.int16)[np.maximum(latest, 0)].T
+            return np.array(values, "i2")[np.maximum(latest, 0)].T
 
         bar = grid.bar.repeat(SLOTS)
         since = quarters - np.array([float(each.start) for each in bars])[bar]
         length = np.array([4 * each.meter.numerator / each.meter.denominator for each in bars])[bar]
-        meter = np.array([_index(_METERS, each.meter) for each in bars], np.int8)[bar]
+        meter = np.array([_index(_METERS, each.meter) for each in bars], "i1")[bar]
         signature, tonic, mode = in_force(
             [start for start, _ in keys],
             [(k.fifths * 7 % 12, k.tonic.pitch_class, _index(_MODES, k.mode)) for _, k in keys],
@@ -80,12 +80,12 @@ class Timeline:
         )
         return cls(
             usable=grid.usable,
-            time=np.rint(quarters * QUARTER).astype(np.int32),
+            time=np.rint(quarters * QUARTER).astype("i4"),
             bar_time=(bar * BAR + np.minimum(np.rint(since / length * BAR), BAR - 1)).astype("i4"),
             meter=meter,
-            position=np.rint(since * QUARTER).astype(np.int16),
-            subdivision=(grid.dotted[:, None] * SLOTS + np.arange(SLOTS)).astype(np.int8).ravel(),
-            beats_left=(grid.places - grid.place - 1).astype(np.int16).repeat(SLOTS),
+            position=np.rint(since * QUARTER).astype("i2"),
+            subdivision=(grid.dotted[:, None] * SLOTS + np.arange(SLOTS)).astype("i1").ravel(),
+            beats_left=(grid.places - grid.place - 1).astype("i2").repeat(SLOTS),
             signature=signature,
             tonic=tonic,
             mode=mode,
