@@ -1,6 +1,5 @@
 """Reading what MIDI files hold, and writing it again."""
 
-import warnings
 from dataclasses import replace
 from fractions import Fraction as F
 from itertools import pairwise
@@ -11,11 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from midi_files import SONG, key, line, meta, meter, midi_file, name, notes_on, shape, solo, tempo
 
-from motivic import formats
+from motivic import formats, remarks
 from motivic.errors import MotivicWarning, ReadError, WriteError
 from motivic.formats import midi
 from motivic.formats.midi import smf
-from motivic.music import Chord, Event, Key, Meter, Note, Track, Tune
+from motivic.music import Chord, Event, Key, Meter, Note, Syllable, Track, Tune
+from motivic.music.track import pitched
 
 pytestmark = pytest.mark.filterwarnings("error::motivic.errors.MotivicWarning")
 QUICK = settings(derandomize=True, deadline=None, max_examples=150, database=None)
@@ -46,8 +46,8 @@ def test_tempo_meter_key_instrument_and_title_are_read():
     assert (tune.meter, tune.key, tune.key_estimated) == (Meter(2, 2), Key(1), False)
 
 
-def test_a_variation_drops_back_into_the_song():
-    tune = formats.parse(band())
+def test_a_new_file_holds_the_melody_first_and_then_the_band():
+    tune = replace(formats.parse(band()), source=None)
     drone = tuple(note._replace(pitch=30) for note in tune.notes[::4])
     data = formats.render(replace(tune, notes=drone), "mid")
     melody, bass, kit = (part.track for part in midi.parse(data).parts)
@@ -63,7 +63,7 @@ def test_a_variation_drops_back_into_the_song():
 
 def test_a_melody_lifted_from_a_piano_part_keeps_the_channel_to_itself():
     chords = [Note(pitch, F(4 * bar), F(4)) for bar in range(16) for pitch in (43, 50, 55)]
-    tune = formats.parse(solo(SONG + chords, (0, b"\xb0\x07\x40")))
+    tune = replace(formats.parse(solo(SONG + chords, (0, b"\xb0\x07\x40"))), source=None)
     melody, rest = (part.track for part in midi.parse(formats.render(tune, "mid")).parts)
     assert (melody.channel, rest.channel, rest.notes) == (0, 1, tuple(chords))
     assert rest.events == (Event(0, b"\xb1\x07\x40"),)
@@ -145,7 +145,10 @@ def test_a_track_may_set_up_another_tracks_channel():
     [
         *((text, "utf-8") for text in ("Mélodie 旋律", "♪", "© 1999", "¡Olé!", "B♭ Clarinet")),
         ("Flûte", "latin-1"),
+        *((text, "latin-1") for text in ("© 1999", "À toi", "Ó")),
         ("ピアノ", "shift_jis"),
+        ("月亮代表我的心", "gbk"),
+        ("아리랑", "euc_kr"),
     ],
 )
 def test_names_are_decoded(text, encoding):
@@ -174,8 +177,27 @@ def test_everything_about_a_tune_reads_back():
         program=40,
         part="Violin",
         channel=5,
+        credits=(("copyright", "© 2027"), ("composer", "Anon")),
+        lyrics=(Syllable(F(0), "Mor", True), Syllable(F(2), "gen"), Syllable(F(3), "früh")),
     )
-    assert again(tune) == tune
+    back = again(tune)
+    assert replace(back, accompaniment=()) == tune
+    assert (back.credits, back.lyrics) == (tune.credits, tune.lyrics)
+
+
+def test_a_lead_sheet_has_a_named_melody_and_audible_chords():
+    back = again(formats.parse(b'X:1\nL:1/4\nK:C\n"C"CDEF|"G"G4|'))
+    assert (back.part, [track.name for track in back.accompaniment]) == (
+        "Melody",
+        ["Chords", "Bass"],
+    )
+    assert {n.pitch % 12 for n in pitched(back.accompaniment) if n.start == 4} == {7, 11, 2}
+
+
+def test_later_verses_are_named_as_left_out():
+    tune = formats.parse(b"X:1\nL:1/4\nK:C\nCDEF|\nw:one two three four\nw:un deux trois quatre")
+    with pytest.warns(MotivicWarning, match="only the first of 2"):
+        assert [each.text for each in again(tune).lyrics] == ["one", "two", "three", "four"]
 
 
 def test_an_edited_file_of_ours_is_quantized_again():
@@ -207,11 +229,18 @@ def test_any_melody_reads_back_note_for_note(notes):
     assert again(Tune(notes, accompaniment=(Track(tuple(SONG), "Melody"),))).notes == notes
 
 
-def test_every_cut_is_reported():
+def test_a_cut_is_refused_or_remarked_on_and_no_track_is_read_in_part():
     data = (Path(__file__).parent / "cases" / "band.mid").read_bytes()
+    whole = [part.track.notes for part in midi.parse(data).parts]
     for size in range(1, len(data)):
-        with pytest.raises(ReadError, match="cut short"):
-            formats.parse(data[:size])
+        try:
+            score = formats.parse_score(data[:size], None)[0]
+        except ReadError as error:
+            assert "cut short" in str(error)
+        else:
+            notes = [part.track.notes for part in score.parts]
+            assert notes == whole[: len(notes)]
+            assert ("end-of-track" if notes == whole else "cut short") in score.remarks[-1]
 
 
 @QUICK
@@ -221,13 +250,15 @@ def test_a_damaged_file_gives_a_sound_tune_or_one_line(damage):
     for at, value in damage:
         data[at % len(data)] = value
     try:
-        with warnings.catch_warnings(action="ignore", category=MotivicWarning):
+        with remarks.collect():
             tune = formats.parse(bytes(data))
     except ReadError as error:
         assert "\n" not in str(error)
         return
     assert all(a.start < a.end <= b.start for a, b in pairwise(tune.notes))
-    assert again(tune).notes == tune.notes
+    assert again(replace(tune, source=None)).notes == tune.notes
+    with remarks.collect():
+        assert again(tune) == tune
 
 
 def test_a_change_of_key_is_heard_without_a_signature():

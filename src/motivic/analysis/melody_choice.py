@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from motivic.errors import ReadError
 from motivic.music import Track
 from motivic.music.score import Part, Score
+from motivic.music.track import UNPITCHED_PROGRAMS, cached_by_identity
 
 #: The weight of each measure, as `recipes/melody_choice.py` fits them.
 WEIGHTS = {
@@ -32,8 +33,13 @@ WEIGHTS = {
 
 _MELODY_WORDS = r"melod|mélod|vocal|\bvox\b|\bsopran|\bgesang|singstimme|メロ|旋律|멜로디"
 _BACKING_WORDS = r"back|harmon[yi]|accomp|counter|chord|\bbass\b|\bpad\b|\bbgv"
+_EFFECT_WORDS = r"\bs?fx\b|effect|noise|riser|sweep|\bclick\b|metronom|key ?switch"
+#: Notes that start within so many quarter notes are a chord.
 _TOGETHER = 0.06
+#: The number of moments at which the parts are compared, to see which is on top.
 _SLICES = 256
+#: A part that plays in a smaller share of the busiest part's bars is marked down.
+_SPARSE = 0.3
 
 
 def choose(score: Score, part: str | int | None = None) -> int:
@@ -52,11 +58,27 @@ def choose(score: Score, part: str | int | None = None) -> int:
             raise ReadError(f"part {label(parts, index)} {fault}")
         return index
     pitched = [i for i in pitched if parts[i].is_melody] or pitched
+    pitched = [i for i in pitched if not _is_effect(parts[i])] or pitched
     if len(pitched) == 1:
         return pitched[0]
-    merit = tunefulness([parts[i].track for i in pitched])
+    tracks = [parts[i].track for i in pitched]
+    merit = measure(tracks) @ np.array(list(WEIGHTS.values())) - _sparseness(tracks)
     merit += _hints([parts[i] for i in pitched], notated=score.tick is None)
     return pitched[int(merit.argmax())]
+
+
+def _is_effect(part: Part) -> bool:
+    track = part.track
+    named = track.program in UNPITCHED_PROGRAMS or re.search(_EFFECT_WORDS, track.name.casefold())
+    return bool(named) and not part.has_lyrics
+
+
+def _sparseness(tracks: Sequence[Track]) -> NDArray[np.float64]:
+    """A penalty for parts that seldom play, which a few tuneful notes can't outweigh."""
+    lines = [_line(track) for track in tracks]
+    bars = np.array([len(np.unique(line.starts // 4)) for line in lines])
+    few_notes = np.array([len(line.starts) < 8 for line in lines]) & (bars <= bars.max() / 2)
+    return 6 * np.maximum(np.log(_SPARSE * bars.max() / bars), 0) + 15 * few_notes
 
 
 def label(parts: Sequence[Part], index: int) -> str:
@@ -101,15 +123,9 @@ def _hints(parts: list[Part], *, notated: bool) -> NDArray[np.float64]:
     return hints
 
 
-def tunefulness(tracks: Sequence[Track]) -> NDArray[np.float64]:
-    """How much each of a piece's tracks is like its melody, from the notes alone."""
-    merit: NDArray[np.float64] = measure(tracks) @ np.array(list(WEIGHTS.values()))
-    return merit
-
-
 def measure(tracks: Sequence[Track]) -> NDArray[np.float64]:
     """The measures named in `WEIGHTS`, for tracks that all have notes: (tracks, measures)."""
-    lines = [_Line(track) for track in tracks]
+    lines = [_line(track) for track in tracks]
     times = np.linspace(
         min(line.starts[0] for line in lines), max(line.ends.max() for line in lines), _SLICES + 1
     )
@@ -148,13 +164,20 @@ class _Line:
         self.starts = starts[onsets]
         self.ends = np.maximum.reduceat(starts + lengths, onsets)
         self.pitches = np.maximum.reduceat(pitches, onsets)
-        self.chords = 1 - len(onsets) / len(starts)
+        # A line in octaves is still a line, so each pitch class of a chord counts once.
+        chord = np.searchsorted(onsets, np.arange(len(starts)), side="right")
+        self.chords = 1 - len(onsets) / len(np.unique(12 * chord + pitches % 12))
         self.velocity = max(float(velocities.mean()), 1.0)
 
     def pitch_at(self, times: NDArray[np.float64]) -> NDArray[np.float64]:
         """The pitch at each time, or 0 more than a beat into a rest."""
         index = np.searchsorted(self.starts, times, side="right") - 1
         return np.where((index >= 0) & (times < self.ends[index] + 1), self.pitches[index], 0.0)
+
+
+@cached_by_identity
+def _line(track: Track) -> _Line:
+    return _Line(track)
 
 
 def _share(flags: NDArray[np.bool_]) -> float:

@@ -1,4 +1,4 @@
-"""Lifting a melody out of a part that also holds chords or a second hand."""
+"""The skyline algorithm: the top line of a part that also holds chords or a second hand."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -10,48 +10,81 @@ from motivic.music import Note
 
 #: The longest wait, in quarter notes, between the notes of a chord that is played by hand.
 _ROLL = 0.11
-#: In one voice, a step, or a pair held together for less than this, is hurried, not a chord.
+#: In one voice, notes that overlap for less than this are legato, and not a chord.
 _LONG_CHORD = 0.3
-#: How many quarter notes make a stretch whose registers are judged together.
-_STRETCH = 8
+#: One hand or one bowed instrument leaves no wider gap between the notes of a chord.
+_WIDEST_GAP = 16
+#: The registers of melody and accompaniment are judged in windows of so many quarter notes.
+_WINDOW = 8
+#: The semitones from a note to its first overtones.
+_OVERTONES = (12, 19, 24, 28)
 
 
 @dataclass(slots=True)
-class _Strike:
-    """Notes struck together. The pitch and the end are the top note's."""
+class _Onset:
+    """A note, or the notes of a chord. The pitch and the end are the top note's."""
 
     start: float
     last_start: float
     end: float
     pitch: int
-    top: Note
-    notes: list[Note]
+    #: Indexes into the part's notes.
+    top: int
+    members: list[int]
+    pitches: list[int]
 
 
-def top_line(notes: Sequence[Note], *, played: bool) -> tuple[list[Note], list[Note]]:
-    """The melody, and the notes left over. Legato notes of the melody may still overlap.
+def top_line(notes: Sequence[Note], *, played: bool, notated: bool = False) -> dict[int, Note]:
+    """The melody's notes in order, by their indexes in `notes`. Legato notes may still overlap.
 
-    With `played`, notes that are struck almost together and held together are one chord.
+    With `played`, notes that start almost together and are held together are one chord, and its
+    top note starts where the chord does. A `notated` part is one written voice, so only the notes
+    under a higher one are left out.
     """
+    ghosts = overtones(notes) if played else {}
+    timed = sorted(
+        (float(note.start), float(note.duration), note.pitch, index)
+        for index, note in enumerate(notes)
+        if index not in ghosts
+    )
     roll = _ROLL if played else 0.0
-    line = strikes = _strikes(notes, roll, one_voice=True)
-    if not _is_one_voice(strikes):
-        strikes = _strikes(notes, roll, one_voice=False)
-        line = _without_dips(*_unshadowed(strikes))
-    chosen = {id(strike) for strike in line}
-    melody, others = [], []
-    for strike in strikes:
-        rest = list(strike.notes)
-        if id(strike) in chosen:
-            top, start = strike.top, strike.notes[0].start
-            rest.remove(top)
-            melody.append(top._replace(start=start, duration=top.end - start) if rest else top)
-        others += rest
-    return melody, others
+    line = _onsets(timed, roll, one_voice=True)
+    if not _is_one_voice(line):
+        line, beneath = _uncovered(_onsets(timed, roll, one_voice=False))
+        line = line if notated else _without_fills(line, beneath)
+    melody = {}
+    for onset in line:
+        top, start = notes[onset.top], notes[onset.members[0]].start
+        moved = onset.top != onset.members[0]
+        melody[onset.top] = top._replace(start=start, duration=top.end - start) if moved else top
+    return melody
 
 
-def _strikes(notes: Sequence[Note], roll: float, *, one_voice: bool) -> list[_Strike]:
-    def joins(last: _Strike, start: float, end: float, pitch: int) -> bool:
+def overtones(notes: Sequence[Note]) -> dict[int, int]:
+    """The index of each ghost note, and of the note whose overtone it is.
+
+    Audio-to-MIDI converters and guitar pickups add these: quiet notes an octave, a twelfth or
+    two octaves above a much louder one, within its length. The notes must be in order of time.
+    """
+    quiet = 0.6 * _quantile([note.velocity for note in notes], 0.75)
+    ghosts = {}
+    for index, note in enumerate(notes):
+        if note.velocity >= quiet:
+            continue
+        start, length = float(note.start), float(note.duration)
+        for other in range(max(index - 6, 0), min(index + 3, len(notes))):
+            loud = notes[other]
+            if note.pitch - loud.pitch in _OVERTONES and note.velocity < 0.6 * loud.velocity:
+                wait = start - float(loud.start)
+                if wait > -_ROLL and wait + 0.75 * length <= float(loud.duration):
+                    ghosts[index] = other
+    return ghosts
+
+
+def _onsets(
+    timed: list[tuple[float, float, int, int]], roll: float, *, one_voice: bool
+) -> list[_Onset]:
+    def joins(last: _Onset, start: float, end: float, pitch: int) -> bool:
         wait, overlap = start - last.last_start, min(last.end, end) - start
         if wait == 0:
             return True
@@ -60,81 +93,96 @@ def _strikes(notes: Sequence[Note], roll: float, *, one_voice: bool) -> list[_St
         in_time = wait <= roll and start - last.start <= 3 * roll
         return in_time and overlap > max(2 * wait, 0.4 * (end - start))
 
-    strikes: list[_Strike] = []
-    for start, length, note in sorted((float(n.start), float(n.duration), n) for n in notes):
+    onsets: list[_Onset] = []
+    for start, length, pitch, index in timed:
         end = start + length
-        if not strikes or not joins(last := strikes[-1], start, end, note.pitch):
-            strikes.append(_Strike(start, start, end, note.pitch, note, [note]))
+        if not onsets or not joins(last := onsets[-1], start, end, pitch):
+            onsets.append(_Onset(start, start, end, pitch, index, [index], [pitch]))
             continue
-        last.notes.append(note)
+        last.members.append(index)
+        last.pitches.append(pitch)
         last.last_start = start
-        if note.pitch >= last.pitch:
-            last.end, last.pitch, last.top = end, note.pitch, note
-    return strikes
+        if pitch >= last.pitch:
+            last.end, last.pitch, last.top = end, pitch, index
+    return onsets
 
 
-def _is_one_voice(strikes: list[_Strike]) -> bool:
-    """Whether chords, and notes that sound against another, are no more than slips."""
-    clashes = sum(len(strike.notes) > 1 for strike in strikes)
-    for before, after in pairwise(strikes):
+def _is_one_voice(onsets: list[_Onset]) -> bool:
+    """Whether almost no note starts while another is held, and almost no chord needs two hands."""
+    clashes = sum(
+        any(high - low > _WIDEST_GAP for low, high in pairwise(sorted(onset.pitches)))
+        for onset in onsets
+        if len(onset.pitches) > 1
+    )
+    for before, after in pairwise(onsets):
         overlap = before.end - after.start
         is_leap = abs(after.pitch - before.pitch) > 9
         hurried = not is_leap and overlap < _LONG_CHORD and after.start - before.start < 0.2
         if overlap > 0.25 * (before.end - before.start) and not hurried:
             clashes += overlap > (0.5 if is_leap else 0.8) * (after.end - after.start)
-    return clashes <= 0.05 * len(strikes)
+    return clashes <= 0.05 * len(onsets) and not _alternates_hands(onsets)
 
 
-def _unshadowed(strikes: list[_Strike]) -> tuple[list[_Strike], list[tuple[float, int]]]:
-    """The strikes under no held higher note, and the start and pitch of all that lies beneath."""
-    line: list[_Strike] = []
+def _alternates_hands(onsets: list[_Onset]) -> bool:
+    """Whether full chords often answer single notes from far below, as a left hand's do."""
+    answers = sum(
+        len(after.pitches) >= 3 and len(before.pitches) != len(after.pitches)
+        for before, after in pairwise(onsets)
+        if before.pitch - after.pitch > 7
+    )
+    return answers > 0.1 * len(onsets)
+
+
+def _uncovered(onsets: list[_Onset]) -> tuple[list[_Onset], list[tuple[float, int]]]:
+    """The onsets under no held higher note, and the start and pitch of every other note."""
+    line: list[_Onset] = []
     beneath: list[tuple[float, int]] = []
-    for strike in strikes:
-        shadowed = False
-        if line and strike.pitch < line[-1].pitch:
-            held = line[-1].end - strike.start
-            share = 0.75 if line[-1].pitch - strike.pitch <= 2 else 0.4
-            shadowed = held > share * min(strike.end - strike.start, 1.0)
-        if not shadowed:
-            line.append(strike)
+    for onset in onsets:
+        covered = False
+        if line and onset.pitch < line[-1].pitch:
+            held = line[-1].end - onset.start
+            share = 0.75 if line[-1].pitch - onset.pitch <= 2 else 0.4
+            covered = held > share * min(onset.end - onset.start, 1.0)
+        if not covered:
+            line.append(onset)
         beneath += [
-            (strike.start, note.pitch)
-            for note in strike.notes
-            if shadowed or note is not strike.top
+            (onset.start, pitch)
+            for index, pitch in zip(onset.members, onset.pitches, strict=True)
+            if covered or index != onset.top
         ]
     return line, beneath
 
 
-def _without_dips(line: list[_Strike], beneath: list[tuple[float, int]]) -> list[_Strike]:
+def _without_fills(line: list[_Onset], beneath: list[tuple[float, int]]) -> list[_Onset]:
     """Leave out what the accompaniment plays while the melody rests."""
-    tops = [(strike.start, strike.pitch) for strike in line]
+    tops = [(onset.start, onset.pitch) for onset in line]
     overall = _quantile([pitch for _, pitch in tops], 0.7)
-    thickness = _quantile([len(strike.notes) for strike in line], 0.45)
-    block_chords = sum(len(strike.notes) > 1 for strike in line) > 0.7 * len(line)
-    voicings = {frozenset(n.pitch for n in strike.notes if n is not strike.top) for strike in line}
+    chord_size = _quantile([len(onset.pitches) for onset in line], 0.45)
+    block_chords = sum(len(onset.pitches) > 1 for onset in line) > 0.7 * len(line)
+    voicings = {frozenset(onset.pitches) - {onset.pitch} for onset in line}
 
     @cache
-    def registers(stretch: int) -> tuple[int, int]:
-        """The melody's level, and the accompaniment's ceiling."""
+    def registers(window: int) -> tuple[int, int]:
+        """The melody's usual pitch, and the top of the accompaniment's range."""
 
         def near(points: list[tuple[float, int]]) -> list[int]:
-            first, last = (bisect_left(points, ((stretch + n) * _STRETCH,)) for n in (-1, 2))
+            first, last = (bisect_left(points, ((window + n) * _WINDOW,)) for n in (-1, 2))
             return [pitch for _, pitch in points[first:last]]
 
         level = max(_quantile(near(tops), 0.7), overall - 3)
         return level, _quantile(near(beneath) or [pitch for _, pitch in beneath[:99]], 0.9)
 
-    kept: list[_Strike] = []
-    for strike in line:
-        level, ceiling = registers(int(strike.start // _STRETCH))
-        fall = (kept[-1].pitch if kept else level) - strike.pitch
-        depth = level - strike.pitch
-        among = strike.pitch <= ceiling + 2 or min(fall, depth) > 14
-        low = among and depth >= 7 and (fall >= 5 or depth >= 12)
-        if fall > 0 and len(pitches := frozenset(note.pitch for note in strike.notes)) >= 3:
+    kept: list[_Onset] = []
+    for onset in line:
+        level, ceiling = registers(int(onset.start // _WINDOW))
+        fall = (kept[-1].pitch if kept else level) - onset.pitch
+        depth = level - onset.pitch
+        in_accompaniment = onset.pitch <= ceiling + 2 or min(fall, depth) > 14
+        low = in_accompaniment and depth >= 7 and (fall >= 5 or depth >= 12)
+        if fall > 0 and len(pitches := frozenset(onset.pitches)) >= 3:
             low |= pitches in voicings  # Elsewhere this very chord lies under the melody.
-        if not low or (block_chords and len(strike.notes) >= thickness and depth < 12):
-            kept.append(strike)
+        if not low or (block_chords and len(onset.pitches) >= chord_size and depth < 12):
+            kept.append(onset)
     return kept or line
 
 

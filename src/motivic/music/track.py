@@ -1,11 +1,21 @@
 """The tracks that play beside a melody."""
 
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar
+from weakref import finalize
 
 from motivic.music.note import Note
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+#: The MIDI controller of the sustain pedal.
+SUSTAIN = 64
+#: The General MIDI programs with no clear pitch: wood block, drums, reverse cymbal and effects.
+UNPITCHED_PROGRAMS = range(115, 128)
 
 
 class Event(NamedTuple):
@@ -21,7 +31,7 @@ class Event(NamedTuple):
         return kind in (0xE0, 0xA0) or (kind == 0xB0 and self.message[1] in (120, 123))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class Track:
     """One instrument's notes, which may overlap."""
 
@@ -34,6 +44,62 @@ class Track:
     events: tuple[Event, ...] = ()
 
 
+def cached_by_identity(
+    function: Callable[Concatenate[Track, P], T],
+) -> Callable[Concatenate[Track, P], T]:
+    """Keep a function's results for as long as the track lives.
+
+    The variations of a tune share its accompaniment, and hashing a track's notes would be slow.
+    """
+    results: dict[int, dict[object, T]] = {}
+
+    def cached(track: Track, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        if id(track) not in results:
+            results[id(track)] = {}
+            finalize(track, results.pop, id(track), None)
+        known, key = results[id(track)], (args, *kwargs.items())
+        if key not in known:
+            known[key] = function(track, *args, **kwargs)
+        return known[key]
+
+    return cached
+
+
 def pitched(tracks: Iterable[Track]) -> list[Note]:
-    """All the notes but the drums'."""
-    return [note for track in tracks if not track.is_drum for note in track.notes]
+    """The notes that make harmony, as they sound: no drums or effects, and with the pedal."""
+    return [
+        note
+        for track in tracks
+        if not track.is_drum and track.program not in UNPITCHED_PROGRAMS
+        for note in sustained(track.notes, track.events)
+    ]
+
+
+def sustained(notes: Iterable[Note], events: Iterable[Event]) -> list[Note]:
+    """The same notes, each held until the pedal lifts or its key is struck again.
+
+    Notes and events must be in order of time. A pedal that never lifts is ignored.
+    """
+    notes = list(notes)
+    changes: list[Fraction] = []  # Down, up, down and so on.
+    for start, message in events:
+        is_pedal = message[0] & 0xF0 == 0xB0 and message[1] == SUSTAIN
+        if is_pedal and (message[2] >= 64) != len(changes) % 2:
+            changes.append(start)
+    if len(changes) < 2:
+        return notes
+    times = [float(time) for time in changes]  # Fractions are slow to compare.
+    struck_again: dict[int, tuple[float, Fraction]] = {}
+    for index in reversed(range(len(notes))):
+        pitch, start, duration, velocity = notes[index]
+        on = float(start)
+        off = on + float(duration)
+        at = bisect_right(times, off - 1e-9)
+        if at % 2 and at < len(times):
+            end = times[at], changes[at]
+            if pitch in struck_again and struck_again[pitch][0] < end[0]:
+                end = struck_again[pitch]
+            if end[0] > off:
+                notes[index] = Note(pitch, start, end[1] - start, velocity)
+        struck_again[pitch] = on, start
+    return notes

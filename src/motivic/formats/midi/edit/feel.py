@@ -1,0 +1,104 @@
+"""Playing new notes as the notes around them are played: early or late, swung, legato or short."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from operator import itemgetter
+from statistics import median
+
+from motivic.music import Note, Tune
+
+#: The feel at a note comes from about so many notes on each side of it.
+_NEIGHBOURS = 24
+_HALF = Fraction(1, 2)
+#: Where in the beat an off-beat note falls, and where a swung eighth does.
+_OFF_BEAT, _SWUNG = (0.19, 0.85), (0.55, 0.72)
+
+
+class Feel:
+    """How a melody's played ticks differ from its written times.
+
+    `starts` and `ends` are the ticks of the notes of `reading`. `band` has the unquantized
+    onsets of all parts, in order, and `tick` gives the tick of a written time.
+    """
+
+    def __init__(
+        self,
+        reading: Tune,
+        starts: Sequence[float],
+        ends: Sequence[float],
+        band: Sequence[float],
+        tick: Callable[[Fraction], float],
+    ) -> None:
+        self._notes, self._meters = reading.notes, reading.meters
+        self._starts, self._ends, self._band, self._tick = starts, ends, band, tick
+        self._times = [float(note.start) for note in reading.notes]
+        self._delays: dict[int, dict[Fraction, list[float]]] = {}
+        self._gaps: dict[tuple[int, Fraction], float] = {}
+
+    def tick(self, time: Fraction, *, among_triplets: bool = False) -> float:
+        """Where the player would put a written time."""
+        phase, delays = self._phase(time), self._delays_near(time)
+        if len(delays.get(phase, ())) > 1:
+            return self._tick(time) + median(delays[phase])
+        on_beat = median(delays.get(Fraction(0)) or min(delays.values(), key=median))
+        if not phase or phase.denominator.bit_count() > 1 or among_triplets:
+            return self._tick(time) + on_beat
+        if len(delays.get(_HALF, ())) > 1:
+            off_beat = median(delays[_HALF])
+        else:
+            off_beat = self._band_swing(time - phase) or on_beat
+        return self._tick(time) + on_beat + (off_beat - on_beat) * (1 - abs(2 * float(phase) - 1))
+
+    def gap(self, note: Note) -> float:
+        """How many ticks before its written end the player would release a note."""
+        key = self._window(note.start), note.duration
+        if key not in self._gaps:
+            near = self._neighbours(key[0])
+            lengths = {index: float(self._notes[index].duration) for index in near}
+            wanted = float(note.duration)
+            closest = min(set(lengths.values()), key=lambda n: (max(n / wanted, wanted / n), n))
+            gaps = [self._gap(index) for index in near if lengths[index] == closest]
+            self._gaps[key] = max(median(gaps), 0) * min(wanted / closest, 1)
+        return self._gaps[key]
+
+    def _gap(self, index: int) -> float:
+        note = self._notes[index]
+        if index + 1 < len(self._notes) and self._notes[index + 1].start == note.end:
+            return self._starts[index + 1] - self._ends[index]
+        return self.tick(note.end) - self._ends[index]
+
+    def _phase(self, time: Fraction) -> Fraction:
+        """The place of a time within its quarter note."""
+        origin = self._meters[max(bisect_right(self._meters, time, key=itemgetter(0)) - 1, 0)][0]
+        return (time - origin) % 1
+
+    def _window(self, time: Fraction) -> int:
+        """Notes are taken in groups of eight, which share their neighbours."""
+        return min(bisect_left(self._times, float(time)), len(self._times) - 1) // 8
+
+    def _neighbours(self, window: int) -> range:
+        middle = 8 * window + 4
+        return range(max(middle - _NEIGHBOURS, 0), min(middle + _NEIGHBOURS, len(self._notes)))
+
+    def _delays_near(self, time: Fraction) -> dict[Fraction, list[float]]:
+        """How many ticks late the nearby notes are, by their place in the beat."""
+        window = self._window(time)
+        if window not in self._delays:
+            delays = defaultdict(list)
+            for index in self._neighbours(window):
+                start = self._notes[index].start
+                delays[self._phase(start)].append(self._starts[index] - self._tick(start))
+            self._delays[window] = dict(delays)
+        return self._delays[window]
+
+    def _band_swing(self, beat: Fraction) -> float | None:
+        """How many ticks after the middle of a beat the band plays, if it swings."""
+        at = bisect_left(self._band, float(beat))
+        phases = [(time - float(beat)) % 1 for time in self._band[max(at - 96, 0) : at + 96]]
+        off_beats = [phase for phase in phases if _OFF_BEAT[0] < phase < _OFF_BEAT[1]]
+        swung = [phase for phase in off_beats if _SWUNG[0] < phase < _SWUNG[1]]
+        if len(swung) < max(3, 0.8 * len(off_beats)):
+            return None
+        return self._tick(beat + Fraction(median(swung))) - self._tick(beat + _HALF)

@@ -1,0 +1,156 @@
+"""Editing the melody's notes, with the notes that double them and the messages that shape them."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from operator import itemgetter
+
+from motivic.formats.midi import smf
+from motivic.formats.midi.create import file_note
+from motivic.formats.midi.edit.original import Follower, Original
+from motivic.formats.midi.edit.patch import NotAnEdit, Patch
+from motivic.formats.midi.messages import FileNote
+from motivic.music import Note
+
+#: The values of a pitch bend's high byte that stay within a quarter tone, at the usual range.
+_IN_TUNE = range(48, 81)
+
+
+def edit_melody(patch: Patch, original: Original, notes: Sequence[Note]) -> None:
+    """A note on an old onset keeps that note's timing. One on a new onset takes the local feel."""
+    old, part = original.reading.notes, original.part
+    if notes == old:
+        return
+    places = {note.start.as_integer_ratio(): place for place, note in enumerate(old)}
+    # For each new note, the place in the old melody of the note that had its onset.
+    kept = [places.pop(note.start.as_integer_ratio(), None) for note in notes]
+    onsets = _onsets(original, notes, kept)
+    for place in places.values():
+        was = original.melody[place]
+        patch.change_note(part, was, None)
+        _move_expression(patch, was, None)
+        for follower in original.followers.get(place, ()):
+            patch.change_note(follower.part, follower.note, None)
+
+    for index, (note, at) in enumerate(zip(notes, kept, strict=True)):
+        if at is not None and note == old[at]:
+            continue
+        place = _nearest(old, note) if at is None else at
+        was = original.melody[place]
+        retimed = at is None or note.duration != old[at].duration
+        off = _release(original, notes, onsets, index) if retimed else was.off
+        new = file_note(note, onsets[index], off, was.channel, was.track)
+        if retimed:
+            _postpone_all_notes_off(patch, new)
+        if at is None:
+            patch.add_note(part, new)
+        else:
+            new = new._replace(on_index=was.on_index, off_index=was.off_index)
+            patch.change_note(part, was, new)
+            _move_expression(patch, was, new)
+        for follower in original.followers.get(place, ()):
+            if follower.part not in patch.silenced_parts:
+                _follow(patch, follower, was, new, is_added=at is None)
+
+
+def _onsets(original: Original, notes: Sequence[Note], kept: list[int | None]) -> list[int]:
+    """The tick at which each note starts. New ones stay between the kept ones."""
+    onsets = []
+    start = original.document.offsets[original.instrument.track]
+    for index, (note, place) in enumerate(zip(notes, kept, strict=True)):
+        if place is not None:
+            onsets.append(original.melody[place].on)
+            continue
+        if original.tick(note.start) < start - original.document.beat / 10:
+            raise NotAnEdit("a new note comes before the file's start")
+        beside = (n.start for n in notes[max(index - 1, 0) : index + 2])
+        triplets = any(t.denominator % 3 == 0 and t // 1 == note.start // 1 for t in beside)
+        tick = round(original.feel.tick(note.start, among_triplets=triplets))
+        onsets.append(max(tick, onsets[-1] + 1 if onsets else start))
+    for index in reversed(range(len(notes) - 1)):
+        if kept[index] is None:
+            onsets[index] = max(min(onsets[index], onsets[index + 1] - 1), start)
+    return onsets
+
+
+def _release(original: Original, notes: Sequence[Note], onsets: list[int], index: int) -> int:
+    """The tick at which a note of a new length ends."""
+    note, on, feel = notes[index], onsets[index], original.feel
+    is_last = index + 1 == len(notes)
+    if not is_last and notes[index + 1].start == note.end:
+        end: float = onsets[index + 1]
+    else:
+        end = feel.tick(note.end) if is_last else min(feel.tick(note.end), onsets[index + 1])
+    return round(max(end - feel.gap(note), on + 0.25 * (end - on)))
+
+
+def _nearest(old: Sequence[Note], note: Note) -> int:
+    """The place of the old note that sounded at a new note's start, or else of the nearest."""
+    before = max(bisect_right(old, note.start, key=itemgetter(1)) - 1, 0)
+    if before + 1 < len(old) and old[before + 1].start - note.start < note.start - old[before].end:
+        return before + 1
+    return before
+
+
+def _follow(
+    patch: Patch, follower: Follower, was: FileNote, new: FileNote, *, is_added: bool
+) -> None:
+    """Give a doubling note the change that the melody's note had from `was` to `new`."""
+    double = follower.note
+    pitch = new.pitch + double.pitch - was.pitch
+    double = double._replace(pitch=pitch if 0 <= pitch <= 127 else new.pitch)
+    if new[:2] != was[:2]:
+        if follower.is_overtone:
+            if not is_added:
+                patch.change_note(follower.part, follower.note, None)
+            return
+        on = max(new.on + double.on - was.on, 0)
+        share = min((double.off - double.on) / (was.off - was.on), 1)
+        double = double._replace(on=on, off=on + max(round(share * (new.off - new.on)), 1))
+    if is_added:
+        patch.add_note(follower.part, double)
+    elif new[:3] != was[:3]:
+        patch.change_note(follower.part, follower.note, double)
+
+
+def _controls_during(
+    patch: Patch, note: FileNote, kinds: tuple[int, ...]
+) -> list[tuple[int, bytes]]:
+    """The place and the message of each controller of some kinds that acts on a note."""
+
+    def during(messages: list[smf.Timed]) -> range:
+        return range(*(bisect_left(messages, tick, key=itemgetter(0)) for tick in note[:2]))
+
+    statuses = [kind | note.channel for kind in kinds]
+    controls = patch.document.tracks[note.track].controls.get(note.channel, [])
+    if not any(controls[at][1][0] in statuses for at in during(controls)):
+        return []
+    messages = patch.document.messages[note.track]
+    return [(at, messages[at][1]) for at in during(messages) if messages[at][1][0] in statuses]
+
+
+def _postpone_all_notes_off(patch: Patch, new: FileNote) -> None:
+    """Such a message in a former rest would cut a new note short."""
+    for position, message in _controls_during(patch, new, (smf.CONTROL,)):
+        if message[1] in smf.ALL_OFF and patch.document.messages[new.track][position][0] > new.on:
+            patch.remove_message(new.track, position)
+            patch.add_message(new.track, new.off, message)
+
+
+def _move_expression(patch: Patch, was: FileNote, new: FileNote | None) -> None:
+    """Key pressure follows a note's new pitch.
+
+    A bend to another pitch goes with a removed note, since it would put the new ones out of key.
+    """
+    bends = {}
+    for position, message in _controls_during(patch, was, (smf.BEND, smf.KEY_PRESSURE)):
+        if message[0] & 0xF0 == smf.BEND:
+            bends[position] = message
+        elif message[1] == was.pitch:
+            moved = [bytes((message[0], new.pitch, message[2]))] if new else []
+            patch.replace_message(was.track, position, *moved)
+    if new is None and any(message[2] not in _IN_TUNE for message in bends.values()):
+        centred = bytes((smf.BEND | was.channel, 0, 64))
+        for position in bends:
+            patch.replace_message(was.track, position, centred)
+        if (last := bends[max(bends)]) != centred:
+            patch.add_message(was.track, was.off, last)  # Later notes are bent as they were.
