@@ -1,13 +1,15 @@
 import json
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
 
 import motivic
-from motivic import Chord
+from motivic import Chord, Note, chords
 from motivic.errors import MotivicWarning, RequestError
 from motivic.evaluation.chords.harmony import Hmm, agreement, chord_tone_share
+from motivic.music import Track
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 LANTERNS, HARBOUR = (motivic.read(EXAMPLES / f"{name}.abc") for name in ("lanterns", "harbour"))
@@ -81,6 +83,66 @@ def test_the_accompaniment_sounds_the_chords_under_the_melody():
         assert struck == set(chord.pitch_classes)
     assert max(note.pitch for note in hand.notes) < 72
     assert bass.notes[-1].end == found.bars[-1].end
+
+
+def pad(symbols):
+    """A track that holds a chord in each bar."""
+    bars = enumerate(map(Chord.parse, symbols.split()))
+    notes = [(48 + each, 4 * bar) for bar, chord in bars for each in chord.pitch_classes]
+    return Track(tuple(Note(p, Fraction(start), Fraction(4)) for p, start in notes), "Bass")
+
+
+def test_the_users_tracks_stay_and_the_chords_fit_them():
+    tune = abc("e2 c2|A2 c2|c2 e2|B2 G2|")
+    drums = Track((Note(42, Fraction(0), Fraction(16)),), "Drums", is_drum=True)
+    for symbols in ("Am F C G", "C Am Am Em"):
+        band = replace(tune, accompaniment=(pad(symbols), drums))
+        first, *others = motivic.harmonize(band, seed=1)
+        assert agreement([first], [replace(tune, chords=chords.sample(symbols, 1).chords)]) == 1
+        assert all(each.accompaniment[:2] == band.accompaniment for each in (first, *others))
+        assert [track.name for track in first.accompaniment[2:]] == ["Chords", "Bass"]
+        assert first.source is tune.source is not None
+
+
+def test_drums_and_a_doubled_melody_do_not_change_the_chords():
+    doubled = Track(HARBOUR.transposed(-12).notes)
+    band = replace(HARBOUR, accompaniment=(doubled, replace(pad("F# F#"), is_drum=True)))
+    assert names(motivic.harmonize(band, n=1)[0]) == names(motivic.harmonize(HARBOUR, n=1)[0])
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_harmonizing_twice_replaces_the_earlier_chord_tracks(saved, tmp_path):
+    drums = Track((Note(42, Fraction(4), Fraction(1)),), "Drums", is_drum=True)
+    tune = replace(HARBOUR, accompaniment=(drums,))
+    once = motivic.harmonize(tune, seed=1)[-1]
+    if saved:
+        once.write(tmp_path / "once.mid")
+        once = motivic.read(tmp_path / "once.mid")
+    (twice,), (direct,) = motivic.harmonize(once, n=1), motivic.harmonize(tune, n=1)
+    assert names(twice) == names(direct) != names(once)
+    twice.write(tmp_path / "twice.mid")
+    tracks = motivic.read(tmp_path / "twice.mid").accompaniment
+    assert [sorted(t.notes) for t in tracks] == [sorted(t.notes) for t in direct.accompaniment]
+
+
+@pytest.mark.parametrize("amount", [None, 0.5])
+@pytest.mark.parametrize(
+    "music",
+    [
+        '|:"C"c4|"G"d2 G2|1"Am"e4|"F"A2 "G"B2:|2"E7"^G4|"Am"A4|',
+        'G|"C"c2 e2|"F"f4|"G"d3:|B|"Em"e4|g4|"G"d3:|',
+        '"F"A2 c2|:c4|"G"B2 d2|"E7"^G2 e2:|"Am"A4|',
+    ],
+)
+def test_a_written_bar_has_the_same_chords_on_each_pass(music, amount):
+    tune = abc(music)
+    assert len({measure.written for measure in tune.measures}) < len(tune.measures)
+    for found in motivic.harmonize(tune, n=8 if amount is None else 3, amount=amount, seed=3):
+        passes = {}
+        for start, end, written, _ in tune.measures:
+            own = [(c.start - start, str(c)) for c in found.chords if start <= c.start < end]
+            assert passes.setdefault(written, own) == own
+        assert sum(map(bool, passes.values())) >= 3
 
 
 def test_the_command_writes_a_lead_sheet_and_midi(run):

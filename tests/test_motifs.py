@@ -13,7 +13,7 @@ import pytest
 import motivic
 from motivic.evaluation.motifs import Phrase, compare, precisions
 from motivic.melody.vae.model import Model
-from motivic.similarity.edits import Sequences
+from motivic.similarity.passages import edit_distances
 
 LANTERNS = motivic.read(Path(__file__).parent.parent / "examples" / "lanterns.abc")
 A, B = "C3 D E2 G2|A2 GE D4|", "g4 fe dc|B/c/d z2 BA B2|"
@@ -74,8 +74,7 @@ def test_the_command_draws_every_note_and_keeps_the_title_as_text(run):
 
 
 def test_edit_distances_and_average_precision():
-    words = Sequences([[*map(ord, word)] for word in ("kitten", "sitting", "kitten", "")])
-    assert words.edits(0, np.arange(4)).tolist() == [0, 3 / 7, 0, 1]
+    assert edit_distances(["kitten"], ["sitting", "kitten", ""]).tolist() == [[3 / 7, 0, 1]]
     bent = abc(A.replace("A2", "c2"))
     phrases = [
         Phrase(0, "A", abc(A)),

@@ -3,14 +3,18 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from random import Random
 
 import pytest
 
 import motivic
-from motivic import Index, MotivicError, MotivicWarning
+from motivic import Index, MotivicError, MotivicWarning, remarks
+from motivic.music import Track
+from motivic.music.note import exact
 from motivic.similarity import store
 
 CONCEPTS = ["rhythm", "contour", "skeleton"]
@@ -116,6 +120,64 @@ def test_a_file_that_is_no_index_or_a_newer_one_is_left_alone(folder, tmp_path):
         assert (tmp_path / name).read_bytes() == before
 
 
+MAKE_INDEXES = """
+import sys
+from pathlib import Path
+from motivic.similarity import store
+for line in sys.stdin:
+    with store.opened(Path(line.strip()), "space") as index:
+        index.put(sys.argv[1].encode(), "", [store.Entry(0)])
+    print(flush=True)
+"""
+
+
+def test_processes_that_make_one_index_at_once_all_succeed(tmp_path):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with ExitStack() as stack:
+        commands = ([sys.executable, "-c", MAKE_INDEXES, name] for name in "abc")
+        makers = [stack.enter_context(subprocess.Popen(each, **pipes)) for each in commands]
+        for number in range(25):
+            for maker in makers:
+                print(tmp_path / str(number), file=maker.stdin, flush=True)
+            assert [maker.stdout.readline() for maker in makers] == ["\n"] * 3
+            with store.opened(tmp_path / str(number), "space") as index:
+                assert [*index.stamps()] == [b"a", b"b", b"c"]
+
+
+@pytest.mark.parametrize("moment", [2, 3])
+def test_an_index_made_by_another_between_two_statements_is_accepted(moment, tmp_path, monkeypatch):
+    connect, statements = sqlite3.connect, []
+
+    class Interrupted(sqlite3.Connection):
+        def execute(self, *given):
+            statements.append(given)
+            if len(statements) == moment:
+                monkeypatch.undo()
+                with store.opened(tmp_path / "index", "space") as other:
+                    other.put(b"file", "", [store.Entry(0)])
+            return super().execute(*given)
+
+    monkeypatch.setattr(sqlite3, "connect", partial(connect, factory=Interrupted))
+    with store.opened(tmp_path / "index", "space") as index:
+        index.stamps()
+        assert [*index.stamps()] == [b"file"]
+
+
+def test_a_file_whose_beats_are_a_guess_is_indexed(tmp_path):
+    (tune,) = motivic.sample(n=1, bars=16, seed=2)
+    random = Random(0)
+    played = [n._replace(start=n.start * 1.137 + 0.4 + random.uniform(0, 0.05)) for n in tune.notes]
+    track = Track(
+        tuple(n._replace(start=exact(n.start), duration=n.duration * 3 / 4) for n in played)
+    )
+    motivic.Tune((), accompaniment=(track,)).write(tmp_path / "played.mid")
+    with remarks.collect() as said:
+        query = motivic.read(tmp_path / "played.mid").excerpt(4, 8)
+    assert said
+    index = Index(tmp_path)
+    assert (index.skipped, index.search(query)[0].distance < 0.5) == ({}, True)
+
+
 @pytest.mark.parametrize("space", ["concept", "residual"])
 @pytest.mark.parametrize("concept", CONCEPTS)
 def test_distance_is_graded_and_symmetric(concept, space):
@@ -137,7 +199,7 @@ def test_distance_is_graded_and_symmetric(concept, space):
 
 
 @pytest.mark.parametrize("concept", CONCEPTS)
-def test_a_kept_concept_is_at_no_distance_and_its_rest_is(concept):
+def test_a_kept_concept_is_at_no_distance_and_its_residual_is(concept):
     (tune,) = motivic.sample(n=1, seed=1)
     varied = motivic.vary(tune, keep=concept, seed=1)[-1]
     assert motivic.distance(tune, varied, concept=concept) == 0

@@ -11,6 +11,7 @@ from midi_files import line
 
 from motivic import formats
 from motivic.errors import WriteError
+from motivic.harmony.accompaniment import chord_tracks
 from motivic.music import Chord, Note, Track, Tune
 from motivic.render.wav import RATE
 
@@ -56,6 +57,13 @@ def test_harmony_sounds_softly_beneath(kind):
     heard = strengths(sound(Tune((Note(79, F(0), F(4)),), **{kind: beneath})))
     assert all(heard[79] / 20 < heard[pitch] < heard[79] / 2 for pitch in (53, 57, 60))
     assert heard[56] < heard[79] / 200
+
+
+def test_chord_symbols_sound_as_the_tracks_that_play_them():
+    tune = Tune(tuple(line("72:4 71:8")), (Chord.parse("Am"), Chord.parse("G7/B", 4)))
+    tracks = Tune(tune.notes, accompaniment=chord_tracks(tune))
+    assert np.array_equal(sound(tune), sound(tracks))
+    assert not np.array_equal(sound(tune), sound(Tune(tune.notes)))
 
 
 def test_nothing_clicks_at_the_ends_of_notes_or_blocks():

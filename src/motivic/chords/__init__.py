@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from motivic import lazy
 
 if TYPE_CHECKING:
-    from motivic.chords.answers import Suggestion
     from motivic.chords.embeddings.projection import ChordMap
     from motivic.chords.embeddings.projection import chord_map as map
     from motivic.chords.embeddings.vectors import embed, export_vectors
@@ -17,8 +16,8 @@ if TYPE_CHECKING:
     from motivic.chords.reading import read
     from motivic.chords.retrieval.ranking import Match, search
     from motivic.chords.sequences import sample, score
+    from motivic.chords.suggest import Suggestion, similar, substitute
     from motivic.chords.suggest import following as next
-    from motivic.chords.suggest import similar, substitute
     from motivic.chords.writing import voicings, write
 
 __all__ = [
@@ -46,7 +45,7 @@ __getattr__ = lazy.exports(
         "ChordMap": "embeddings.projection",
         "Match": "retrieval.ranking",
         "Progression": "progression",
-        "Suggestion": "answers",
+        "Suggestion": "suggest",
         "embed": "embeddings.vectors",
         "export_vectors": "embeddings.vectors",
         "map": "embeddings.projection:chord_map",

@@ -38,16 +38,16 @@ _LOWEST_TYPED = 21
 _FILE = re.compile(r".*\.[A-Za-z][A-Za-z0-9]{1,8}(?:#[0-9]+)?", re.DOTALL)
 
 
-def sound(given: ChordLike) -> int:
-    if isinstance(given, Chord):
-        return chord_ids.of_chord(given)
-    if isinstance(given, str):
-        if not _PITCHES.fullmatch(given):
-            return chord_ids.of_symbol(given)
-        text, given = given, [*map(int, re.findall("[0-9]+", given))]
-        if max(given) < _LOWEST_TYPED:
+def id_of(value: ChordLike) -> int:
+    if isinstance(value, Chord):
+        return chord_ids.of_chord(value)
+    if isinstance(value, str):
+        if not _PITCHES.fullmatch(value):
+            return chord_ids.of_symbol(value)
+        text, value = value, [*map(int, re.findall("[0-9]+", value))]
+        if max(value) < _LOWEST_TYPED:
             raise RequestError(f"{text!r} is not a chord: give letters, or pitches like 60,64,67")
-    pitches = _listed(given, "a chord: give a symbol, or MIDI pitches such as [60, 64, 67]")
+    pitches = _as_list(value, "a chord: give a symbol, or MIDI pitches such as [60, 64, 67]")
     for pitch in pitches:
         if not (type(pitch) is int or isinstance(pitch, Integral)) or pitch not in range(128):
             raise RequestError(f"{pitch!r} is not a MIDI pitch: give whole numbers from 0 to 127")
@@ -58,50 +58,50 @@ def sound(given: ChordLike) -> int:
     )
 
 
-def chord(given: ChordLike) -> Chord:
-    if isinstance(given, str) and not _PITCHES.fullmatch(given):
-        return Chord.parse(given)
-    return given if isinstance(given, Chord) else name(sound(given))
+def chord(value: ChordLike) -> Chord:
+    if isinstance(value, str) and not _PITCHES.fullmatch(value):
+        return Chord.parse(value)
+    return value if isinstance(value, Chord) else name(id_of(value))
 
 
-def sounds_of(given: Any) -> tuple[bool, Ints]:
-    """Whether this is one chord and not several, and the sounds. An empty list is N.C."""
-    if isinstance(given, Chord) or (isinstance(given, str) and _is_symbol(given)):
-        return True, np.array([sound(given)])
-    if isinstance(given, str | os.PathLike | Tune | Progression):
-        return False, progression(given, may_be_silent=True).ids
-    items = _listed(given, "a chord or a list of chords")
+def ids_of(value: Any) -> tuple[bool, Ints]:
+    """Whether this is one chord and not several, and the chord ids. An empty list is N.C."""
+    if isinstance(value, Chord) or (isinstance(value, str) and _is_symbol(value)):
+        return True, np.array([id_of(value)])
+    if isinstance(value, str | os.PathLike | Tune | Progression):
+        return False, progression(value, may_be_silent=True).ids
+    items = _as_list(value, "a chord or a list of chords")
     one = not items or isinstance(items[0], Real)
-    return one, np.array([sound(items)] if one else [*map(sound, items)], np.int64)
+    return one, np.array([id_of(items)] if one else [*map(id_of, items)], np.int64)
 
 
-def progression(given: ChordsLike, *, may_be_silent: bool = False) -> Progression:
+def progression(value: ChordsLike, *, may_be_silent: bool = False) -> Progression:
     """Chords with no times of their own get a bar each."""
-    if isinstance(given, Progression):
-        _check_heard(given, may_be_silent=may_be_silent)
-        return given
-    if isinstance(given, str) and _is_symbol(given):
-        given = [given]
-    if isinstance(given, Tune):
-        return reading.of_tune(given)
-    if named := file_of(given):
+    if isinstance(value, Progression):
+        _check_has_chords(value, may_be_silent=may_be_silent)
+        return value
+    if isinstance(value, str) and _is_symbol(value):
+        value = [value]
+    if isinstance(value, Tune):
+        return reading.of_tune(value)
+    if named := file_of(value):
         return _read(*named)
-    if isinstance(given, str) and any(_ITEM.findall(given)):
-        given = [item[0] for item in _ITEM.finditer(given)]
-    elif isinstance(given, str) and _PITCHES.fullmatch(given):
-        given = [given]
-    if isinstance(given, str):
+    if isinstance(value, str) and any(_ITEM.findall(value)):
+        value = [item[0] for item in _ITEM.finditer(value)]
+    elif isinstance(value, str) and _PITCHES.fullmatch(value):
+        value = [value]
+    if isinstance(value, str):
         try:
-            typed = reading.of_chart(chart.parse_chords(given), "give at least one chord")
+            typed = reading.of_chart(chart.parse_chords(value), "give at least one chord")
         except ReadError as error:
             raise RequestError(str(error)) from None
         for remark in typed.remarks:
             remarks.warn(remark)
         return typed
-    chords = [*map(chord, _several([given] if isinstance(given, Chord) else given))]
+    chords = [*map(chord, _chord_list([value] if isinstance(value, Chord) else value))]
     if len(chords) > MAX_BARS:
         raise RequestError(f"a progression has {len(chords):,} chords: the limit is {MAX_BARS:,}")
-    _check_heard(chords, may_be_silent=may_be_silent)
+    _check_has_chords(chords, may_be_silent=may_be_silent)
     starts = [each.start for each in chords]
     if all(early < late for early, late in pairwise(starts)) and len(chords) > 1:
         return Progression(tuple(chords), (starts[-1] // 4 + 1) * Fraction(4))
@@ -109,41 +109,41 @@ def progression(given: ChordsLike, *, may_be_silent: bool = False) -> Progressio
     return Progression(timed, Fraction(4 * len(chords)))
 
 
-def file_of(given: ChordsLike) -> tuple[Path, int | None] | None:
+def file_of(value: ChordsLike) -> tuple[Path, int | None] | None:
     """The file that some chords are read from, if they are, and for `book.abc#2` the number."""
-    if not (isinstance(given, os.PathLike) or (isinstance(given, str) and _is_file(given))):
+    if not (isinstance(value, os.PathLike) or (isinstance(value, str) and _is_file(value))):
         return None
-    numbered = re.fullmatch(r"(.+)#([0-9]{1,6})", os.fspath(path := expanded(given)), re.DOTALL)
+    numbered = re.fullmatch(r"(.+)#([0-9]{1,6})", os.fspath(path := expanded(value)), re.DOTALL)
     if numbered and not os.path.lexists(path):
         return Path(numbered[1]), int(numbered[2])
     return path, None
 
 
-def _check_heard(chords: Sequence[Chord], *, may_be_silent: bool) -> None:
+def _check_has_chords(chords: Sequence[Chord], *, may_be_silent: bool) -> None:
     if not chords or not (may_be_silent or any(each.root for each in chords)):
         raise RequestError("give at least one chord" + " that is not N.C." * bool(chords))
 
 
 def _read(path: Path, number: int | None) -> Progression:
-    with remarks.collect() as doubts:
+    with remarks.collect() as collected:
         found = reading.read(path, part=number)
-    for doubt in doubts:
+    for remark in collected:
         # Only these two take the options that a remark on the beat grid names.
-        remarks.warn(doubt + ", in `motivic chords show` or `chords.read`" * (" --" in doubt))
+        remarks.warn(remark + ", in `motivic chords show` or `chords.read`" * (" --" in remark))
     return found
 
 
-def _several(given: Any) -> Sequence[ChordLike]:
-    chords = _listed(given, 'a list of chords, such as ["Dm7", "G7"]')
+def _chord_list(value: Any) -> Sequence[ChordLike]:
+    chords = _as_list(value, 'a list of chords, such as ["Dm7", "G7"]')
     if chords and isinstance(chords[0], Integral):  # the pitches of one chord
         return [chords]
     return chords
 
 
-def _listed(given: Any, what: str) -> list[Any]:
-    if not isinstance(given, Iterable) or isinstance(given, bytes):
-        raise RequestError(f"{given!r:.60} is not {what}")
-    items = given.tolist() if hasattr(given, "tolist") else [*islice(given, MOST_CHORDS + 1)]
+def _as_list(value: Any, what: str) -> list[Any]:
+    if not isinstance(value, Iterable) or isinstance(value, bytes):
+        raise RequestError(f"{value!r:.60} is not {what}")
+    items = value.tolist() if hasattr(value, "tolist") else [*islice(value, MOST_CHORDS + 1)]
     if len(items) > MOST_CHORDS:
         raise RequestError(f"there are more than {MOST_CHORDS:,} chords, which is the limit")
     return items
@@ -152,10 +152,10 @@ def _listed(given: Any, what: str) -> list[Any]:
 def _is_symbol(text: str) -> bool:
     """`A minor` and `C maj7` are one chord, but `C F` and `C-G` are not."""
     try:
-        sound(text)
+        id_of(text)
     except RequestError:
         return False
-    return not re.search(r"\S +[A-G]", text) or sound(text) == chord_ids.NO_CHORD
+    return not re.search(r"\S +[A-G]", text) or id_of(text) == chord_ids.NO_CHORD
 
 
 def _is_file(text: str) -> bool:

@@ -1,4 +1,4 @@
-"""The chords of a file or a tune: its symbols if it has any, or else those that it sounds."""
+"""The chords of a file or a tune: its symbols if it has any, or else those that its notes make."""
 
 from collections.abc import Sequence
 from dataclasses import replace

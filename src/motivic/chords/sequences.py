@@ -1,4 +1,4 @@
-"""Whole progressions: how likely one is, and new ones."""
+"""Scoring a progression with the chord model, and sampling new ones."""
 
 import numpy as np
 
@@ -23,14 +23,14 @@ def score(chords: ChordsLike, *, style: str | None = None, model: Folder = None)
 
     The first chord, N.C., and a chord that only goes on get 0.
     """
-    heard, opened = inputs.progression(chords).ids, ChordModel.open(model)
-    places = np.flatnonzero(heard != NO_CHORD)
-    entries = opened.vocabulary.entries(heard[places])
-    surprises = np.zeros(len(heard))
+    ids, chord_model = inputs.progression(chords).ids, ChordModel.open(model)
+    places = np.flatnonzero(ids != NO_CHORD)
+    entries = chord_model.vocabulary.entries(ids[places])
+    nlls = np.zeros(len(ids))
     changed = places[1:][np.diff(entries) != 0]
-    opened.style_number(style)  # A wrong style is refused even where the network isn't asked.
-    surprises[changed] = opened.nll(opened.vocabulary.changes(heard), style=style)[0]
-    return [float(surprise) for surprise in surprises]
+    chord_model.style_number(style)  # A wrong style is refused even where the network isn't asked.
+    nlls[changed] = chord_model.nll(chord_model.vocabulary.changes(ids), style=style)[0]
+    return [float(surprise) for surprise in nlls]
 
 
 def sample(
@@ -49,19 +49,23 @@ def sample(
     A lower `temperature` gives likelier chords.
     """
     length = arguments.whole("length", length, 1, MAX_BARS)
-    heat = max(arguments.share("temperature", temperature, 10), 1e-3)
-    opened, random = ChordModel.open(model), arguments.generator(seed)
-    opened.style_number(style)  # As in `score`.
+    temperature = max(arguments.share("temperature", temperature, 10), 1e-3)
+    chord_model, random = ChordModel.open(model), arguments.generator(seed)
+    chord_model.style_number(style)  # As in `score`.
     if start is None:
         start, length = [tonic_chord(Key.parse(key or "C"))], length - 1
-    begun = inputs.progression(start)
-    spelling = key_at(begun, len(begun) - 1, key)
-    changes, added = opened.vocabulary.changes(begun.ids), []
+    opening = inputs.progression(start)
+    spelling = key_at(opening, len(opening) - 1, key)
+    changes, added = chord_model.vocabulary.changes(opening.ids), []
     for _ in range(length):
-        (chances,), (bass,) = opened.probabilities(*window_between(changes, changes[:0]), style)
+        (probabilities,), (bass,) = chord_model.probabilities(
+            *window_between(changes, changes[:0]), style
+        )
         with np.errstate(divide="ignore"):
-            entry = (np.log(chances) / heat + random.gumbel(size=len(chances))).argmax()
-        sound = chord_ids.transposed(opened.vocabulary.ids[entry], bass)
-        changes = np.append(changes[-BEFORE:], sound)
-        added.append(spelled(name(int(sound)), spelling))
-    return begun.followed_by(added).in_key(key)
+            entry = (
+                np.log(probabilities) / temperature + random.gumbel(size=len(probabilities))
+            ).argmax()
+        chord_id = chord_ids.transposed(chord_model.vocabulary.ids[entry], bass)
+        changes = np.append(changes[-BEFORE:], chord_id)
+        added.append(spelled(name(int(chord_id)), spelling))
+    return opening.followed_by(added).in_key(key)

@@ -16,9 +16,13 @@ from motivic.concepts.symbols import SLOTS
 from motivic.evaluation.results import Table
 from motivic.melody.vae.model import Model
 from motivic.music import Tune
-from motivic.similarity.bars import Barred
-from motivic.similarity.edits import Sequences
-from motivic.similarity.passages import along, bar_likeness, passage_likeness
+from motivic.similarity.bars import BarSymbols
+from motivic.similarity.passages import (
+    bar_similarity,
+    diagonal_means,
+    edit_distances,
+    passage_similarity,
+)
 
 #: The slots of a beat that are not triplets.
 _SIXTEENTHS = (0, 1, 3, 5)
@@ -44,9 +48,11 @@ def compare(phrases: Sequence[Phrase], model: Model) -> Table:
     scores = {f"edit distance, {name}": -each for name, each in edits.items()}
 
     bars = np.array([len(tune.bars) for tune in tunes])
-    scores["latents alone"] = _nearness(bar_likeness([*map(Barred.of, tunes)], model), bars)
+    scores["latents alone"] = _latent_similarity(
+        bar_similarity([*map(BarSymbols.of, tunes)], model), bars
+    )
     ratios = np.minimum(bars[:, None], bars) / np.maximum(bars[:, None], bars)
-    scores["as shipped"] = passage_likeness(scores["latents alone"], edits["pitches"], ratios)
+    scores["as shipped"] = passage_similarity(scores["latents alone"], edits["pitches"], ratios)
     table: Table = {}
     for name, own in scores.items():
         within, pooled = (precisions(own, phrases, pooled=pooled) for pooled in (False, True))
@@ -69,14 +75,14 @@ def precisions(scores: Floats, phrases: Sequence[Phrase], *, pooled: bool) -> li
     return found
 
 
-def _nearness(likeness: Floats, lengths: Ints) -> Floats:
+def _latent_similarity(similarity: Floats, lengths: Ints) -> Floats:
     """For every two phrases: that of the shorter one's bars, where they fit the longer best."""
     firsts, owner = np.cumsum(lengths) - lengths, np.repeat(np.arange(len(lengths)), lengths)
     left = (firsts + lengths)[owner] - np.arange(len(owner))
     scores = np.zeros((len(lengths), len(lengths)))
     for row, first, length in zip(scores, firsts.tolist(), lengths.tolist(), strict=True):
-        (means,) = along(
-            np.pad(likeness[first : first + length], ((0, 0), (0, length - 1))), length
+        (means,) = diagonal_means(
+            np.pad(similarity[first : first + length], ((0, 0), (0, length - 1))), length
         )
         row[:] = np.maximum.reduceat(means * (left >= length), firsts)
     return np.maximum(scores, scores.T)
@@ -84,12 +90,8 @@ def _nearness(likeness: Floats, lengths: Ints) -> Floats:
 
 def _edits(items: Sequence[Sequence[object]]) -> Floats:
     numbers: dict[object, int] = {}
-    sequences = Sequences([_numbered(each, numbers) for each in items])
-    edits = np.zeros((len(items), len(items)))
-    for one, length in enumerate(sequences.lengths):
-        others = np.flatnonzero(sequences.lengths <= length)
-        edits[one, others] = edits[others, one] = sequences.edits(one, others)
-    return edits
+    sequences = [_numbered(each, numbers) for each in items]
+    return edit_distances(sequences, sequences)
 
 
 def _numbered(items: Sequence[object], numbers: dict[object, int]) -> list[int]:

@@ -1,1 +1,1 @@
-"""Chords as sets of notes: naming them, spelling them and hearing them. It needs no model."""
+"""Chords without a model: their ids, names, spelling, recognition and voicing."""

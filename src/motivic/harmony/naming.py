@@ -15,18 +15,18 @@ _SLASH = 2.5
 
 
 @cache
-def name(sound: int) -> Chord:
+def name(chord_id: int) -> Chord:
     """The plainest chord with these notes and this bass: C E G A is `C6`, and A C E G is `Am7`."""
-    if sound == NO_CHORD:
+    if chord_id == NO_CHORD:
         return Chord(Fraction(0))
-    shape, bass = divmod(sound, 12)
+    shape, bass = divmod(chord_id, 12)
     above = [0, *(step for step in range(1, 12) if shape >> step - 1 & 1)]
     readings = [
         _reading(root, {(step - root) % 12 for step in above} - left_out)
         for root in above
         for left_out in ([set(), {-root % 12}] if root else [set[int]()])
     ]
-    return min(readings, key=_awkwardness).transposed(bass)
+    return min(readings, key=_complexity).transposed(bass)
 
 
 def _reading(root: int, steps: Set[int]) -> Chord:
@@ -36,7 +36,7 @@ def _reading(root: int, steps: Set[int]) -> Chord:
     return replace(chord, bass=next(names, Key().tonic)) if root else chord
 
 
-def _awkwardness(chord: Chord) -> float:
+def _complexity(chord: Chord) -> float:
     plain = chord.quality.replace("maj", "M").replace("add", "+").replace("mb13", "m+b13")
     if chord.bass is None:
         shell = {3, 7} <= {tone.degree for tone in chord.tones}  # A fifth adds little to it.

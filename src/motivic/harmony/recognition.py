@@ -1,4 +1,4 @@
-"""The chords that sounding notes make.
+"""Chord recognition: the chords that played notes make.
 
 Block chords are named exactly as they stand. In any other texture, the likeliest path through a
 set of common chords is found, beat by beat, so that passing notes make no chord of their own.
@@ -14,6 +14,7 @@ from statistics import fmean
 
 import numpy as np
 
+from motivic.analysis.viterbi import switch, viterbi
 from motivic.arrays import Floats, Ints
 from motivic.harmony import chord_ids
 from motivic.harmony.naming import name
@@ -21,11 +22,11 @@ from motivic.music import Bar, Chord, Note, Tune
 from motivic.music.chord import Tone
 from motivic.music.track import pitched
 
-#: Notes are struck together if all start within this many quarter notes, or as a strum, each
-#: soon after the last.
-_TOGETHER, _STRUM, _SOON = 0.12, 0.45, 0.08
-#: The share of strikes that must be whole chords, in block chords.
-_BLOCKS = 0.9
+#: Notes are struck together if all start within `_TOGETHER` quarter notes. They are a strum if all
+#: start within `_STRUM`, and each within `_STRUM_GAP` of the one before.
+_TOGETHER, _STRUM, _STRUM_GAP = 0.12, 0.45, 0.08
+#: The share of strikes that must be complete chords, in block chords.
+_BLOCK_SHARE = 0.9
 #: The shape of a power chord.
 _FIFTH = 1 << 6
 #: What each kind of chord costs on every beat, for being rare.
@@ -33,31 +34,31 @@ _QUALITIES = {
     **{"": 0, "m": 0, "7": 0.03, "m7": 0.1, "maj7": 0.2, "dim": 0.1, "dim7": 0.08, "m7b5": 0.1},
     **{"aug": 0.2, "sus4": 0.28, "sus2": 0.34, "7sus4": 0.4, "9": 0.42, "7b9": 0.4, "7b5": 0.4},
 }
-#: The cost of a chord tone that isn't heard, and the gain if the bass is the root or another tone.
-_MISSING, _ON_ROOT, _ON_TONE = 0.4, 0.3, 0.1
+#: The cost of a chord tone that isn't played, and the gain if the bass is the root or another tone.
+_MISSING_COST, _ROOT_BONUS, _INVERSION_BONUS = 0.4, 0.3, 0.1
 #: How much the highest voice counts.
-_TOP = 0.25
+_TOP_WEIGHT = 0.25
 #: The cost of a change on a bar's first beat, on its middle one, and on any other.
-_CHANGES = (0.1, 0.3, 0.6)
+_CHANGE_COSTS = (0.1, 0.3, 0.6)
 
 
-def recognize(tune: Tune, as_struck: Sequence[Note] = ()) -> tuple[list[Chord], Fraction]:
+def recognize(tune: Tune, unsplit: Sequence[Note] = ()) -> tuple[list[Chord], Fraction]:
     """The chords that a tune and its other tracks make, and the end of their last bar.
 
-    `as_struck` are the same notes, from before a melody was lifted out of them.
+    `unsplit` are the same notes, from before a melody was lifted out of them.
     """
     backing = pitched(tune.accompaniment)
     notes = [*tune.notes, *backing]
     lasts = [tune.notes[-1], *(note for track in tune.accompaniment for note in track.notes[-16:])]
     bars = replace(tune, notes=(max(lasts, key=attrgetter("end")),)).bars
-    blocks = block_chords(as_struck or notes)
-    if not blocks and backing and _height(tune.notes) > _height(backing):  # not a bass line
+    blocks = block_chords(unsplit or notes)
+    if not blocks and backing and _mean_pitch(tune.notes) > _mean_pitch(backing):  # not a bass line
         blocks = block_chords(backing)
     found = [next(same) for _, same in groupby(blocks, chord_ids.of_chord)]
     return found or recognize_by_beat(notes, bars), bars[-1].end
 
 
-def _height(notes: Sequence[Note]) -> float:
+def _mean_pitch(notes: Sequence[Note]) -> float:
     return fmean(note.pitch for note in notes)
 
 
@@ -66,26 +67,26 @@ def block_chords(notes: Sequence[Note]) -> list[Chord]:
     strikes: list[list[Note]] = []
     first = last = -1.0
     for time, note in sorted(((float(note.start), note) for note in notes), key=itemgetter(0)):
-        if time - first > (_STRUM if time - last <= _SOON else _TOGETHER):
+        if time - first > (_STRUM if time - last <= _STRUM_GAP else _TOGETHER):
             strikes.append([])
             first = time
         strikes[-1].append(note)
         last = time
-    if sum(len(strike) > 1 for strike in strikes) < _BLOCKS * len(strikes):
+    if sum(len(strike) > 1 for strike in strikes) < _BLOCK_SHARE * len(strikes):
         return []
     held: list[Note] = []
     found: list[Chord] = []
-    whole = bass = 0
+    complete = bass = 0
     for strike in strikes:
         start = strike[0].start
         # A note is held over if it lasts for half of this chord. Less is only legato.
         until = start + min(note.duration for note in strike) * Fraction(2, 5)
         held = [*{note.pitch: note for note in (*held, *strike) if note.end >= until}.values()]
         pitches = [note.pitch for note in held]
-        sound = chord_ids.of_pitches(pitches, min(pitches))
-        if (sound // 12).bit_count() > 1 or sound // 12 == _FIFTH:
-            whole += len(strike) > 1
-            chord = _with_fifth(name(sound))
+        chord_id = chord_ids.of_pitches(pitches, min(pitches))
+        if (chord_id // 12).bit_count() > 1 or chord_id // 12 == _FIFTH:
+            complete += len(strike) > 1
+            chord = _with_fifth(name(chord_id))
             # A hand that goes on after the bass has stopped plays no new inversion.
             if not (
                 found
@@ -94,7 +95,7 @@ def block_chords(notes: Sequence[Note]) -> list[Chord]:
             ):
                 found.append(replace(chord, start=Fraction(round(start * 12), 12)))
                 bass = min(pitches)
-    return found if whole >= _BLOCKS * len(strikes) else []
+    return found if complete >= _BLOCK_SHARE * len(strikes) else []
 
 
 def _with_fifth(chord: Chord) -> Chord:
@@ -110,25 +111,27 @@ def recognize_by_beat(notes: Sequence[Note], bars: Sequence[Bar]) -> list[Chord]
     for bar in bars:
         beats = bar.meter.beats
         starts += accumulate(beats[:-1], initial=bar.start)
-        costs += [_CHANGES[min(2 * i % len(beats), 1) + bool(i)] for i in range(len(beats))]
-    heard = _heard(notes, np.array([*starts, bars[-1].end], np.float64))
-    if heard.reshape(len(heard), -1, 12).max(1).sum() < 1.25 * heard.any(1).sum():
+        costs += [_CHANGE_COSTS[min(2 * i % len(beats), 1) + bool(i)] for i in range(len(beats))]
+    roll = piano_roll(notes, np.array([*starts, bars[-1].end], np.float64))
+    if roll.reshape(len(roll), -1, 12).max(1).sum() < 1.25 * roll.any(1).sum():
         return []
 
     # Passing notes are mostly in the top line.
-    under = np.cumsum(heard[:, ::-1], 1)[:, ::-1] - heard
-    evident = heard * (_TOP + (1 - _TOP) * np.minimum(under, 1))
-    classes = np.minimum(evident.reshape(len(heard), -1, 12).sum(1), 1.5) ** 0.5
-    lowest = (heard >= 0.4 * heard.max(1, keepdims=True)).argmax(1)
+    under = np.cumsum(roll[:, ::-1], 1)[:, ::-1] - roll
+    weighted = roll * (_TOP_WEIGHT + (1 - _TOP_WEIGHT) * np.minimum(under, 1))
+    classes = np.minimum(weighted.reshape(len(roll), -1, 12).sum(1), 1.5) ** 0.5
+    lowest = (roll >= 0.4 * roll.max(1, keepdims=True)).argmax(1)
     tones, roots, rarity = _templates()
     weight = np.minimum(classes.sum(1, keepdims=True) / 3, 1)
     fit = classes @ (2 * tones.T - 1) / np.maximum(classes.sum(1, keepdims=True), 1e-6)
     # A tone that sounds just before or after, as in an arpeggio, is hardly missed.
     padded = np.pad(classes, ((1, 1), (0, 0)))
     near = np.minimum(1.5 * classes + 0.4 * np.maximum(padded[:-2], padded[2:]), 1)
-    fit -= _MISSING * (1 - near) @ tones.T + rarity
-    fit += np.where(roots == lowest[:, None] % 12, _ON_ROOT, _ON_TONE * tones.T[lowest % 12])
-    path = _likeliest(fit * weight, costs)
+    fit -= _MISSING_COST * (1 - near) @ tones.T + rarity
+    fit += np.where(
+        roots == lowest[:, None] % 12, _ROOT_BONUS, _INVERSION_BONUS * tones.T[lowest % 12]
+    )
+    path = viterbi(fit * weight, map(switch, costs[1:]))
 
     found = []
     changes = np.flatnonzero(np.diff(path, prepend=-1)).tolist()
@@ -137,13 +140,15 @@ def recognize_by_beat(notes: Sequence[Note], bars: Sequence[Bar]) -> list[Chord]
         basses = [low for low in lowest[first:stop].tolist() if low and own[low % 12]]
         # The first bass stands, unless the line soon goes well below it.
         bass = min(basses[:2], key=lambda low: low + 7 * (low != basses[0]), default=0)
-        sound = chord_ids.of_pitches(np.flatnonzero(own).tolist(), bass or int(roots[path[first]]))
-        found.append(replace(name(sound), start=starts[first]))
+        chord_id = chord_ids.of_pitches(
+            np.flatnonzero(own).tolist(), bass or int(roots[path[first]])
+        )
+        found.append(replace(name(chord_id), start=starts[first]))
     return found
 
 
-def _heard(notes: Sequence[Note], edges: Floats) -> Floats:
-    """For what share of each beat each pitch sounds."""
+def piano_roll(notes: Sequence[Note], edges: Floats) -> Floats:
+    """(beats, 132) For what share of each beat each pitch sounds, given the beats' edges."""
     pitch = np.array([note.pitch for note in notes])
     times = np.array([(float(note.start), float(note.duration)) for note in notes]).cumsum(1)
     steps = np.zeros((len(edges) + 1, 132))
@@ -160,16 +165,3 @@ def _templates() -> tuple[Floats, Ints, Floats]:
     plain = np.array([chord_ids.of_symbol(f"C{quality}") for quality in _QUALITIES])
     every = chord_ids.transposed(plain[:, None], np.arange(12)).ravel()
     return chord_ids.features(every)[:, 0], every % 12, np.repeat([*_QUALITIES.values()], 12)
-
-
-def _likeliest(fits: Floats, costs: Sequence[float]) -> Ints:
-    """Viterbi, where every change of chord on a beat costs the same."""
-    totals, stays, bests = np.zeros(fits.shape[1]), [], []
-    for fit, cost in zip(fits, costs, strict=True):
-        bests.append(best := totals.argmax())
-        stays.append(totals >= totals[best] - cost)
-        totals = np.maximum(totals, totals[best] - cost) + fit
-    path = [totals.argmax()]
-    for stay, best in zip(stays[:0:-1], bests[:0:-1], strict=True):
-        path.append(path[-1] if stay[path[-1]] else best)
-    return np.array(path[::-1])

@@ -21,7 +21,7 @@ _FIT = {
         "diminished": {2: 2.3, 5: 2, 3: 0.8, 6: 0.8},
     },
 }
-_STRANGE = -1.5
+_OUT_OF_KEY = -1.5
 #: The cost of a chord that was typed as Gb where the key has F#, or the other way round.
 _MISSPELLED = 0.8
 _KEYS = [Key(fifths, mode) for fifths in sorted(range(-7, 8), key=abs) for mode in _FIT]
@@ -29,14 +29,14 @@ _KEYS = [Key(fifths, mode) for fifths in sorted(range(-7, 8), key=abs) for mode 
 
 def find_key(chords: Sequence[Chord]) -> Key:
     """The key that suits some chords best. Their names decide between F# and Gb."""
-    heard = [chord for chord in chords if chord.root is not None]
-    fits = [_fits(chord.root, _kind(chord)) for chord in (*heard, *heard[:1], *heard[-1:])]
-    weights = [1.0] * len(heard) + [0.3, 0.1]
+    sounding = [chord for chord in chords if chord.root is not None]
+    fits = [_fits(chord.root, _kind(chord)) for chord in (*sounding, *sounding[:1], *sounding[-1:])]
+    weights = [1.0] * len(sounding) + [0.3, 0.1]
     totals = [
         sum(w * fit for w, fit in zip(weights, each, strict=True))
         for each in zip(*fits, strict=True)
     ]
-    return _KEYS[totals.index(max(totals))] if heard else Key()
+    return _KEYS[totals.index(max(totals))] if sounding else Key()
 
 
 def _kind(chord: Chord) -> str:
@@ -52,7 +52,7 @@ def _fits(root: Spelling, kind: str) -> list[float]:
         table = _FIT[key.mode]["major" if kind == "dominant" else kind]
         above = root.fifths - key.tonic.fifths
         nearest = min((above, above - 12, above + 12), key=lambda n: (n not in table, abs(n)))
-        fit = table.get(nearest, _STRANGE) - _MISSPELLED * (nearest != above)
+        fit = table.get(nearest, _OUT_OF_KEY) - _MISSPELLED * (nearest != above)
         if kind == "dominant":
             fit += 0.8 if nearest == 1 else -1.2 if nearest in (0, -1) else 0
         found.append(fit - 0.001 * abs(key.fifths))

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise, product
+from itertools import chain, pairwise, product, repeat, starmap
 from typing import NamedTuple
 
 import numpy as np
 
+from motivic.analysis.viterbi import viterbi
 from motivic.arrays import Floats
 from motivic.music import Chord
 from motivic.music.tune import ZERO
@@ -72,21 +73,18 @@ def _hands(chord: Chord, register: Register) -> _Choices:
 
 def _smoothest(steps: Sequence[_Choices]) -> list[tuple[int, ...]]:
     """One choice for each step, so that their costs and the moves between them add up to least."""
-    totals, routes = np.array([cost for _, cost in steps[0]]), []
-    for before, after in pairwise(steps):
-        through = totals[:, None] + _moves(before, after)
-        routes.append(through.argmin(0))
-        totals = through.min(0)
-    chosen = [int(totals.argmin())]
-    for route in reversed(routes):
-        chosen.append(int(route[chosen[-1]]))
-    return [step[index][0] for step, index in zip(steps, reversed(chosen), strict=True)]
+    first = np.array([-cost for _, cost in steps[0]])
+    # The later choices' own costs are part of the transitions, which are cached.
+    path = viterbi(
+        chain([first], repeat(np.zeros(1))), starmap(_transition_scores, pairwise(steps))
+    )
+    return [step[index][0] for step, index in zip(steps, path.tolist(), strict=True)]
 
 
 @lru_cache(maxsize=4096)
-def _moves(before: _Choices, after: _Choices) -> Floats:
-    """How far each note is from the nearest in the other chord, and the later choice's own cost."""
+def _transition_scores(before: _Choices, after: _Choices) -> Floats:
+    """Less than 0 by how far the voices move, and by the later choice's own cost."""
     old, new = (np.array([pitches for pitches, _ in choices]) for choices in (before, after))
     apart = np.abs(old[:, None, :, None] - new[None, :, None, :])
     moved = (apart.min(2).sum(2) + apart.min(3).sum(2) + apart[:, :, -1, -1]) / 2
-    return moved + [cost for _, cost in after]
+    return -(moved + np.array([cost for _, cost in after]))

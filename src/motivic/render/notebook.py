@@ -12,7 +12,7 @@ from motivic.music.clock import Clock
 _BARS, _BARS_AMONG = 64, 16
 _SECONDS, _SECONDS_IN_ALL = 90, 400
 _MOST_TUNES = 49
-_THINNING = 4
+_DOWNSAMPLING = 4
 
 
 class Tunes(list[Tune]):
@@ -41,18 +41,16 @@ def tune_html(tune: Tune) -> str:
 
 
 def _cell(tune: Tune, bars: int, seconds: float, width: int | None) -> str:
-    from motivic.render import (
-        svg,  # These are slow to load, and lists are made often.
-        wav,  # These are slow to load, and lists are made often.
-    )
+    # These are slow to load, and most lists are never shown.
+    from motivic.render import svg, wav
 
     shown = _opening(tune, float(tune.bars[:bars][-1].end))
-    heard = _opening(shown, Clock(tune.tempos).quarters(seconds))
+    played = _opening(shown, Clock(tune.tempos).quarters(seconds))
     picture = svg.render(shown, width=width).decode().partition("?>")[2]
     picture = picture.replace("<svg ", '<svg style="max-width:100%;height:auto" ', 1)
-    sound = b64encode(wav.render(heard, thinning=_THINNING)).decode()
+    sound = b64encode(wav.render(played, downsampling=_DOWNSAMPLING)).decode()
     notes = [f"the first {bars} of {len(tune.bars)} bars"] * (len(tune.bars) > bars)
-    notes += [f"plays for {seconds:.0f} seconds"] * (len(heard.notes) < len(shown.notes))
+    notes += [f"plays for {seconds:.0f} seconds"] * (len(played.notes) < len(shown.notes))
     return (
         f'<div>{picture}<br><audio controls preload="none" style="max-width:100%;height:32px" '
         f'src="data:audio/wav;base64,{sound}"></audio> <small>{"; ".join(notes)}</small></div>'

@@ -55,15 +55,15 @@ class _Tone(NamedTuple):
     timbre: _Timbre
 
 
-def render(tune: Tune, *, thinning: int = 1) -> bytes:
-    """A 16-bit mono WAV file, at `RATE` divided by `thinning`. Drums are left out."""
+def render(tune: Tune, *, downsampling: int = 1) -> bytes:
+    """A 16-bit mono WAV file, at `RATE` divided by `downsampling`. Drums are left out."""
     clock = Clock(tune.tempos)
     tones = _tones(tune.notes, clock, _LEAD, _MELODY_LEVEL)
-    beneath = _tones(pitched(audible_tracks(tune)), clock, _SOFT, _BACKING_LEVEL)
-    crowd = _usual_crowd(beneath)
-    tones += [tone._replace(level=tone.level / crowd**0.5) for tone in beneath]
+    backing = _tones(pitched(audible_tracks(tune)), clock, _SOFT, _BACKING_LEVEL)
+    polyphony = _polyphony(backing)
+    tones += [tone._replace(level=tone.level / polyphony**0.5) for tone in backing]
     length = max((tone.stop for tone in tones), default=0) + RATE // 4
-    length -= length % thinning
+    length -= length % downsampling
     if length > MAX_MINUTES * 60 * RATE:
         minutes = length / RATE / 60
         raise WriteError(
@@ -71,11 +71,11 @@ def render(tune: Tune, *, thinning: int = 1) -> bytes:
         )
     buffer = io.BytesIO()
     with wave.open(buffer, "wb") as file:
-        file.setparams((1, 2, RATE // thinning, length // thinning, "NONE", ""))
+        file.setparams((1, 2, RATE // downsampling, length // downsampling, "NONE", ""))
         for block in _blocks(sorted(tones, reverse=True), length):
             # The curve leaves a quiet signal as it is, and keeps a loud one from clipping.
-            thin = block.reshape(-1, thinning).mean(1) if thinning > 1 else block
-            file.writeframesraw((np.tanh(thin) * 32_000).astype(np.int16).tobytes())
+            reduced = block.reshape(-1, downsampling).mean(1) if downsampling > 1 else block
+            file.writeframesraw((np.tanh(reduced) * 32_000).astype(np.int16).tobytes())
     return buffer.getvalue()
 
 
@@ -92,7 +92,7 @@ def _tones(notes: Iterable[Note], clock: Clock, timbre: _Timbre, level: float) -
     ]
 
 
-def _usual_crowd(tones: list[_Tone]) -> float:
+def _polyphony(tones: list[_Tone]) -> float:
     """How many notes sound together in the busier passages."""
     if not tones:
         return 1.0
@@ -111,12 +111,12 @@ def _blocks(waiting: list[_Tone], length: int) -> Iterator[Samples]:
         block = np.zeros(stop - start, np.float32)
         for tone in sounding:
             first, last = max(tone.start, start), min(tone.stop, stop)
-            block[first - start : last - start] += _sound(tone, first, last)
+            block[first - start : last - start] += _samples(tone, first, last)
         sounding = [tone for tone in sounding if tone.stop > stop]
         yield block
 
 
-def _sound(tone: _Tone, first: int, last: int) -> Samples:
+def _samples(tone: _Tone, first: int, last: int) -> Samples:
     """A tone's part of the samples from `first` to `last`."""
     timbre = tone.timbre
     ages = np.arange(first - tone.start, last - tone.start, dtype=np.uint32)

@@ -19,24 +19,24 @@ from motivic.music import Key, Tune
 #: The beats of a bar that count.
 BEATS = 6
 _CENTRE = 72
-_VIEW = PitchWindow(_CENTRE)
+_WINDOW = PitchWindow(_CENTRE)
 #: How far a plain beat is from none, and twice as far as from a dotted one.
 _METER = 5.0
 _BATCH = 2048
 
 
-class Barred(NamedTuple):
-    """All that the vectors are made from."""
+class BarSymbols(NamedTuple):
+    """A melody's symbols and bars: all that its vectors are made from."""
 
     symbols: Ints  # beats x 6
-    meter: Floats  # beats x the meter's cues
+    meter: Floats  # beats x the meter's conditioning
     #: The first beat of each bar.
     firsts: Ints
     #: The number of the first bar, as in a score, and the key signature.
     facts: Ints
 
     @classmethod
-    def of(cls, tune: Tune) -> "Barred":
+    def of(cls, tune: Tune) -> "BarSymbols":
         grid = Grid.of(tune.bars, tune.notes)
         firsts = np.flatnonzero(np.diff(grid.bar, prepend=-1))
         facts = np.array([tune.first_bar, tune.key.fifths])
@@ -62,34 +62,34 @@ class BarVectors(NamedTuple):
     steps: Floats
 
 
-def bar_vectors(barred: Barred, pair: VaePair) -> BarVectors:
-    concept, network = pair.concept.for_key(Key(int(barred.facts[1]))), pair.extraction
-    symbols = barred.symbols.ravel().astype(np.int64)
+def bar_vectors(melody: BarSymbols, pair: VaePair) -> BarVectors:
+    concept, network = pair.concept.for_key(Key(int(melody.facts[1]))), pair.extraction
+    symbols = melody.symbols.ravel().astype(np.int64)
     # A bar that opens in silence is the same whether or not the rest began before it.
-    opening = SLOTS * barred.firsts
+    opening = SLOTS * melody.firsts
     latest = symbols[symbols > HOLD][np.cumsum(symbols > HOLD) - 1]
     symbols[opening] = np.where(latest[opening] == REST, REST, symbols[opening])
-    labels, steps = barred.by_bar(concept.extract(symbols)), np.zeros(len(opening))
+    labels, steps = melody.by_bar(concept.extract(symbols)), np.zeros(len(opening))
     if concept.known.names_pitches:
         held = sounding_pitches(symbols)
         held = np.where(held >= PITCH, held, symbols[symbols >= PITCH][0])
-        ordered = np.sort(barred.by_bar(held, 999), 1)
-        medians = ordered[np.arange(len(opening)), SLOTS * barred.lengths // 2]
+        ordered = np.sort(melody.by_bar(held, 999), 1)
+        medians = ordered[np.arange(len(opening)), SLOTS * melody.lengths // 2]
         labels[:, 0] = held[opening]
         moved = (labels - medians[:, None] + PITCH + _CENTRE).clip(PITCH, PITCH + 127)
         labels, steps = (
             np.where(labels >= PITCH, moved, labels),
             np.diff(medians, prepend=medians[0]),
         )
-    tokens = _VIEW.label_tokens(concept)[labels]
+    tokens = _WINDOW.label_tokens(concept)[labels]
 
     latents = np.zeros((len(opening), BEATS, 1 + network.latent), np.float32)
-    for length in np.unique(barred.lengths).tolist():
-        bars = np.flatnonzero(barred.lengths == length)
+    for length in np.unique(melody.lengths).tolist():
+        bars = np.flatnonzero(melody.lengths == length)
         for batch in np.array_split(bars, len(bars) // _BATCH + 1):
-            cues = np.zeros((len(batch), length, CONDITIONING_SIZE), np.float32)
-            cues[..., METER] = barred.meter[barred.firsts[batch, None] + range(length)]
+            conditioning = np.zeros((len(batch), length, CONDITIONING_SIZE), np.float32)
+            conditioning[..., METER] = melody.meter[melody.firsts[batch, None] + range(length)]
             own = tokens[batch, : SLOTS * length]
-            latents[batch, :length, 1:] = network.encode(own, 0 * own, cues).mean
-            latents[batch, :length, 0] = _METER * (1 - cues[..., 0] / 2)
+            latents[batch, :length, 1:] = network.encode(own, 0 * own, conditioning).mean
+            latents[batch, :length, 0] = _METER * (1 - conditioning[..., 0] / 2)
     return BarVectors(latents.reshape(len(opening), -1), steps.astype(np.float32))

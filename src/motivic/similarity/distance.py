@@ -24,7 +24,7 @@ def distance(
     space: Literal["concept", "residual"] = "concept",
     model: Folder = None,
 ) -> float:
-    """How far apart two tunes lie in a concept's latent space, or in that of the rest.
+    """How far apart two tunes lie in a concept's latent space, or in the residual's.
 
     It is the mean, over beats, of the distance between the two latent means: 0 for the same
     concept, and 2 to 4 for unrelated tunes. The tunes are lined up at their first bars
@@ -43,15 +43,15 @@ def distance(
     pickups = [int((source.grid.bar < source.tune.has_pickup).sum()) for source in sources]
     half: Space = "residual" if space == "residual" else "extraction"
     means = [ExtRes.of(pair, s.tune.key, window).encode([s], half)[0].mean for s in sources]
-    leads = {(0, 0), tuple(max(pickups) - pickup for pickup in pickups)}
-    return min(_apart(means, lead) for lead in leads)
+    delays = {(0, 0), tuple(max(pickups) - pickup for pickup in pickups)}
+    return min(_mean_distance(means, delay) for delay in delays)
 
 
-def _apart(means: Sequence[Floats], leads: Sequence[int]) -> float:
+def _mean_distance(means: Sequence[Floats], delays: Sequence[int]) -> float:
     """The mean distance when each tune starts so many beats late."""
-    beats = max(len(mean) + lead for mean, lead in zip(means, leads, strict=True))
+    beats = max(len(mean) + delay for mean, delay in zip(means, delays, strict=True))
     first, second = (
-        np.pad(mean, ((lead, beats - lead - len(mean)), (0, 0)))
-        for mean, lead in zip(means, leads, strict=True)
+        np.pad(mean, ((delay, beats - delay - len(mean)), (0, 0)))
+        for mean, delay in zip(means, delays, strict=True)
     )
     return float(np.linalg.norm(first - second, axis=1).mean())

@@ -16,17 +16,22 @@ from motivic.io.files import PathLike, save_svg
 from motivic.melody.vae.model import Model
 from motivic.music import Note, Tune
 from motivic.runtime.folder import Folder
-from motivic.similarity.bars import Barred
-from motivic.similarity.edits import Sequences
+from motivic.similarity.bars import BarSymbols
 from motivic.similarity.occurrence import Occurrence, rhythm_of
-from motivic.similarity.passages import along, bar_likeness, blocks, passage_likeness
+from motivic.similarity.passages import (
+    bar_similarity,
+    blocks,
+    diagonal_means,
+    edit_distances,
+    passage_similarity,
+)
 from motivic.similarity.picture import picture
 
 MOST_BARS = 2000
-#: A varied repeat lies this share of the way from the piece's usual likeness to an exact repeat.
+#: A varied repeat lies this share of the way from the piece's usual similarity to an exact repeat.
 #: Plain tunes are alike throughout, but the usual is taken to lie within these bounds.
 _VARIED, _USUAL = 0.4, (0.2, 0.45)
-#: On that scale, the nearness that counts toward choosing a motif, and the least for one rhythm.
+#: On that scale: the least similarity that counts toward a motif, and that of an equal rhythm.
 _NEAR, _SAME_RHYTHM = 0.3, 0.5
 #: The gain for starting where a phrase would.
 _ALIGNED = 1.3
@@ -100,7 +105,7 @@ def motifs(tune: Tune, *, bars: int | None = None, model: Folder = None) -> Moti
     lengths = (
         [8, 4, 2, *[1] * (count < 12)] if bars is None else [arguments.whole("bars", bars, 1, 64)]
     )
-    similarity = bar_likeness([Barred.of(tune)], Model.open(model))
+    similarity = bar_similarity([BarSymbols.of(tune)], Model.open(model))
     finders = [_Finder(tune, similarity, length) for length in lengths if 2 * length <= count]
     free = np.ones(count, bool)
     found: list[list[Occurrence]] = []
@@ -125,43 +130,45 @@ class _Finder:
         edges = np.array([*(bisect_left(starts, b.start - lead) for b in tune.bars), len(starts)])
         self.spans = [*zip(edges[:-length].tolist(), edges[length:].tolist(), strict=True)]
         pitches = [note.pitch for note in tune.notes]
-        self.pitches = Sequences([pitches[first:stop] for first, stop in self.spans])
-        self.sung = np.diff(edges) > 0
-        self.usable = self.sung[: len(self.spans)] & (self.pitches.lengths >= _FEWEST_NOTES)
-        self.usable &= self._count(self.sung) >= 0.7 * length
+        self.pitches = [pitches[first:stop] for first, stop in self.spans]
+        self.has_notes = np.diff(edges) > 0
+        self.usable = self.has_notes[: len(self.spans)] & (
+            self._count(np.diff(edges)) >= _FEWEST_NOTES
+        )
+        self.usable &= self._count(self.has_notes) >= 0.7 * length
         self.usable[0] &= not tune.has_pickup
         kinds: dict[object, int] = {}
         self.rhythms = np.array(
             [
-                kinds.setdefault(self._telling_rhythm(i) or i, len(kinds))
+                kinds.setdefault(self._distinctive_rhythm(i) or i, len(kinds))
                 for i in range(len(self.spans))
             ]
         )
 
         parts = blocks(len(self.spans))
-        some = np.vstack([self._nearness(rows)[::3, ::3].copy() for rows in parts])
+        some = np.vstack([self._latent_similarity(rows)[::3, ::3].copy() for rows in parts])
         usual = np.float32(np.clip(np.median(some, overwrite_input=True), *_USUAL))
         #: For some passages at a time: the pairs in which a later one is alike, and their gains.
         self.pairs = [self._pairs(rows, usual) for rows in parts]
         self.untried = np.ones(len(self.spans), bool)
 
-    def _nearness(self, rows: slice) -> Floats:
-        """The mean likeness, bar by bar, of some passages to all."""
+    def _latent_similarity(self, rows: slice) -> Floats:
+        """The mean similarity, bar by bar, of some passages to all."""
         bars = self.similarity[rows.start : rows.stop + self.length - 1]
         if (half := self.length // 2) < 4:
-            return along(bars, self.length)
+            return diagonal_means(bars, self.length)
         # One half that comes again doesn't make a long phrase.
-        halves, rest = along(bars, half), self.length - half
+        halves, rest = diagonal_means(bars, half), self.length - half
         return np.minimum(halves[:-rest, :-rest], halves[rest:, rest:])
 
     def _pairs(self, rows: slice, usual: np.float32) -> tuple[Any, Any, Floats]:
         """The passages in `rows`, the later ones that are like them, and each pair's gain.
 
         Of later ones that overlap, only the nearest counts. Each costs about a bar of its gain,
-        so that a phrase is not told as two halves.
+        so that a phrase is not reported as two halves.
         """
         gains = np.maximum(
-            (self._nearness(rows) - usual) / (1 - usual),
+            (self._latent_similarity(rows) - usual) / (1 - usual),
             np.float32(_SAME_RHYTHM) * (self.rhythms[rows, None] == self.rhythms),
         )
         peaks = np.triu(gains > _NEAR, rows.start + self.length)
@@ -174,7 +181,7 @@ class _Finder:
     def best(self, free: Bools) -> tuple[float, int]:
         """How much of the free bars the best passage explains, and which passage that is."""
         open_ = self._open(free)
-        after_break = np.append(True, ~(free & self.sung))[: len(open_)]
+        after_break = np.append(True, ~(free & self.has_notes))[: len(open_)]
         in_step = (np.arange(len(open_)) - self.tune.has_pickup) % self.length == 0
         gains = np.where(after_break | in_step, _ALIGNED, 1) * (open_ & self.untried)
         gains *= sum(
@@ -189,15 +196,15 @@ class _Finder:
         near = self.length // _LONG
         self.untried[max(first - near, 0) : first + near + 1] = False
         others = np.flatnonzero(self._open(free))
-        others = others[np.argsort(-self._nearness(slice(first, first + 1))[0, others])]
+        others = others[np.argsort(-self._latent_similarity(slice(first, first + 1))[0, others])]
         others = others[np.unique(others // (2 * near + 1), return_index=True)[1]]
-        likeness = self._likeness(first, others)
-        usual = np.clip(np.quantile(likeness, 0.4), *_USUAL)
-        fits = (likeness >= usual + _VARIED * (1 - usual)) | (
+        similarity = self._passage_similarity(first, others)
+        usual = np.clip(np.quantile(similarity, 0.4), *_USUAL)
+        fits = (similarity >= usual + _VARIED * (1 - usual)) | (
             self.rhythms[others] == self.rhythms[first]
         )
         taken = [first]
-        for other in others[fits][np.argsort(-likeness[fits], kind="stable")].tolist():
+        for other in others[fits][np.argsort(-similarity[fits], kind="stable")].tolist():
             if all(abs(other - each) >= self.length for each in taken):
                 taken.append(other)
         if len(taken) == 1:
@@ -205,7 +212,7 @@ class _Finder:
         taken.sort()
         found, earliest = {}, self._notes(taken[0])
         for other, alike in zip(
-            taken, self._likeness(taken[0], np.array(taken)).tolist(), strict=True
+            taken, self._passage_similarity(taken[0], np.array(taken)).tolist(), strict=True
         ):
             number = other + self.tune.first_bar
             bars = (number, number + self.length - 1)
@@ -218,22 +225,23 @@ class _Finder:
             free[other : other + self.length] = False
         return [*found.values()]
 
-    def _likeness(self, first: int, others: Ints) -> Floats:
-        nearness = self._nearness(slice(first, first + 1))[0, others]
-        return passage_likeness(nearness, self.pitches.edits(first, others))
+    def _passage_similarity(self, first: int, others: Ints) -> Floats:
+        latent = self._latent_similarity(slice(first, first + 1))[0, others]
+        (edits,) = edit_distances([self.pitches[first]], [self.pitches[i] for i in others.tolist()])
+        return passage_similarity(latent, edits)
 
     def _open(self, free: Bools) -> Bools:
         return self.usable & (self._count(free) == self.length)
 
-    def _count(self, bars: Bools) -> Ints:
+    def _count(self, bars: Bools | Ints) -> Ints:
         return np.convolve(bars.astype(np.int64), np.ones(self.length, np.int64), "valid")
 
     def _notes(self, first: int) -> list[Note]:
         origin, notes = self.tune.bars[first].start, self.tune.notes[slice(*self.spans[first])]
         return [note._replace(start=note.start - origin) for note in notes]
 
-    def _telling_rhythm(self, first: int) -> str:
-        """A passage's rhythm, if it has the three note lengths that make sharing it a sign."""
+    def _distinctive_rhythm(self, first: int) -> str:
+        """A passage's rhythm, if it has three note lengths and so is seldom shared by chance."""
         notes = self._notes(first) if self.usable[first] and self.length > 1 else []
         if len({note.duration for note in notes}) < 3:
             return ""

@@ -5,15 +5,16 @@ from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
 from itertools import pairwise
 
+from rapidfuzz.distance import Levenshtein
+
 from motivic.music import Note
-from motivic.similarity.edits import edit_distance
 
 
 @dataclass(frozen=True)
 class Occurrence:
     #: The first bar and the last, numbered as in a score.
     bars: tuple[int, int]
-    #: To the motif's first occurrence, from 0 to 1.
+    #: The similarity to the motif's first occurrence, from 0 to 1.
     likeness: float
     #: The semitones by which it is transposed.
     shift: int
@@ -22,7 +23,7 @@ class Occurrence:
 
     @classmethod
     def of(
-        cls, bars: tuple[int, int], likeness: float, first: Sequence[Note], notes: Sequence[Note]
+        cls, bars: tuple[int, int], similarity: float, first: Sequence[Note], notes: Sequence[Note]
     ) -> "Occurrence":
         """Both phrases' notes are timed from their first barlines."""
         earlier = {note.start: note.pitch for note in first}
@@ -31,10 +32,12 @@ class Occurrence:
         )
         shift = next((s for s, count in shifts.most_common(1) if count > 0.6 * len(notes)), 0)
         moved = [note._replace(pitch=note.pitch - shift) for note in notes]
-        alike = {name: _share(view(first), view(moved)) for name, view in _VIEWS.items()}
-        edits = edit_distance([note.pitch for note in first], [note.pitch for note in moved])
+        alike = {name: _dice(feature(first), feature(moved)) for name, feature in _FEATURES.items()}
+        edits = Levenshtein.normalized_distance(
+            [note.pitch for note in first], [note.pitch for note in moved]
+        )
         alike["pitches"] = round(1 - edits, 3)
-        return cls(bars, round(likeness, 3), shift, alike)
+        return cls(bars, round(similarity, 3), shift, alike)
 
     @property
     def keeps(self) -> list[str]:
@@ -72,12 +75,12 @@ def _skeleton(notes: Sequence[Note]) -> Set[object]:
     return {notes[0][:2], *(b[:2] for a, b in pairwise(notes) if a.pitch != b.pitch)}
 
 
-_VIEWS: dict[str, Callable[[Sequence[Note]], Set[object]]] = {
+_FEATURES: dict[str, Callable[[Sequence[Note]], Set[object]]] = {
     "rhythm": lambda notes: {*rhythm_of(notes)},
     "contour": _contour,
     "skeleton": _skeleton,
 }
 
 
-def _share(one: Set[object], other: Set[object]) -> float:
+def _dice(one: Set[object], other: Set[object]) -> float:
     return round(2 * len(one & other) / (len(one) + len(other)), 3)

@@ -95,13 +95,17 @@ def _roll(tune: Tune, marks: Mapping[int, tuple[str, str]], columns: int) -> Ite
 
 def _cells(similarity: Floats, tune: Tune) -> Floats:
     """White for the piece's usual similarity, and for bars in which no note starts."""
-    barlines, sung = [float(bar.start) for bar in tune.bars], np.zeros(len(similarity), bool)
-    sung[np.searchsorted(barlines, [float(note.start) for note in tune.notes], "right") - 1] = True
-    some = np.flatnonzero(sung)[:: 1 + sung.sum() // _SAMPLE]
+    barlines, has_notes = [float(bar.start) for bar in tune.bars], np.zeros(len(similarity), bool)
+    has_notes[
+        np.searchsorted(barlines, [float(note.start) for note in tune.notes], "right") - 1
+    ] = True
+    some = np.flatnonzero(has_notes)[:: 1 + has_notes.sum() // _SAMPLE]
     usual = min(float(np.median(similarity[np.ix_(some, some)])), 0.6)
-    firsts = np.arange(0, len(sung), size := -(-len(sung) // _CELLS))
+    firsts = np.arange(0, len(has_notes), size := -(-len(has_notes) // _CELLS))
     groups = (slice(first, first + size) for first in firsts)
-    rows = np.array([(similarity[each] * sung[each, None]).max(0) for each in groups]) * sung
+    rows = (
+        np.array([(similarity[each] * has_notes[each, None]).max(0) for each in groups]) * has_notes
+    )
     return ((np.maximum.reduceat(rows, firsts, 1) - usual) / (1 - usual)).clip(0, 1)
 
 

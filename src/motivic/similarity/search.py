@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motivic import arguments, formats
+from motivic import arguments, formats, remarks
 from motivic.arrays import Floats
 from motivic.concepts.concept import Concept
 from motivic.errors import ModelError, ReadError, RequestError
@@ -17,12 +17,12 @@ from motivic.io import cache
 from motivic.io.cache import Contents, Digest
 from motivic.io.files import PathLike, expanded, shown, stamp
 from motivic.library.files import files_under
-from motivic.library.reading import Reader, parse_surely, read_each, top_of, warn_of
+from motivic.library.reading import Reader, read_each, top_of, warn_of
 from motivic.melody.vae.model import Model
 from motivic.music import Tune
 from motivic.runtime.folder import Folder
 from motivic.similarity import store
-from motivic.similarity.bars import BEATS, Barred, bar_vectors
+from motivic.similarity.bars import BEATS, BarSymbols, bar_vectors
 from motivic.similarity.store import Entry
 
 MOST_BARS = 64
@@ -30,7 +30,7 @@ MOST_RESULTS = 100_000
 #: The distance of a semitone's difference in a bar's step, and the widest step that counts.
 _STEP, _WIDEST = 0.7, 7
 #: The squared length of the bar that stands between two pieces, so that no passage spans it.
-_WALL = 1e12
+_SEPARATOR = 1e12
 
 
 class Passage(NamedTuple):
@@ -79,17 +79,19 @@ class Index:
         paths = (path for path in files_under(self._top) if str(path.absolute()) not in own)
         now = {os.fsencode(path.relative_to(self.root).as_posix()): path for path in paths}
         stamps = {file: repr(stamp(path)) for file, path in now.items()}
-        with store.opened(self.path, self._space) as kept:
-            known = kept.stamps()
-            kept.drop(known.keys() - now.keys())
+        with store.opened(self.path, self._space) as stored:
+            known = stored.stamps()
+            stored.drop(known.keys() - now.keys())
             # What could not be read may be a matter of permissions, or of an earlier release.
-            failed = {file for file, entry in kept.entries() if entry.problem and not entry.number}
+            failed = {
+                file for file, entry in stored.entries() if entry.problem and not entry.number
+            }
             changed = [file for file in now if known.get(file) != stamps[file]]
             due = {now[file]: file for file in (*changed, *failed)}
             for path, contents in read_each([*due], Reader("bars", _digest), quiet=self._quiet):
-                kept.put(due[path], stamps[due[path]], self._entries(contents))
+                stored.put(due[path], stamps[due[path]], self._entries(contents))
             self.updated = [*map(os.fsdecode, changed)]
-            self._load([(os.fsdecode(file), entry) for file, entry in kept.entries()])
+            self._load([(os.fsdecode(file), entry) for file, entry in stored.entries()])
 
     def search(
         self, query: Tune, n: int = 10, *, leave_out: PathLike | None = None
@@ -110,23 +112,23 @@ class Index:
             raise RequestError(
                 f"the query has {count} bars, and the limit is {MOST_BARS}: choose some with --bars"
             )
-        barred = Barred.of(query)
-        asked = self._vectors(barred)[query.has_pickup :].astype(np.float32)
-        asked[0, -1] = 0  # No step leads into the first bar.
+        melody = BarSymbols.of(query)
+        rows = self._vectors(melody)[query.has_pickup :].astype(np.float32)
+        rows[0, -1] = 0  # No step leads into the first bar.
         ones = np.ones(count, np.float32)
-        columns = [-2 * asked, ones, np.arange(count) > 0, np.square(asked).sum(1)]
-        return np.column_stack(columns), int(barred.lengths[query.has_pickup :].sum())
+        columns = [-2 * rows, ones, np.arange(count) > 0, np.square(rows).sum(1)]
+        return np.column_stack(columns), int(melody.lengths[query.has_pickup :].sum())
 
     def nearest(
-        self, asked: Floats, beats: int, n: int, leave_out: PathLike | None = None
+        self, rows: Floats, beats: int, n: int, leave_out: PathLike | None = None
     ) -> list[Passage]:
         """The second half of `search`, given what `encode` returns."""
-        count, squares = len(asked), asked @ self.vectors
+        count, squares = len(rows), rows @ self.vectors
         totals = squares[0, : max(squares.shape[1] - count + 1, 0)]
         for bar in range(1, count):
             totals += squares[bar, bar : bar + len(totals)]
         for index in self._pieces_of(leave_out):
-            totals[self._firsts[index] : self._firsts[index + 1]] = _WALL
+            totals[self._firsts[index] : self._firsts[index + 1]] = _SEPARATOR
         # Each passage that is taken rules out fewer than twice its bars' worth of others.
         if not (wanted := min(2 * n * count, len(totals))):
             return []
@@ -134,7 +136,7 @@ class Index:
         found: list[Passage] = []
         taken: set[int] = set()
         for start in starts[np.argsort(totals[starts], kind="stable")].tolist():
-            if len(found) == n or totals[start] > _WALL / 2:
+            if len(found) == n or totals[start] > _SEPARATOR / 2:
                 break
             if start not in taken:
                 taken.update(range(start - count + 1, start + count))
@@ -160,8 +162,8 @@ class Index:
             if Path(file) == Path(own) and not entry.number
         ]
 
-    def _vectors(self, barred: Barred) -> Floats:
-        latents, steps = bar_vectors(barred, self._pair)
+    def _vectors(self, melody: BarSymbols) -> Floats:
+        latents, steps = bar_vectors(melody, self._pair)
         return np.column_stack([latents, _STEP * steps.clip(-_WIDEST, _WIDEST)]).astype("<f2")
 
     def _entries(self, contents: Contents) -> list[Entry]:
@@ -170,8 +172,8 @@ class Index:
             if isinstance(piece, str):
                 entries.append(Entry(number, problem=piece))
             else:
-                vectors = self._vectors(barred := Barred(**piece[1]))
-                first = int(barred.facts[0])
+                vectors = self._vectors(melody := BarSymbols(**piece[1]))
+                first = int(melody.facts[0])
                 entries.append(Entry(number, piece[0], "", first, len(vectors), vectors.tobytes()))
         return entries
 
@@ -195,7 +197,7 @@ class Index:
         self.vectors[:size] = np.frombuffer(held, "<f2").reshape(-1, size).T
         self.vectors[size] = np.einsum("ij,ij->j", *[self.vectors[: size - 1]] * 2)
         self.vectors[size + 1] = np.square(self.vectors[size - 1])
-        self.vectors[size, np.array(self._firsts[1:]) - 1] = _WALL
+        self.vectors[size, np.array(self._firsts[1:]) - 1] = _SEPARATOR
 
 
 def search(
@@ -221,8 +223,9 @@ def search(
 
 
 def _digest(data: bytes) -> Digest:
-    """A tune whose beats are in doubt has no bars to name."""
-    tune = parse_surely(data)
-    barred = Barred.of(tune)
-    small = {"symbols": barred.symbols.astype(np.uint8), "meter": barred.meter.astype(np.uint8)}
-    return tune.title, barred._asdict() | small
+    # A file whose beats are a guess is indexed by that guess, as `inspect` shows it.
+    with remarks.collect():
+        tune = formats.parse(data)
+    melody = BarSymbols.of(tune)
+    small = {"symbols": melody.symbols.astype(np.uint8), "meter": melody.meter.astype(np.uint8)}
+    return tune.title, melody._asdict() | small

@@ -5,6 +5,7 @@ that it was at.
 """
 
 import sqlite3
+import time
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -29,6 +30,13 @@ PRAGMA application_id = {_APPLICATION};
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+#: One statement, so that its answers are from one moment even if another process makes the index.
+_HEADER = """
+SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
+FROM pragma_application_id, pragma_user_version
+"""
+#: The seconds to wait for another process.
+_TIMEOUT = 60
 
 
 class Entry(NamedTuple):
@@ -58,8 +66,8 @@ class Store:
         found = {}
         for file, group in groupby(self._rows(), itemgetter(0)):
             rows = [*group]
-            stamp, _, seal = str(rows[0][1]).partition(" #")
-            found[file] = stamp if seal in ("", _seal([row[2] for row in rows])) else ""
+            stamp, _, checksum = str(rows[0][1]).partition(" #")
+            found[file] = stamp if checksum in ("", _checksum([row[2] for row in rows])) else ""
         return found
 
     def entries(self) -> Iterator[tuple[bytes, Entry]]:
@@ -75,7 +83,7 @@ class Store:
 
     def put(self, file: bytes, stamp: str, entries: Sequence[Entry]) -> None:
         columns = f"space, file, stamp, {', '.join(Entry._fields)}"
-        stamp += f" #{_seal(entries)}"
+        stamp += f" #{_checksum(entries)}"
         rows = [(self._space, file, stamp, *entry) for entry in entries]
         with self._connection:
             self._delete([file])
@@ -92,8 +100,25 @@ class Store:
         self._connection.executemany(query, [(self._space, file) for file in files])
 
 
-def _seal(entries: Sequence[Entry]) -> str:
+def _checksum(entries: Sequence[Entry]) -> str:
     return str(zlib.crc32(b"".join(ascii(e[:-1]).encode() + e.vectors for e in entries)))
+
+
+def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
+    """With a write-ahead log, a transaction needn't wait for the disk.
+
+    SQLite doesn't wait for another process before it changes the journal mode, so this does.
+    """
+    deadline = time.monotonic() + _TIMEOUT
+    while True:
+        try:
+            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode % 256 != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.005)
+        else:
+            return
 
 
 @contextmanager
@@ -101,15 +126,8 @@ def opened(path: Path, space: str) -> Iterator[Store]:
     """The index at a path, which is made if there is none. Any other file there is left alone."""
     make_folder(path.parent)
     try:
-        with closing(sqlite3.connect(path, timeout=60)) as connection:
-            kind, version, tables = (
-                connection.execute(query).fetchone()[0]
-                for query in (
-                    "PRAGMA application_id",
-                    "PRAGMA user_version",
-                    "SELECT count(*) FROM sqlite_master",
-                )
-            )
+        with closing(sqlite3.connect(path, timeout=_TIMEOUT)) as connection:
+            kind, version, tables = connection.execute(_HEADER).fetchone()
             if not (kind or tables):
                 connection.executescript(_SCHEMA)
             elif kind != _APPLICATION:
@@ -118,8 +136,7 @@ def opened(path: Path, space: str) -> Iterator[Store]:
                 raise ModelError(f"the index {shown(path)} needs a newer release of Motivic")
             elif connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
                 raise sqlite3.DatabaseError
-            # With a write-ahead log, a transaction needn't wait for the disk.
-            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            _use_write_ahead_log(connection)
             yield Store(connection, space)
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
         # SQLITE_ERROR is for a query that doesn't fit the tables.

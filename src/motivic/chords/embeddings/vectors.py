@@ -21,8 +21,8 @@ def embed(chords: ChordLike | ChordsLike, *, model: Folder = None) -> Floats:
     >>> embed(["C", "G7", "N.C."]).shape
     (3, 48)
     """
-    one, heard = inputs.sounds_of(chords)
-    vectors = ChordModel.open(model).embed(heard)
+    one, ids = inputs.ids_of(chords)
+    vectors = ChordModel.open(model).embed(ids)
     return vectors[0] if one else vectors
 
 
@@ -31,12 +31,17 @@ def export_vectors(path: PathLike, *, model: Folder = None, force: bool = False)
 
     A chord whose root has two usual names is listed under both, as `F#m` and `Gbm`.
     """
-    opened = ChordModel.open(model)
+    chord_model = ChordModel.open(model)
     rows = {}
-    for sound, vector in zip(opened.vocabulary.ids.tolist(), opened.vectors, strict=True):
+    for chord_id, vector in zip(
+        chord_model.vocabulary.ids.tolist(), chord_model.vectors, strict=True
+    ):
         numbers = " ".join(f"{number:.5f}" for number in vector.tolist())
         for key in (Key(), Key(-4), Key(6)):
-            rows[str(spelled(name(sound), key))] = numbers
-    lines = [f"{len(rows)} {opened.vectors.shape[1]}", *(f"{w} {row}" for w, row in rows.items())]
+            rows[str(spelled(name(chord_id), key))] = numbers
+    lines = [
+        f"{len(rows)} {chord_model.vectors.shape[1]}",
+        *(f"{w} {row}" for w, row in rows.items()),
+    ]
     save("\n".join([*lines, ""]).encode(), expanded(path), force=force)
     return len(rows)

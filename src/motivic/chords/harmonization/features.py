@@ -1,4 +1,4 @@
-"""A melody as the harmonizer hears it: beat by beat, and in the key signature of C major."""
+"""The harmonizer's input and labels: a melody beat by beat, in the key signature of C major."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -21,8 +21,8 @@ QUALITIES = qualities("", "m", "7", "m7", "maj7", "6", "m6", "dim7", "m7b5", "au
 CHORDS = [
     Chord.parse(f"C{quality}").transposed(root) for quality in QUALITIES for root in range(12)
 ]
-SOUNDS = np.array([*map(chord_ids.of_chord, CHORDS)])
-#: Three rows of twelve pitch classes, the meter, and five more.
+CHORD_IDS = np.array([*map(chord_ids.of_chord, CHORDS)])
+#: Three rows of twelve pitch classes, the meter, and five for density, mode and place in the tune.
 FEATURES = 36 + METER.stop + 5
 
 
@@ -42,7 +42,7 @@ def triad(chord: Chord) -> int:
 TRIADS = np.array([*map(triad, CHORDS)])
 
 
-def number(chord: Chord) -> int:
+def label(chord: Chord) -> int:
     """The nearest of `CHORDS` with the same triad, or `NO_CHORD`."""
     if chord.root is None:
         return NO_CHORD
@@ -53,6 +53,8 @@ def number(chord: Chord) -> int:
 
 @dataclass(frozen=True)
 class HarmonizerInput:
+    """A tune's melody as features for the network, and its own chords as labels."""
+
     tune: Tune
 
     @cached_property
@@ -76,7 +78,7 @@ class HarmonizerInput:
 
     @cached_property
     def _plain_keys(self) -> list[Key]:
-        """A mode is heard as the major or minor key on its tonic, which the corpora are full of."""
+        """A mode counts as the major or minor key on its tonic, as the corpora have few modes."""
         return [
             Key.parse(str(tonic_chord(key))) if self.is_modal(key) else key
             for _, key in self.tune.keys
@@ -89,8 +91,8 @@ class HarmonizerInput:
 
     @cached_property
     def labels(self) -> Ints:
-        """(beats,) The tune's own chords, as `number`s in C."""
-        own = np.array([*map(number, self.tune.chords), NO_CHORD])[self.written]
+        """(beats,) The tune's own chords, as `label`s in C."""
+        own = np.array([*map(label, self.tune.chords), NO_CHORD])[self.written]
         return chord_ids.transposed(own, -self.tonics)
 
     def start(self, beat: int) -> Fraction:
@@ -98,7 +100,7 @@ class HarmonizerInput:
 
     @cached_property
     def features(self) -> Floats:
-        """(beats, FEATURES) What sounds through each beat, at its start, and is struck there."""
+        """(beats, FEATURES) The pitch classes during each beat, at its start, and struck there."""
         grid, symbols = self.grid, self.grid.symbols
         sounding = symbols[symbols > 0][np.cumsum(symbols > 0) - 1].reshape(-1, SLOTS)
         classes = (sounding - PITCH - self.tonics[:, None])[..., None] % 12 == np.arange(12)

@@ -1,54 +1,47 @@
-"""Chords for a melody.
+"""`harmonize`: several progressions for a melody.
 
-A progression's score adds up, beat by beat, how well the harmonizer finds each chord to suit the
-melody and each change to be timed, and how likely the chord model finds each chord after the one
-before. The best is found by Viterbi's algorithm. Further ones are the best that remain once the
-earlier answers' chords are held against them.
+The first is the best path through `ChordScores`. Each further one is the best path once the
+earlier results' chords are penalized and a little noise is added.
 """
 
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
+from operator import attrgetter
 
 import numpy as np
 
 from motivic import arguments, remarks
 from motivic.arrays import Bools, Floats, Ints
-from motivic.chords.harmonization.features import CHORDS, SOUNDS, TRIADS, HarmonizerInput, triad
-from motivic.chords.harmonization.model import Harmonizer
-from motivic.chords.language.context import AFTER, BEFORE
+from motivic.chords.harmonization.features import CHORDS, TRIADS, HarmonizerInput
+from motivic.chords.harmonization.scores import SAME_TRIAD, ChordScores
 from motivic.chords.language.model import ChordModel
 from motivic.concepts.repeats import Repeats, beat_contents, beat_onsets
 from motivic.errors import RequestError
 from motivic.harmony import chord_ids
 from motivic.harmony.accompaniment import accompanied, own_tracks
 from motivic.harmony.chord_ids import NO_CHORD
-from motivic.harmony.spelling import spelled, tonic_chord
+from motivic.harmony.spelling import spelled
 from motivic.music import Chord, Key, Tune, value_at
+from motivic.music.meter import PlayedMeasure
 from motivic.render.notebook import Tunes
 from motivic.runtime.folder import Folder
 
 MOST_RESULTS = 100
 MOST_BEATS = 100_000
-#: The weights, beside a triad's log-probability, of its quality's, the timing's and the sequence's.
-_QUALITY, _TIMING, _SEQUENCE = 0.5, 1.0, 0.4
-#: Nats for each beat on which the melody has a chord tone. The likeliest chords have more of those
-#: than written ones do.
-_FIT = -0.45
-#: Each later answer gets this much of it back, since avoiding the earlier ones costs chord tones.
-_LATER = 0.1
-#: Nats a beat: against a triad for each earlier answer that has it, and of noise.
-_USED, _NOISE = 0.35, 0.15
-#: Nats a beat for a written chord that is to stay, and against one that is to go.
-_STAY, _GO = 1e3, 4.0
-#: Nats a beat for the tonic chord under a last note that is the tonic, and against a chord that
-#: leaves a mode.
-_HOME, _OUT_OF_MODE = 2.5, 4.0
+#: The attempts for each result that is asked for.
 _TRIES = 6
-#: A change to a chord that has one chance in so many neither gains nor costs.
-_USUAL_CHOICES = 10
 
-_SAME_TRIAD = TRIADS[:, None] == TRIADS
+# These biases are in nats a beat.
+#: Against a triad, for each earlier result that has it there.
+_REUSE_PENALTY = 0.35
+_NOISE = 0.15
+#: For a chord that holds the melody's note. Later results need it, as they avoid the best chords.
+_CHORD_TONE_BONUS = 0.1
+#: For a written chord that is to stay, and against the triad of one that is to be replaced.
+_KEEP_BONUS, _REPLACE_PENALTY = 1e3, 4.0
 
 
 def harmonize(
@@ -60,7 +53,10 @@ def harmonize(
     seed: int | None = None,
     model: Folder = None,
 ) -> list[Tune]:
-    """The tune with `n` different progressions, the likeliest first, each with an accompaniment.
+    """The tune with `n` different progressions, the likeliest first.
+
+    Each keeps the tune's other tracks, whose notes its chords are chosen to fit, and gains two
+    that play the chords. A bar that a score repeats has the same chords each time.
 
     Args:
         amount: Reharmonize: replace about this share of the tune's own chords, and keep the rest.
@@ -75,31 +71,34 @@ def harmonize(
     """
     arguments.melody(tune)
     n = arguments.whole("n", n, 1, MOST_RESULTS)
-    view, random = HarmonizerInput(tune), arguments.generator(seed)
-    if (beats := view.grid.beats) > MOST_BEATS:
-        raise RequestError(f"the tune has {beats:,} beats: the limit is {MOST_BEATS:,}")
-    arguments.check_size(n, beats)
+    melody = HarmonizerInput(replace(tune, accompaniment=own_tracks(tune), change=None))
+    grid, random = melody.grid, arguments.generator(seed)
+    if grid.beats > MOST_BEATS:
+        raise RequestError(f"the tune has {grid.beats:,} beats: the limit is {MOST_BEATS:,}")
+    arguments.check_size(n, grid.beats)
     if amount is not None:
         amount = arguments.share("amount", amount)
-        if (view.labels == NO_CHORD).all():
+        if (melody.labels == NO_CHORD).all():
             raise RequestError("an amount goes with chord symbols under the melody: it has none")
-    chart = _Chart(view, style, ChordModel.open(model))
+    scores = ChordScores(melody, style, ChordModel.open(model))
+    # The beat that each beat repeats. A phrase that returns gets the same biases again.
+    origin = Repeats.find(grid, beat_contents(grid), beat_onsets(grid)).origin
 
     found: list[tuple[Chord, ...]] = []
-    used = np.zeros_like(chart.fits)
+    used = np.zeros_like(scores.emissions)
     for attempt in range(_TRIES * n):
-        noise = random.gumbel(size=(view.grid.bar[-1] + 1, TRIADS.max() + 1))[:, TRIADS]
-        # The first answer has no noise. Each attempt that finds nothing new adds more.
-        boldness = 1 + attempt - len(found) if attempt else 0
-        leans = _NOISE * noise[view.grid.bar] * boldness - _USED * used
-        leans += _LATER * min(attempt, 3) * chart.tones
-        kept = np.zeros(len(used), bool)
+        noise = random.gumbel(size=(grid.bar[-1] + 1, TRIADS.max() + 1))[:, TRIADS]
+        # The first result has no noise. Each attempt that finds nothing new adds more.
+        noise_level = 1 + attempt - len(found) if attempt else 0
+        biases = _NOISE * noise[grid.bar] * noise_level - _REUSE_PENALTY * used
+        biases += _CHORD_TONE_BONUS * min(attempt, 3) * scores.chord_tones
+        kept = np.zeros(grid.beats, bool)
         if amount is not None:
-            kept = chart.kept(amount, random)
-            leans += chart.toward_written(kept)
-        path = chart.best(leans[chart.origin])
-        used += _SAME_TRIAD[path]
-        chords = chart.chords(path, kept)
+            kept = _choose_kept(melody, origin, amount, random)
+            biases += _written_chord_biases(melody.labels, kept)
+        path = scores.best_path(biases[origin])
+        used += SAME_TRIAD[path]
+        chords = _same_on_each_pass(_symbols(melody, path, kept), tune.measures)
         if chords not in found and (amount is None or chords != tune.chords):
             found.append(chords)
         if len(found) == n:
@@ -107,119 +106,84 @@ def harmonize(
     else:
         message = f"found only {len(found)} of the {n} progressions asked for: the tune is short"
         remarks.warn(message)
-    bare = replace(tune, accompaniment=own_tracks(tune), change=None)
-    return Tunes(accompanied(replace(bare, chords=chords)) for chords in found)
+    return Tunes(accompanied(replace(melody.tune, chords=chords)) for chords in found)
 
 
-class _Chart:
-    """The scores of every chord on every beat. All chords are as they would be in C."""
+def _choose_kept(
+    melody: HarmonizerInput, origin: Ints, amount: float, random: np.random.Generator
+) -> Bools:
+    """(beats,) Where the written chords stay. At least one is replaced, and N.C. always stays."""
+    tune, written, labels = melody.tune, melody.written, melody.labels
+    firsts = np.searchsorted(written, written)
+    # The same chord under the same phrase is kept or replaced as one group.
+    group = np.where(labels[origin[firsts]] == labels[firsts], written[origin[firsts]], written)
+    groups, last = np.unique(group[labels != NO_CHORD]), written[-1]
+    if last >= 0 and tune.chords[last].root == tune.keys[-1][1].tonic and len(groups) > 1:
+        group = np.where(written == last, -2, group)  # The closing tonic stays.
+        groups = np.unique(group[(labels != NO_CHORD) & (written != last)])
+    replaced = random.permutation(groups)[: max(round(amount * len(groups)), 1)]
+    return ~np.isin(group, replaced) | (labels == NO_CHORD)
 
-    def __init__(self, view: HarmonizerInput, style: str | None, model: ChordModel) -> None:
-        self.view, grid = view, view.grid
-        #: The beat that each beat repeats. A phrase that returns is leaned the same way again.
-        self.origin = Repeats.find(grid, beat_contents(grid), beat_onsets(grid)).origin
-        chords, change = Harmonizer.open().read_melody(view, style)
-        triads = np.log(np.exp(chords) @ _SAME_TRIAD + 1e-30)
-        #: Whether the note struck on each beat is a tone of each chord.
-        self.tones = tones = view.features[:, 24:36] @ chord_ids.features(SOUNDS)[:, 0].T
-        self.fits = triads + _QUALITY * (chords - triads) + _FIT * tones + _toward_key(view)
-        self.change, self.follows = _TIMING * change, _SEQUENCE * _following(model)
-        self.own = view.labels
 
-    def kept(self, amount: float, random: np.random.Generator) -> Bools:
-        """(beats,) Where the written chords stay. One at least goes, and N.C. always stays."""
-        written, own = self.view.written, self.own
-        firsts = np.searchsorted(written, written)
-        # A chord shares its lot with the same chord under the same phrase.
-        twin = np.where(
-            own[self.origin[firsts]] == own[firsts], written[self.origin[firsts]], written
-        )
-        chords = np.unique(twin[own != NO_CHORD])
-        tune, last = self.view.tune, written[-1]
-        closes = last >= 0 and tune.chords[last].root == tune.keys[-1][1].tonic and len(chords) > 1
-        if closes:  # The closing tonic stays.
-            twin = np.where(written == last, -2, twin)
-            chords = np.unique(twin[(own != NO_CHORD) & (written != last)])
-        chords = random.permutation(chords)
-        return ~np.isin(twin, chords[: max(round(amount * len(chords)), 1)]) | (own == NO_CHORD)
+def _written_chord_biases(labels: Ints, kept: Bools) -> Floats:
+    """(beats, chords) Toward the written chord where it is kept, and away from it elsewhere."""
+    stays = _KEEP_BONUS * (np.arange(len(CHORDS)) == labels[:, None])
+    return np.where(kept[:, None], stays, -_REPLACE_PENALTY * SAME_TRIAD[labels])
 
-    def toward_written(self, kept: Bools) -> Floats:
-        own = self.own[:, None]
-        stays = _STAY * (np.arange(len(CHORDS)) == own)
-        return np.where(kept[:, None], stays, -_GO * _SAME_TRIAD[self.own])
 
-    def best(self, leans: Floats) -> Ints:
-        fits, shifts = self.fits + leans, np.diff(self.view.tonics, prepend=self.view.tonics[0])
-        totals, every = fits[0], np.arange(len(CHORDS))
-        steps = []
-        for fit, change, shift in zip(
-            fits[1:], self.change[1:].tolist(), shifts[1:].tolist(), strict=True
-        ):
-            held = totals[chord_ids.transposed(every, shift)] if shift else totals  # in a new key
-            # Only the best few chords can be worth leaving from.
-            leaders = held.argpartition(-8)[-8:].copy()
-            lead = held.take(leaders)
-            arrives = (lead[:, None] + self.follows.take(leaders, 0)).max(0) + change
-            steps.append((arrives > held, leaders, lead, shift))
-            totals = np.maximum(arrives, held) + fit
-        path = [chord := int(totals.argmax())]
-        for changed, leaders, lead, shift in reversed(steps):
-            if changed[chord]:
-                chord = int(leaders[(lead + self.follows[leaders, chord]).argmax()])
-            path.append(chord := int(chord_ids.transposed(every, shift)[chord]) if shift else chord)
-        return np.array(path[::-1])
-
-    def chords(self, path: Ints, kept: Bools) -> tuple[Chord, ...]:
-        """A path's symbols, with the tune's own where they are `kept`. A pickup has none."""
-        view, tune = self.view, self.view.tune
-        numbers = np.where(kept, NO_CHORD, chord_ids.transposed(path, view.tonics))
-        if not kept.any():
-            first = np.flatnonzero(view.features[:, :12].any(1))[0]
-            numbers[view.grid.bar < view.grid.bar[first] + tune.has_pickup] = NO_CHORD
-        starts = np.flatnonzero((np.diff(numbers, prepend=NO_CHORD) != 0) & (numbers != NO_CHORD))
-        gone = {*view.written[~kept].tolist()}
-        own = tune.chords if kept.any() else ()
-        found = [chord for index, chord in enumerate(own) if index not in gone]
-        for beat in starts.tolist():
-            start = view.start(beat)
-            if kept.any() and (beat == 0 or view.written[beat] != view.written[beat - 1]):
-                start = tune.chords[view.written[beat]].start  # which may be ahead of the beat
-            chord = _named(int(numbers[beat]), value_at(tune.keys, start))
-            found.append(Chord(start, chord.root, chord.tones, chord.bass))
-        found.sort(key=lambda chord: chord.start)
-        # A new chord may be the same as its neighbour, and then only goes on.
-        written = set(own)
-        later = (b for a, b in pairwise(found) if str(a) != str(b) or {a, b} <= written)
-        return (*found[:1], *later)
+def _symbols(melody: HarmonizerInput, path: Ints, kept: Bools) -> tuple[Chord, ...]:
+    """A path's chord symbols, with the tune's own where they are `kept`. A pickup has none."""
+    tune, written = melody.tune, melody.written
+    labels = np.where(kept, NO_CHORD, chord_ids.transposed(path, melody.tonics))
+    if not kept.any():
+        first = np.flatnonzero(melody.features[:, :12].any(1))[0]
+        labels[melody.grid.bar < melody.grid.bar[first] + tune.has_pickup] = NO_CHORD
+    changes = np.flatnonzero((np.diff(labels, prepend=NO_CHORD) != 0) & (labels != NO_CHORD))
+    replaced = {*written[~kept].tolist()}
+    own = tune.chords if kept.any() else ()
+    found = [chord for index, chord in enumerate(own) if index not in replaced]
+    for beat in changes.tolist():
+        start = melody.start(beat)
+        if kept.any() and (beat == 0 or written[beat] != written[beat - 1]):
+            start = tune.chords[written[beat]].start  # which may be ahead of the beat
+        chord = _named(int(labels[beat]), value_at(tune.keys, start))
+        found.append(Chord(start, chord.root, chord.tones, chord.bass))
+    found.sort(key=attrgetter("start"))
+    # A chord that is the same as the one before it is dropped, unless the user wrote both.
+    as_written = set(own)
+    later = (b for a, b in pairwise(found) if str(a) != str(b) or {a, b} <= as_written)
+    return (*found[:1], *later)
 
 
 @lru_cache(maxsize=1024)
-def _named(number: int, key: Key) -> Chord:
-    return spelled(CHORDS[number], key)
+def _named(label: int, key: Key) -> Chord:
+    return spelled(CHORDS[label], key)
 
 
-def _toward_key(view: HarmonizerInput) -> Floats:
-    """(beats, chords) What the key itself asks for."""
-    leans, tune = np.zeros((view.grid.beats, len(CHORDS))), view.tune
-    for index, (_, key) in enumerate(tune.keys):
-        if view.is_modal(key) and (beats := view.key == index).any():
-            notes = chord_ids.features(chord_ids.transposed(SOUNDS, view.tonics[beats][0]))[:, 0]
-            leans[beats] -= _OUT_OF_MODE * np.delete(notes, [*key.scale], 1).any(1)
-    last = min(view.grid.beat_at(tune.notes[-1].start), view.grid.beats - 1)
-    home = tonic_chord(tune.keys[view.key[last]][1])
-    if tune.notes[-1].pitch % 12 == home.pitch_classes[0]:
-        leans[last:, triad(home.transposed(-int(view.tonics[last]))) == TRIADS] += _HOME
-    return leans
-
-
-@lru_cache(maxsize=4)
-def _following(model: ChordModel) -> Floats:
-    """The log-probability of each of `CHORDS` after each other one."""
-    known = model.vocabulary.ids[model.vocabulary.entries(SOUNDS)]
-    before, after = (np.full((len(known), size), NO_CHORD) for size in (BEFORE, AFTER))
-    before[:, 0] = known
-    chances, bass = model.probabilities(before, after)
-    entries = model.vocabulary.entries(chord_ids.transposed(known[None], -bass[:, None]))
-    chances = np.take_along_axis(chances, entries, 1) + 1e-6
-    gains = np.log(_USUAL_CHOICES * chances / chances.sum(1, keepdims=True))
-    return gains - 1e4 * np.eye(len(known))  # No chord changes to itself.
+def _same_on_each_pass(
+    chords: tuple[Chord, ...], measures: Sequence[PlayedMeasure]
+) -> tuple[Chord, ...]:
+    """The chords with those of each written measure's first pass on every later pass."""
+    first_pass = {measure.written: measure for measure in reversed(measures)}
+    if len(first_pass) == len(measures):
+        return chords
+    starts = [chord.start for chord in chords]
+    # For each written measure: the chord in force at its start, if any, and then its later ones.
+    held = {
+        written: chords[max(bisect_right(starts, m.start) - 1, 0) : bisect_left(starts, m.end)]
+        for written, m in first_pass.items()
+    }
+    # A chord that is held into a measure is stated again if any pass arrives from another chord.
+    restated = {
+        after.written
+        for before, after in pairwise(measures)
+        if [*map(str, held[before.written][-1:])] != [*map(str, held[after.written][:1])]
+    }
+    found = [*chords[: bisect_left(starts, measures[0].start)]]
+    for measure in measures:
+        first = first_pass[measure.written].start
+        for chord in held[measure.written]:
+            start = measure.start + max(chord.start, first) - first
+            if (chord.start >= first or measure.written in restated) and start < measure.end:
+                found.append(replace(chord, start=start))
+    return (*found, *chords[bisect_left(starts, measures[-1].end) :])

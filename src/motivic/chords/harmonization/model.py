@@ -1,4 +1,4 @@
-"""The exported network that reads a melody for its chords."""
+"""The exported network that predicts a melody's chords."""
 
 from functools import cached_property
 from pathlib import Path
@@ -19,12 +19,12 @@ class Harmonizer(ModelFolder):
     kind = "harmonizer"
     shipped = Path(__file__).parent / "weights"
 
-    def read_melody(self, view: HarmonizerInput, style: str | None) -> tuple[Floats, Floats]:
+    def predict(self, melody: HarmonizerInput, style: str | None) -> tuple[Floats, Floats]:
         """For each beat: the log-probabilities of `CHORDS` in C, and the log-odds of a change."""
         if style is not None and style not in STYLES:
             raise RequestError(f"{style!r} is not a style to harmonize in: choose pop or standards")
         number = np.array([0 if style is None else 1 + STYLES.index(style)])
-        (chords,), (change,) = self._graph(features=view.features[None], style=number)
+        (chords,), (change,) = self._graph(features=melody.features[None], style=number)
         return chords, change
 
     @cached_property

@@ -1,6 +1,6 @@
-"""What the context network is told about a place in a progression.
+"""The context network's inputs for a position in a progression.
 
-All chords are seen from the bass next to that place, so an answer is the same in every key.
+All chords are relative to the bass next to that position, so predictions are the same in every key.
 """
 
 from typing import NamedTuple
@@ -13,54 +13,56 @@ from motivic.chords.language.vocabulary import Vocabulary
 from motivic.harmony import chord_ids
 from motivic.harmony.chord_ids import NO_CHORD
 
-#: The most changes that are seen before the place, and after it.
+#: The most changes in the window before the position, and after it.
 BEFORE, AFTER = 128, 4
-#: The longest lead-up that is compared with the place's own.
+#: An earlier chord is likely to come again if the same chords led to it. So many are compared.
 MATCH_LENGTH = 10
 
 
 class ChordContext(NamedTuple):
-    """The network's inputs, with a row for each place. Chords are entries, nearest first."""
+    """The network's inputs, a row for each position. Chords are entries, nearest first."""
 
     before: Ints
     after: Ints
-    #: For each chord before: how much of its lead-up is the place's own, without a break.
+    #: For each earlier chord: how many of those that led to it match, until the first that doesn't.
     run: Ints
-    #: The same, breaks or not.
+    #: How many of them match in all.
     shared: Ints
-    #: The chord with the best such lead-up.
+    #: The earlier chord with the best match.
     echo: Ints
     #: 0 for any style.
     style: Ints
 
 
-def context_windows(changes: Ints, places: Ints, befores: Ints, afters: Ints) -> tuple[Ints, Ints]:
+def context_windows(
+    changes: Ints, positions: Ints, befores: Ints, afters: Ints
+) -> tuple[Ints, Ints]:
     """For each index into some changes, so many before it and so many after it, nearest first."""
 
-    def beside(direction: int, most: int, counts: Ints) -> Ints:
+    def window(direction: int, most: int, counts: Ints) -> Ints:
         steps = np.arange(1, most + 1)
-        found = changes.take(places[:, None] + direction * steps, mode="clip")
+        found = changes.take(positions[:, None] + direction * steps, mode="clip")
         return np.where(steps <= counts[:, None], found, NO_CHORD)
 
-    return beside(-1, BEFORE, befores), beside(1, AFTER, afters)
+    return window(-1, BEFORE, befores), window(1, AFTER, afters)
 
 
 def window_between(before: Ints, after: Ints) -> tuple[Ints, Ints]:
-    """The `context_windows` of one place, between two runs of changes."""
-    place, changes = np.array([len(before)]), np.concatenate([before, [NO_CHORD], after])
-    return context_windows(changes, place, place, np.array([len(after)]))
+    """The `context_windows` of one position, between two runs of changes."""
+    position, changes = np.array([len(before)]), np.concatenate([before, [NO_CHORD], after])
+    return context_windows(changes, position, position, np.array([len(after)]))
 
 
 def build_context(
     before: Ints, after: Ints, vocabulary: Vocabulary, style: Ints
 ) -> tuple[ChordContext, Ints]:
-    """The inputs for context windows, and the bass from which each row is seen."""
+    """The inputs for context windows, and the bass to which each row is relative."""
     bass = np.where(before[:, 0] == NO_CHORD, after[:, 0], before[:, 0]) % 12
     earlier = np.pad(before[:, 1:], ((0, 0), (0, MATCH_LENGTH)), constant_values=NO_CHORD)
-    lead_ups = sliding_window_view(earlier, BEFORE, 1).transpose(1, 0, 2)
+    histories = sliding_window_view(earlier, BEFORE, 1).transpose(1, 0, 2)
     run, shared = np.zeros((2, *before.shape), np.int8)
     unbroken = np.ones(before.shape, bool)
-    for own, others in zip(before.T[:MATCH_LENGTH, :, None], lead_ups, strict=True):
+    for own, others in zip(before.T[:MATCH_LENGTH, :, None], histories, strict=True):
         same = (others == own) & (own != NO_CHORD)
         unbroken &= same
         run += unbroken

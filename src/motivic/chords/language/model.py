@@ -19,7 +19,7 @@ from motivic.runtime.graph import Graph
 NETWORK = "chords"
 #: Holds the vocabulary's shapes with their counts, and the names of the styles.
 VOCABULARY_FILE = "vocabulary.json"
-#: The places that go through the network at once.
+#: The positions that go through the network at once.
 _BATCH = 256
 
 
@@ -40,17 +40,17 @@ class ChordModel(ModelFolder):
             self.vocabulary = Vocabulary(dict(words["shapes"]))
             self.styles = [str(style) for style in words["styles"]]
 
-    def embed(self, heard: Ints) -> Floats:
-        """A unit vector for each sound, and zeros for silence.
+    def embed(self, ids: Ints) -> Floats:
+        """A unit vector for each chord id, and zeros for N.C..
 
         A vector is twelve equal parts, one for each pitch class, so transposing a chord rotates
         it. Only each shape over C goes through the network, which makes that exact.
         """
-        shapes, which = np.unique(np.append(heard, 0) // 12, return_inverse=True)
+        shapes, which = np.unique(np.append(ids, 0) // 12, return_inverse=True)
         (over_c,) = self._encoder(features=chord_ids.features(np.maximum(12 * shapes, NO_CHORD)))
         parts = np.where(shapes[:, None] < 0, 0, over_c).reshape(len(shapes), 12, -1)
-        turned = parts[which[:-1, None], (np.arange(12) - heard[:, None]) % 12]
-        return turned.reshape(len(heard), over_c.shape[1])
+        turned = parts[which[:-1, None], (np.arange(12) - ids[:, None]) % 12]
+        return turned.reshape(len(ids), over_c.shape[1])
 
     @cached_property
     def vectors(self) -> Floats:
@@ -66,7 +66,7 @@ class ChordModel(ModelFolder):
     def probabilities(
         self, before: Ints, after: Ints, style: str | None = None
     ) -> tuple[Floats, Ints]:
-        """For context windows: the probability of each entry, as seen from each row's bass."""
+        """For context windows: the probability of each entry, relative to each row's bass."""
         number = np.full(len(before), self.style_number(style))
         inputs, bass = build_context(before, after, self.vocabulary, number)
         return self._context(**inputs._asdict())[0], bass
@@ -75,16 +75,18 @@ class ChordModel(ModelFolder):
         self, changes: Ints, *, history: int = BEFORE, style: str | None = None
     ) -> tuple[Floats, Ints]:
         """For each of the vocabulary's changes but the first: -log p, and its rank from 1."""
-        surprises, ranks = [np.zeros(0)], [np.zeros(0, np.int64)]
+        nlls, ranks = [np.zeros(0)], [np.zeros(0, np.int64)]
         for start in range(1, len(changes), _BATCH):
-            places = np.arange(start, min(start + _BATCH, len(changes)))
-            around = context_windows(changes, places, np.minimum(places, history), 0 * places)
-            chances, bass = self.probabilities(*around, style)
-            wanted = self.vocabulary.entries(chord_ids.transposed(changes[places], -bass))
-            given = np.take_along_axis(chances, wanted[:, None], 1)
-            surprises.append(-np.log(given[:, 0] + 1e-30))
-            ranks.append((chances >= given).sum(1))
-        return np.concatenate(surprises), np.concatenate(ranks)
+            positions = np.arange(start, min(start + _BATCH, len(changes)))
+            windows = context_windows(
+                changes, positions, np.minimum(positions, history), 0 * positions
+            )
+            probabilities, bass = self.probabilities(*windows, style)
+            entries = self.vocabulary.entries(chord_ids.transposed(changes[positions], -bass))
+            target = np.take_along_axis(probabilities, entries[:, None], 1)
+            nlls.append(-np.log(target[:, 0] + 1e-30))
+            ranks.append((probabilities >= target).sum(1))
+        return np.concatenate(nlls), np.concatenate(ranks)
 
     @cached_property
     def _encoder(self) -> Graph:

@@ -1,4 +1,4 @@
-"""The chords that a model can answer with: some shapes, each over all twelve basses."""
+"""The chords that a model can predict: some shapes, each over all twelve basses."""
 
 import re
 from collections import Counter
@@ -23,7 +23,7 @@ _SLASHED = ("", "m", "7", "m7", "maj7", "dim", "m7b5", "add9", "9", "7b9", "sus4
 
 
 def _is_usual(shape: int) -> bool:
-    """Whether a lead sheet would have it. Fragments of chords, and clusters, are not answers."""
+    """Whether a lead sheet would have it. Fragments of chords, and clusters, are not suggested."""
     chord = name(12 * shape)
     if chord.bass:
         return chord.quality in _SLASHED
@@ -69,16 +69,16 @@ class Vocabulary:
         over_c = [name(12 * shape).pitch_classes[0] for shape in self.songs]
         return (np.repeat(over_c, 12) + self.ids) % 12
 
-    def entries(self, heard: Ints) -> Ints:
-        """The entry that is nearest to each sound."""
-        shapes = np.maximum(heard, 0) // 12
+    def entries(self, ids: Ints) -> Ints:
+        """The entry that is nearest to each chord id."""
+        shapes = np.maximum(ids, 0) // 12
         for shape in {*shapes[self._nearest[shapes] < 0].tolist()}:
             self._nearest[shape] = self._find(shape)
-        return np.where(heard == NO_CHORD, len(self), 12 * self._nearest[shapes] + heard % 12)
+        return np.where(ids == NO_CHORD, len(self), 12 * self._nearest[shapes] + ids % 12)
 
-    def changes(self, heard: Ints) -> Ints:
-        """The changes that are left when each sound is replaced by the nearest entry's."""
-        return chord_ids.changes(self.ids[self.entries(heard[heard != NO_CHORD])])
+    def changes(self, ids: Ints) -> Ints:
+        """The changes that are left when each chord is replaced by the nearest entry's."""
+        return chord_ids.changes(self.ids[self.entries(ids[ids != NO_CHORD])])
 
     def _find(self, shape: int) -> int:
         """The shape with the same root, if there is one, whose notes differ least."""

@@ -55,11 +55,11 @@ def rank(
     query: ChordsLike, folder: PathLike, n: int, *, model: Folder = None, quiet: bool = True
 ) -> Ranking:
     n = arguments.whole("n", n, 1, MOST_RESULTS)
-    asked, opened = Song.of(inputs.progression(query)), ChordModel.open(model)
+    query_song, chord_model = Song.of(inputs.progression(query)), ChordModel.open(model)
     root, (top,) = top_of(folder)
     stamps = tuple((os.fspath(path), stamp(path)) for path in files_under(top))
-    (songs, skipped), collection = _read(top.absolute(), stamps, opened, quiet)
-    scores, shifts = collection.align(asked)
+    (songs, skipped), collection = _read(top.absolute(), stamps, chord_model, quiet)
+    scores, shifts = collection.align(query_song)
 
     own, matches = inputs.file_of(query), []
     for index in np.argsort(-scores, kind="stable").tolist():

@@ -26,7 +26,7 @@ class Song:
     number: int | None
     title: str
     ids: Ints
-    #: When each sound starts, and the last ends, in bars from 0.
+    #: When each chord starts, and the last ends, in bars from 0.
     times: Floats
 
     @classmethod
@@ -50,7 +50,7 @@ class Song:
 
     @property
     def moves(self) -> list[int]:
-        """Each chord as seen from the bass before it."""
+        """Each chord relative to the bass before it."""
         changes = self.changes
         moves: list[int] = chord_ids.transposed(changes[1:], -changes[:-1]).tolist()
         return moves

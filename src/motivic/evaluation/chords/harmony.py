@@ -14,6 +14,7 @@ from statistics import fmean
 
 import numpy as np
 
+from motivic.analysis.viterbi import viterbi
 from motivic.arrays import Floats, Ints
 from motivic.chords.harmonization.features import CHORDS, TRIADS, HarmonizerInput, triad
 from motivic.harmony import chord_ids
@@ -35,9 +36,9 @@ def agreement(proposed: Iterable[Tune], written: Iterable[Tune]) -> float:
     """The share of half bars in which the root and the kind of triad are the written ones."""
     same = []
     for ours, theirs in zip(proposed, written, strict=True):
-        view = HarmonizerInput(theirs)
+        melody = HarmonizerInput(theirs)
         first = theirs.notes[0].start
-        times = [time for time in map(view.start, _halves(view).tolist()) if time >= first]
+        times = [time for time in map(melody.start, _halves(melody).tolist()) if time >= first]
         pairs = zip(_in_force(ours, times), _in_force(theirs, times), strict=True)
         same += [triad(one) == triad(other) for one, other in pairs if other.root]
     return fmean(same)
@@ -48,10 +49,10 @@ def _in_force(tune: Tune, times: Sequence[Fraction]) -> list[Chord]:
     return [chords[bisect_right(starts, time)] for time in times]
 
 
-def _halves(view: HarmonizerInput) -> Ints:
+def _halves(melody: HarmonizerInput) -> Ints:
     """The first beat of each half bar."""
-    place = view.grid.place
-    return np.flatnonzero((2 * place % view.grid.places == 0) & (np.diff(place, prepend=-1) != 0))
+    place = melody.grid.place
+    return np.flatnonzero((2 * place % melody.grid.places == 0) & (np.diff(place, prepend=-1) != 0))
 
 
 class Hmm:
@@ -62,16 +63,20 @@ class Hmm:
 
     def __init__(self, tunes: Iterable[Tune]) -> None:
         self.weight, size = 1.0, TRIADS.max() + 1
-        moves, notes = np.full((2, 2, size, size), 0.05), np.full((size, 12), 0.5)
-        for view in map(HarmonizerInput, tunes):
-            halves, heard, minor, downbeat = self._read(view)
-            own = view.labels[halves]
+        transitions, notes = np.full((2, 2, size, size), 0.05), np.full((size, 12), 0.5)
+        for melody in map(HarmonizerInput, tunes):
+            halves, classes, minor, downbeat = self._observations(melody)
+            own = melody.labels[halves]
             states, known = TRIADS[own], own >= 0
-            np.add.at(notes, states[known], heard[known])
+            np.add.at(notes, states[known], classes[known])
             both = known[:-1] & known[1:]
-            np.add.at(moves[minor], (downbeat[1:][both], states[:-1][both], states[1:][both]), 1)
-        self.first = np.log(moves.sum((1, 2)) / moves.sum((1, 2, 3))[:, None])
-        self.moves, self.notes = (np.log(c / c.sum(-1, keepdims=True)) for c in (moves, notes))
+            np.add.at(
+                transitions[minor], (downbeat[1:][both], states[:-1][both], states[1:][both]), 1
+            )
+        self.initial = np.log(transitions.sum((1, 2)) / transitions.sum((1, 2, 3))[:, None])
+        self.transitions, self.emissions = (
+            np.log(c / c.sum(-1, keepdims=True)) for c in (transitions, notes)
+        )
 
     def tuned(self, validation: Sequence[Tune]) -> "Hmm":
         """With the weight of the notes that does best on these tunes."""
@@ -81,26 +86,27 @@ class Hmm:
         return max(choices, key=lambda hmm: agreement(map(hmm.harmonize, validation), validation))
 
     def harmonize(self, tune: Tune) -> Tune:
-        view = HarmonizerInput(tune)
-        halves, heard, minor, downbeat = self._read(view)
-        fits = self.weight * heard @ self.notes.T
-        totals, routes = self.first[minor] + fits[0], []
-        for fit, step in zip(fits[1:], downbeat[1:], strict=True):
-            through = totals[:, None] + self.moves[minor, step]
-            routes.append(through.argmax(0))
-            totals = through.max(0) + fit
-        path = [totals.argmax()]
-        for route in reversed(routes):
-            path.append(route[path[-1]])
-        plainest = (np.array(path[::-1])[:, None] == TRIADS).argmax(1)
+        melody = HarmonizerInput(tune)
+        halves, classes, minor, downbeat = self._observations(melody)
+        fits = self.weight * classes @ self.emissions.T
+        transitions = (self.transitions[minor, step] for step in downbeat[1:])
+        path = viterbi([self.initial[minor] + fits[0], *fits[1:]], transitions)
+        plainest = (path[:, None] == TRIADS).argmax(1)
         each = zip(
-            chord_ids.transposed(plainest, view.tonics[halves]), halves.tolist(), strict=True
+            chord_ids.transposed(plainest, melody.tonics[halves]), halves.tolist(), strict=True
         )
-        return replace(tune, chords=tuple(replace(CHORDS[n], start=view.start(b)) for n, b in each))
+        return replace(
+            tune, chords=tuple(replace(CHORDS[n], start=melody.start(b)) for n, b in each)
+        )
 
     @staticmethod
-    def _read(view: HarmonizerInput) -> tuple[Ints, Floats, int, Ints]:
+    def _observations(melody: HarmonizerInput) -> tuple[Ints, Floats, int, Ints]:
         """The half bars, their notes with those on a beat counted twice, the mode, the barlines."""
-        halves = _halves(view)
-        heard = np.add.reduceat(view.features[:, :12] + view.features[:, 24:36], halves)
-        return halves, heard, int(view.tune.key.mode == "minor"), 1 * (view.grid.place[halves] == 0)
+        halves = _halves(melody)
+        classes = np.add.reduceat(melody.features[:, :12] + melody.features[:, 24:36], halves)
+        return (
+            halves,
+            classes,
+            int(melody.tune.key.mode == "minor"),
+            1 * (melody.grid.place[halves] == 0),
+        )

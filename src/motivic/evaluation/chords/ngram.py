@@ -1,6 +1,6 @@
 """The baseline for `next`: an interpolated Kneser-Ney 4-gram model of chord changes.
 
-Every n-gram is counted as seen from its context's last bass. That is the same as counting it in
+Every n-gram is counted relative to its context's last bass. That is the same as counting it in
 all twelve keys, but for the discount, which here is taken once and not twelve times.
 """
 
@@ -48,22 +48,22 @@ class FourGram:
 
     def nll(self, changes: Ints) -> tuple[Floats, Ints]:
         """For each change but the first: -log p, and its rank from 1."""
-        surprises, ranks = [], []
+        nlls, ranks = [], []
         for *context, entry in self._grams(changes).tolist():
-            chances = self.probabilities(tuple(context))
-            surprises.append(-np.log(chances[entry]))
-            ranks.append((chances >= chances[entry]).sum())
-        return np.array(surprises), np.array(ranks, np.int64)
+            probabilities = self.probabilities(tuple(context))
+            nlls.append(-np.log(probabilities[entry]))
+            ranks.append((probabilities >= probabilities[entry]).sum())
+        return np.array(nlls), np.array(ranks, np.int64)
 
     def probabilities(self, context: tuple[int, ...]) -> Floats:
-        chances = np.full(len(self.vocabulary), 1 / len(self.vocabulary))
+        probabilities = np.full(len(self.vocabulary), 1 / len(self.vocabulary))
         for start in range(len(context), -1, -1):
             if counts := self.following.get(context[start:]):
                 total = sum(counts.values())
-                chances *= self.discount * len(counts) / total
-                chances[[*counts]] += (np.array([*counts.values()]) - self.discount) / total
-        chances[context[-1]] = 0  # It too is told that the chord changes.
-        return chances / chances.sum()
+                probabilities *= self.discount * len(counts) / total
+                probabilities[[*counts]] += (np.array([*counts.values()]) - self.discount) / total
+        probabilities[context[-1]] = 0  # It too is told that the chord changes.
+        return probabilities / probabilities.sum()
 
     def _grams(self, changes: Ints) -> Ints:
         padded = np.pad(changes, (ORDER - 2, 0), constant_values=chord_ids.NO_CHORD)

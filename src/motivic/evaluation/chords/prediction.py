@@ -31,9 +31,9 @@ def prediction(model: ChordModel, four_gram: FourGram, songs: Sequence[Song]) ->
     table: Table = {}
     for name, scorer in scorers.items():
         scored = [scorer(changes) for changes in _changes(model, songs)]
-        surprises, ranks = (np.concatenate(part) for part in zip(*scored, strict=True))
+        nlls, ranks = (np.concatenate(part) for part in zip(*scored, strict=True))
         table[name] = {
-            "perplexity": float(np.exp(surprises.mean())),
+            "perplexity": float(np.exp(nlls.mean())),
             "top-1": float(np.mean(ranks == 1)),
             "top-5": float(np.mean(ranks <= 5)),
             "changes": len(ranks),
