@@ -4,10 +4,11 @@ from fractions import Fraction as F
 from itertools import pairwise
 from pathlib import Path
 
+from hypothesis import assume
 from hypothesis import strategies as st
 
 import motivic
-from motivic import formats
+from motivic import formats, remarks
 from motivic.music import Key, Meter, Note, Tune
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -79,3 +80,16 @@ def tunes(draw, meter=None):
         notes += [note._replace(start=note.start + again) for note in notes]
     key = Key(draw(st.integers(-6, 6)), draw(st.sampled_from(["major", "minor"])))
     return Tune(tuple(notes), meters=tuple(meters), keys=((F(0), key),))
+
+
+def some_variations(tune, n, **options):
+    """At least one variation, for a property test.
+
+    A drawn tune may leave no room, which `vary` must then say. Such a tune is discarded, and
+    Hypothesis fails a test that discards most of its examples.
+    """
+    with remarks.collect() as said:
+        found = motivic.vary(tune, n=n, seed=1, **options)
+    assert len(found) == n or any(f"only {len(found)} of the {n}" in remark for remark in said)
+    assume(found)
+    return found

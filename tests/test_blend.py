@@ -136,3 +136,11 @@ def test_guiding_a_few_rows_at_a_time_changes_only_the_rounding(monkeypatch):
     monkeypatch.setattr("motivic.melody.vae.network._BATCH_BEATS", 50)
     same = [a.notes == b.notes for a, b in zip(at_once, cells(), strict=True)]
     assert sum(same) >= 15
+
+
+def test_each_cell_has_the_nearer_tunes_chords():
+    a = abc('"C"C2E2 G2E2|"F"F2A2 "G"G4|"C"E2D2 C4|')
+    b = abc('"Dm"D3E F2A2|d2c2 A4|"A7"G2E2 "Dm"D4|', key="Dm")
+    grid = motivic.blend(a, b, steps=4, seed=1)
+    assert grid[0][1].chords == grid[1][1].chords == a.chords
+    assert grid[3][2].chords == grid[2][2].chords == b.chords

@@ -1,6 +1,5 @@
 """Locks and ranges hold exactly, and `keep="pitches"` gives the same notes in a new rhythm."""
 
-import warnings
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import motivic
+from motivic import remarks
 from motivic.concepts.named import CONCEPTS
 from motivic.errors import RequestError
 from motivic.evaluation.chords.harmony import chord_tone_share
@@ -57,13 +57,14 @@ def test_locked_notes_and_bars_stay_within_a_range(tune, way):
 )
 def test_a_request_is_met_exactly_or_refused(way, locked, low, width):
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with remarks.collect():
             found = motivic.vary(
                 HARBOUR, n=2, seed=0, lock_notes=locked, pitch_range=(low, low + width), **way
             )
     except RequestError as error:
         assert "range" in str(error)
         return
+    assert found or len(locked) > 3 or width < 12
     for each in found:
         assert {HARBOUR.notes[index] for index in locked} <= set(each.notes)
         assert low <= min(pitches(each)) <= max(pitches(each)) <= low + width

@@ -1,4 +1,3 @@
-import warnings
 from dataclasses import replace
 from fractions import Fraction as F
 from itertools import pairwise
@@ -18,6 +17,7 @@ from melodies import (
     pitches,
     rests,
     rhythm,
+    some_variations,
     tunes,
 )
 
@@ -37,18 +37,12 @@ every_way = pytest.mark.parametrize("way", ["keep", "change", "concept"])
 seeded = settings(derandomize=True, deadline=None, max_examples=40)
 
 
-def quietly(tune, **options):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", MotivicWarning)
-        return motivic.vary(tune, **options)
-
-
 @every_concept
 @seeded
 @given(tunes(), st.sampled_from([0.1, 0.5, 1]))
 def test_a_kept_concept_is_exact_for_any_tune(concept, tune, amount):
     allowed = tune.key.scale | {pitch % 12 for pitch in pitches(tune)}
-    for variation in quietly(tune, keep=concept, n=3, amount=amount, seed=1):
+    for variation in some_variations(tune, keep=concept, n=3, amount=amount):
         assert concept_of(concept, variation) == concept_of(concept, tune)
         assert rests(variation) == rests(tune)
         assert {pitch % 12 for pitch in pitches(variation)} <= allowed
@@ -63,7 +57,7 @@ def test_a_kept_concept_is_exact_for_any_tune(concept, tune, amount):
 @given(tunes())
 def test_a_changed_concept_changes_for_any_tune(concept, tune):
     allowed = tune.key.scale | {pitch % 12 for pitch in pitches(tune)}
-    for variation in quietly(tune, change=concept, n=3, seed=1):
+    for variation in some_variations(tune, change=concept, n=3):
         assert is_melody(variation)
         assert concept_of(concept, variation) != concept_of(concept, tune)
         assert {pitch % 12 for pitch in pitches(variation)} <= allowed
@@ -82,7 +76,7 @@ def test_other_bars_never_change(concept, way, tune, data):
     def outside(tune):
         return [n for n in tune.notes if n.start < bar.start or n.end > bar.end]
 
-    for variation in quietly(tune, **{way: concept}, bars=tune.first_bar + index, n=2, seed=1):
+    for variation in some_variations(tune, **{way: concept}, bars=tune.first_bar + index, n=2):
         assert outside(variation) == outside(tune)
 
 

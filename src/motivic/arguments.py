@@ -1,6 +1,7 @@
 """Checks of what users pass in, and the limits on it."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from numbers import Integral, Real
 from typing import Any, TypeAlias
@@ -9,6 +10,7 @@ import numpy as np
 
 from motivic.errors import RequestError
 from motivic.music import Tune
+from motivic.music.meter import PlayedMeasure
 from motivic.music.note import parse_pitch
 
 MOST_RESULTS = 1000
@@ -81,20 +83,35 @@ def pitch_span(span: str | Sequence[int | str]) -> tuple[int, int]:
     return low, high
 
 
-def bar_indices(bars: Bars, tune: Tune) -> list[int]:
-    """Indices into `tune.bars` of bars numbered as in a score, where a pickup is bar 0."""
-    text = str(bars)
+def measures_named(bars: Bars, tune: Tune) -> list[PlayedMeasure]:
+    """Every pass through the bars with some numbers, which are the score's. A pickup is bar 0."""
+    measures, text = tune.numbered_measures, str(bars)
     if isinstance(bars, tuple | list | range):
-        text = ("-" if isinstance(bars, tuple) else ",").join(map(str, bars[: len(tune.bars) + 2]))
-    first = tune.first_bar
-    last = first + len(tune.bars) - 1
-    indices: set[int] = set()
+        text = ("-" if isinstance(bars, tuple) else ",").join(map(str, bars[: len(measures) + 2]))
+    numbers = sorted({measure.number for measure in measures})
+    named: set[int] = set()
     for piece in text.split(","):
         match = re.fullmatch(r" *([0-9]{1,9}) *(?:[-–] *([0-9]{1,9}) *)?", piece)
         if not match or int(match[1]) > int(match[2] or match[1]):
             raise RequestError(f"{bars!r} names no bars: give them like 5-8 or 1-2,7")
         start, end = int(match[1]), int(match[2] or match[1])
-        if start < first or end > last:
-            raise RequestError(f"the tune has bars {first} to {last}, so not {piece.strip()}")
-        indices.update(range(start - first, end - first + 1))
-    return sorted(indices)
+        if start < numbers[0] or end > numbers[-1]:
+            raise RequestError(
+                f"the tune has bars {numbers[0]} to {numbers[-1]}, so not {piece.strip()}"
+            )
+        named.update(numbers[bisect_left(numbers, start) : bisect_right(numbers, end)])
+    return [measure for measure in measures if measure.number in named]
+
+
+def bar_indices(bars: Bars, tune: Tune) -> list[int]:
+    """Indices into `tune.bars` of the bars with some numbers, the first time each is played."""
+    starts = [bar.start for bar in tune.bars]
+    passes = {each.written: each for each in reversed(measures_named(bars, tune))}.values()
+    spans = (
+        range(bisect_right(starts, each.start) - 1, bisect_left(starts, each.end))
+        for each in passes
+        if each.start < tune.bars[-1].end
+    )
+    if not (indices := sorted({index for span in spans for index in span})):
+        raise RequestError(f"no note starts in bars {bars}")
+    return indices

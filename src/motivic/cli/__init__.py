@@ -82,7 +82,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         except OSError as error:
             say(f"{error.filename or 'the output'}: {error.strerror or error}")
             return 1
-    for warning in warnings:
+    for warning in dict.fromkeys(warnings):  # Each file that is written may make the same one.
         say(f"warning: {warning}")
     return status
 

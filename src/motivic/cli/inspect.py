@@ -30,6 +30,7 @@ def inspect(
     sequences = describe(tune, _own_concepts(model))
     pitches = [note.pitch for note in tune.notes]
     span = [tune.key.pitch_name(min(pitches)), tune.key.pitch_name(max(pitches))]
+    numbers = [tune.bar_number(bar.start) for bar in tune.bars]
     facts = {
         "title": tune.title,
         "part": tune.part,
@@ -41,6 +42,7 @@ def inspect(
         "keys": [{"start": float(start), "key": str(key)} for start, key in tune.keys],
         "meters": [{"start": float(start), "meter": str(value)} for start, value in tune.meters],
         "bars": len(tune.bars),
+        "bar_numbers": numbers,
         "pickup": tune.has_pickup,
         "range": span,
         "notes": [
@@ -54,7 +56,7 @@ def inspect(
         "remarks": tune.remarks,
     }
 
-    last_bar = tune.first_bar + len(tune.bars) - 1
+    played = len(tune.bars) - tune.has_pickup
     listed = (f"{i} {t.name}".strip() + f" ({len(t.notes)} notes)" for i, t in enumerate(parts, 1))
     summary = {
         "title": tune.title,
@@ -63,13 +65,15 @@ def inspect(
         "key": _in_turn(tune.keys) + " (estimated)" * tune.key_estimated,
         "meter": _in_turn(tune.meters),
         "tempo": f"{round(tune.tempo, 2):g}" + " at first" * (len(tune.tempos) > 1),
-        "bars": f"{last_bar}" + ", after a pickup" * tune.has_pickup,
+        "bars": f"{max(numbers)}"
+        + ", after a pickup" * tune.has_pickup
+        + f" ({played} with the repeats)" * (len({*numbers}) < len(numbers)),
         "notes": f"{len(tune.notes)}, from {span[0]} to {span[1]}",
     }
     lines = [f"{name:<10}{text}" for name, text in summary.items() if text]
     lines += tune.remarks
-    for index in range(len(tune.bars)):
-        lines += ["", f"bar {tune.first_bar + index}"]
+    for index, number in enumerate(numbers):
+        lines += ["", f"bar {number}"]
         lines += [f"  {name:<9} {bars[index]}" for name, bars in sequences.items() if bars[index]]
     report(facts, lines, as_json=json)
 

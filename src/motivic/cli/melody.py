@@ -56,7 +56,7 @@ def vary(
 ) -> None:
     """Write variations of a melody, least changed first."""
     tune = formats.read(file, part=part, tempo=tempo, meter=meter, downbeat=downbeat)
-    format, seed = ending(format, file), new_seed(seed)
+    format, seed = ending(format, tune), new_seed(seed)
     variations = motivic.vary(
         tune,
         keep=shared.concept(shared.once("--keep", keep)),
@@ -125,7 +125,7 @@ def blend(
         formats.read(file, part=wanted, tempo=tempo, meter=meter, downbeat=downbeat)
         for file, wanted in ((a, part), (b, part_b or part))
     )
-    format, seed = ending(format, a), new_seed(seed)
+    format, seed = ending(format, first), new_seed(seed)
     cells: list[dict[str, object]]
     pictures = {}
     chosen = shared.concept(concept)

@@ -10,7 +10,8 @@ from pathlib import Path
 from motivic import formats
 from motivic.errors import WriteError
 from motivic.io import files
-from motivic.io.files import expanded, load, shown
+from motivic.io.files import shown
+from motivic.music import Tune
 
 
 def new_seed(seed: int | None) -> int:
@@ -18,11 +19,9 @@ def new_seed(seed: int | None) -> int:
     return int.from_bytes(os.urandom(4)) % 1_000_000 if seed is None else seed
 
 
-def ending(format: str | None, source: Path | None = None) -> str:
-    """The format asked for, or else the source's own."""
-    if format is None:
-        return "mid" if source is None else formats.detect(load(expanded(source)))
-    return formats.format_named(format)
+def ending(format: str | None, tune: Tune | None = None) -> str:
+    """The format asked for, or else that of the tune's own file."""
+    return formats.format_named(format or (tune.source.format if tune and tune.source else "mid"))
 
 
 def numbered(stem: str, total: int, format: str) -> list[str]:

@@ -48,7 +48,7 @@ def compose(
             )
         path = out
     else:
-        stem, suffix = f"{files[0].stem}-piece", f".{ending(format, files[0])}"
+        stem, suffix = f"{files[0].stem}-piece", f".{ending(format, tunes[0])}"
         path = out / (stem + suffix) if out else new_path(stem, suffix)
     save_all([path.name], [formats.render(piece, path.suffix)], path.parent, "", force=force)
 
@@ -84,7 +84,7 @@ def harmonize(
 ) -> None:
     """Propose chords for a melody, as lead sheets and as MIDI with a plain accompaniment."""
     tune = formats.read(file, part=part, tempo=tempo, meter=meter, downbeat=downbeat)
-    own, seed = ending(format, file), new_seed(seed)
+    own, seed = ending(format, tune), new_seed(seed)
     wanted = [own] if format else ["musicxml" if own == "mid" else own, "mid"]
     found = motivic.harmonize(tune, n=n, amount=amount, style=style, seed=seed, model=model)
     names = [*chain(*zip(*(numbered(file.stem, len(found), each) for each in wanted), strict=True))]

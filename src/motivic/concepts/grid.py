@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from itertools import pairwise, repeat
+from itertools import accumulate, pairwise, repeat
 from math import lcm
 from operator import sub
 from typing import NamedTuple
@@ -138,6 +138,16 @@ class Grid:
         """The first beat that starts at or after a time."""
         above, below = time.as_integer_ratio()
         return bisect_left(self._beat_ticks, -(-above * self.times.resolution // below))
+
+    def slots_between(self, start: Fraction, end: Fraction) -> slice:
+        """The slots from one time up to another."""
+        first, stop = (bisect_left(self.slot_ticks, t * self.resolution) for t in (start, end))
+        return slice(first, stop)
+
+    @cached_property
+    def slot_ticks(self) -> list[int]:
+        """Each slot's tick, in order. An unusable slot has that of the slot before it."""
+        return [*accumulate(self.ticks[:-1], max)]
 
     @cached_property
     def _beat_ticks(self) -> list[int]:

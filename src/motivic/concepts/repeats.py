@@ -1,6 +1,6 @@
 """Finds the phrases that a tune repeats, so that what is made from it repeats them too."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -11,6 +11,7 @@ from motivic.analysis.union_find import UnionFind
 from motivic.arrays import A, Bools, Ints
 from motivic.concepts.grid import Grid
 from motivic.concepts.symbols import PITCH, REST, SLOTS, beat_slots
+from motivic.music.meter import PlayedMeasure
 
 _FEWEST_IN_BAR = 3
 _FEWEST_IN_TWO_BARS = 3
@@ -19,13 +20,13 @@ _FEWEST_IN_FOUR_BARS = 2
 
 @dataclass(frozen=True, eq=False)
 class Repeats:
-    """Ties each beat to the first beat that it repeats, or to itself."""
+    """Ties each slot of a grid to the first slot that it repeats, or to itself."""
 
-    origin: Ints
+    slots: Ints
 
     @classmethod
     def none(cls, beats: int) -> "Repeats":
-        return cls(np.arange(beats))
+        return cls(np.arange(beats * SLOTS))
 
     @classmethod
     def find(cls, grid: Grid, beats: Sequence[Hashable], onsets: Ints) -> "Repeats":
@@ -51,21 +52,52 @@ class Repeats:
                 first = seen.setdefault(content[start:end], start)
                 for offset in range(end - start if first != start else 0):
                     tied.join(first + offset, start + offset)
-        return cls(np.array(tied.firsts()))
+        return cls(beat_slots(np.array(tied.firsts())))
+
+    @classmethod
+    def written(cls, grid: Grid, measures: Iterable[PlayedMeasure]) -> "Repeats":
+        """Tie each later pass through a score's measure to the first, slot for slot."""
+        slots, ticks = np.arange(len(grid.symbols)), grid.slot_ticks
+        firsts: dict[int, tuple[PlayedMeasure, slice]] = {}
+        for measure in measures:
+            own = grid.slots_between(measure.start, measure.end)
+            first, original = firsts.setdefault(measure.written, (measure, own))
+            if first is measure:
+                continue
+            delay = int((measure.start - first.start) * grid.resolution)
+            if [tick - delay for tick in ticks[own]] == ticks[original]:
+                slots[own] = slots[original]
+                continue
+            # A beat that is shared with another measure is divided differently on this pass.
+            at_tick = {ticks[s]: s for s in range(original.start, original.stop) if grid.usable[s]}
+            for slot in own.start + np.flatnonzero(grid.usable[own]):
+                slots[slot] = at_tick.get(ticks[slot] - delay, slot)
+        return cls(slots)
+
+    def joined(self, other: "Repeats") -> "Repeats":
+        """The ties of both."""
+        if not other.runs:
+            return self
+        tied = UnionFind(len(self.slots))
+        for each in (self, other):
+            copies = np.flatnonzero(each.slots != np.arange(len(each.slots)))
+            for slot, first in zip(copies.tolist(), each.slots[copies].tolist(), strict=True):
+                tied.join(slot, first)
+        return Repeats(np.array(tied.firsts()))
 
     @cached_property
-    def slots(self) -> Ints:
-        """(slots,) The slot that each slot repeats, or itself."""
-        return beat_slots(self.origin)
+    def origin(self) -> Ints:
+        """(beats,) The beat in which each beat's first slot first occurs."""
+        return self.slots[::SLOTS] // SLOTS
 
     @cached_property
     def runs(self) -> list[tuple[int, int]]:
         """The first slot of each unbroken copy, and the slot past its last."""
-        copied = self.origin != np.arange(len(self.origin))
+        copied = self.slots != np.arange(len(self.slots))
         if not copied.any():
             return []
-        edges = [0, *(np.flatnonzero(np.diff(self.origin) != 1) + 1).tolist(), len(copied)]
-        return [(start * SLOTS, end * SLOTS) for start, end in pairwise(edges) if copied[start]]
+        edges = [0, *(np.flatnonzero(np.diff(self.slots) != 1) + 1).tolist(), len(copied)]
+        return [(start, end) for start, end in pairwise(edges) if copied[start]]
 
     @property
     def edges(self) -> list[int]:

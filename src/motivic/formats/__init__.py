@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 from motivic import lazy
 
 if TYPE_CHECKING:
+    from motivic.analysis.extract import to_tune
     from motivic.formats.detection import detect
     from motivic.formats.reading import naming, parse, parse_score, played, read, read_score
     from motivic.formats.writing import FORMATS, format_named, render, write
+    from motivic.io.files import save
 
 __all__ = [
     "FORMATS",
@@ -20,6 +22,8 @@ __all__ = [
     "read",
     "read_score",
     "render",
+    "save",
+    "to_tune",
     "write",
 ]
 
@@ -37,5 +41,7 @@ __getattr__ = lazy.exports(
         "read": "reading",
         "read_score": "reading",
         "naming": "reading",
+        "to_tune": "reading",
+        "save": "writing",
     },
 )

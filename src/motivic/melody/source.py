@@ -11,6 +11,7 @@ from motivic.concepts.concept import Concept
 from motivic.concepts.conditioning import beat_conditioning, key_scales
 from motivic.concepts.grid import Grid
 from motivic.concepts.pitch_window import PitchWindow
+from motivic.concepts.repeats import Repeats
 from motivic.concepts.symbols import HOLD, PITCH, SLOTS
 from motivic.harmony import recognition
 from motivic.melody.decoding.constraints import PitchRange
@@ -48,6 +49,11 @@ class Source:
     def note_index(self) -> Ints:
         """(slots,) The index of the latest note, or 0 before the first."""
         return np.maximum((self.symbols >= PITCH).cumsum() - 1, 0)
+
+    @cached_property
+    def written_repeats(self) -> Repeats:
+        """What the score's repeat signs play again."""
+        return Repeats.written(self.grid, self.tune.measures)
 
     @cached_property
     def velocities(self) -> Ints:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property, lru_cache
 from itertools import chain, starmap
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 from motivic.errors import RequestError
@@ -158,6 +158,24 @@ class Tune:
     def first_bar(self) -> int:
         """The number of the first bar, as in a score: a pickup is bar 0."""
         return 0 if self.has_pickup else 1
+
+    @cached_property
+    def numbered_measures(self) -> tuple[PlayedMeasure, ...]:
+        """The score's `measures`, and then any further bars, counted on from those."""
+        measures = [*self.measures] if len(self.measures) > 1 else []  # One has no barlines.
+        end = measures[-1].end if measures else ZERO
+        written = max((each.written for each in measures), default=-1)
+        number = max((each.number for each in measures), default=self.first_bar - 1)
+        for bar in self.bars[bisect_right(self.bars, end, key=attrgetter("end")) :]:
+            # The bar that the score's last measure leaves unfinished has that measure's number.
+            written, number = written + 1, number + (bar.start >= end)
+            measures.append(PlayedMeasure(max(bar.start, end), bar.end, written, number))
+        return tuple(measures)
+
+    def bar_number(self, time: Fraction) -> int:
+        """The number that the score gives the bar at a time. A repeated bar keeps its number."""
+        measures = self.numbered_measures
+        return measures[max(bisect_right(measures, time, key=itemgetter(0)) - 1, 0)].number
 
     def with_notes(self, notes: tuple[Note, ...], change: Change | None = None) -> "Tune":
         """Another melody in the same bars. Syllables stay where their notes can be told."""

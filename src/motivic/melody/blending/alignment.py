@@ -1,7 +1,9 @@
 """The bars of one column of a blend, and how they line up with both inputs."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -16,7 +18,7 @@ from motivic.concepts.repeats import Repeats, beat_contents, beat_onsets
 from motivic.concepts.symbols import HOLD, PITCH, beat_slots
 from motivic.errors import RequestError
 from motivic.melody.source import Source
-from motivic.music import Bar, Key, Tune, value_at
+from motivic.music import Bar, Chord, Key, Tune, value_at
 from motivic.music.tune import tidy
 
 _MOST_PLACES = 1000
@@ -71,6 +73,7 @@ class BlendAlignment:
         self.usable = self.grid.usable & (self.symbols[0] + self.symbols[1] > HOLD)
         self.usable[0] = True
         self._conditioning: dict[int, Floats] = {}
+        self._chords: dict[int, tuple[Chord, ...]] = {}
 
     @classmethod
     def between(
@@ -116,6 +119,22 @@ class BlendAlignment:
             return tune.keys
         keys = [value_at(tune.keys, tune.bars[index].start) for index in self._bars[side]]
         return tidy(zip(self._starts, keys, strict=True), tune.key)
+
+    def chords(self, side: int) -> tuple[Chord, ...]:
+        """An input's chords, bar for bar."""
+        if side not in self._chords:
+            tune, laid = self.sources[side].tune, list[Chord]()
+            times = [chord.start for chord in tune.chords]
+            for start, index in zip(self._starts, self._bars[side], strict=True) if times else ():
+                bar = tune.bars[index]
+                first, stop = bisect_left(times, bar.start), bisect_left(times, bar.end)
+                held = tune.chords[first - 1 : first] if bar.start not in times[first:stop] else ()
+                if held and not (laid and str(laid[-1]) == str(held[0])):
+                    laid.append(replace(held[0], start=start))
+                shift = start - bar.start
+                laid += [replace(c, start=c.start + shift) for c in tune.chords[first:stop]]
+            self._chords[side] = tuple(laid)
+        return self._chords[side]
 
     def conditioning(self, side: int) -> Floats:
         if side not in self._conditioning:

@@ -44,12 +44,13 @@ class BlendInputs:
         return int(excess > 0 if abs(excess) > 1e-9 else self._pitch_position(position) > 0.5)
 
     def tune(self, notes: tuple[Note, ...], alignment: BlendAlignment, position: Position) -> Tune:
-        """A cell as a tune, with the nearer input's key and instrument."""
+        """A cell as a tune, with the nearer input's key, chords and instrument."""
         side = self.nearer(position)
         first, second = self.tunes
         tempo = first.tempo + (second.tempo - first.tempo) * sum(position) / 2
         tune = Tune(
             notes,
+            alignment.chords(side),
             meters=alignment.meters,
             keys=alignment.keys(side),
             tempos=((alignment.meters[0][0], float(round(tempo))),),

@@ -40,9 +40,9 @@ class Mask(Protocol):
 class MelodyMask:
     """Allows the melodies that meet the constraints, and so have exactly the kept concept.
 
-    `groups` says which constraints and labels are each row's. A backward pass finds how good the
-    future of every state is. That rules out dead ends, such as three more steps up at the top of
-    the range, and leads by small intervals into notes that are fixed.
+    `groups` says which constraints and labels are each row's. With a kept concept, a backward pass
+    finds how good the future of every state is. That rules out dead ends, such as three more steps
+    up at the top of the range, and leads by small intervals into notes that are fixed.
     """
 
     def __init__(
@@ -66,7 +66,7 @@ class MelodyMask:
         waits = possible[..., :PITCH]
         can_move = table.changes_pitch[labels] & possible[..., PITCH:].any(2)
         can_wait = (table.always_waits.take(labels, 0) & waits).any(2)
-        if (can_move & several).any():
+        if constraints[0].kept and (can_move & several).any():
             active = (can_move >= can_wait).any(1).nonzero()[0]
             ties = constraints[0].ties
             future = backward_messages(table, labels, weights, active, ties, open_slots + 1)

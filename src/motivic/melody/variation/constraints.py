@@ -18,7 +18,7 @@ from motivic.melody.decoding.rules import MIDI_PITCHES, Priority, Rule
 from motivic.melody.source import Source
 from motivic.melody.variation.harmony import Harmony
 from motivic.melody.variation.request import Request
-from motivic.melody.variation.scope import Scope, bar_number, describe_note, notes_sounding_in
+from motivic.melody.variation.scope import Scope, describe_note, notes_sounding_in
 from motivic.music.note import parse_pitch
 
 
@@ -56,9 +56,10 @@ def variation_constraints(
         raise RequestError(f"the last note, {last}, is to stay, so it can't be {request.end}")
     if request.has_range and constraints.kept and (slot := first_dead_end(constraints)) is not None:
         what = concept.name + " and the locked notes" * bool(scope.locked_notes.any())
+        bar = source.tune.bar_number(source.grid.times[source.grid.slot_ticks[slot]])
         raise RequestError(
             f"the {what} can't stay within the range {_named(source, pitch_range[:2])}, "
-            f"in bar {bar_number(source, slot)}"
+            f"in bar {bar}"
         )
     return constraints
 
@@ -67,7 +68,7 @@ def unmet_options(symbols: Ints, request: Request, scope: Scope, harmony: Harmon
     """The options that the user gave, and that some row of `symbols` goes against."""
     unmet = []
     if request.key is not None and harmony.scale is not None:
-        rows, slots = ((symbols >= PITCH) & scope.varied.repeat(SLOTS)).nonzero()
+        rows, slots = ((symbols >= PITCH) & scope.free).nonzero()
         if not harmony.scale[slots // SLOTS, (symbols[rows, slots] - PITCH) % 12].all():
             unmet.append("key")
     end = _requested_end(request)
@@ -106,11 +107,12 @@ def _ending(source: Source, request: Request, harmony: Harmony, end: int | None)
 
 
 def _ties(source: Source, scope: Scope) -> Repeats:
-    """The source's repeats among the beats that vary."""
+    """The phrases that return among the beats that vary, and all that repeat signs play again."""
     contents = beat_contents(source.grid)
-    for beat in (~scope.varied).nonzero()[0].tolist():
+    for beat in (~scope.free.reshape(-1, SLOTS).min(1)).nonzero()[0].tolist():
         contents[beat] = beat  # It now equals no other.
-    return Repeats.find(source.grid, contents, beat_onsets(source.grid))
+    phrases = Repeats.find(source.grid, contents, beat_onsets(source.grid))
+    return phrases.joined(source.written_repeats)
 
 
 def _locks(

@@ -73,7 +73,7 @@ class VariationSampler:
                 identities = [*self._identities(symbols)]
                 # Rows that went further than was asked are taken least changed first.
                 for row in shares.argsort(kind="stable").tolist() if extra else range(rows):
-                    if identities[row] in seen or not self._has_changed(symbols[row]):
+                    if identities[row] in seen or not self._is_valid(symbols[row]):
                         continue
                     seen.add(identities[row])
                     change = Change(float(shares[row]), *distances[row])
@@ -154,8 +154,12 @@ class VariationSampler:
             symbols = symbols + is_note * (1000 - first)
         return map(np.ndarray.tobytes, symbols)
 
-    def _has_changed(self, symbols: Ints) -> bool:
-        """Whether a concept that was to change did, and left some notes."""
+    def _is_valid(self, symbols: Ints) -> bool:
+        """Whether a written bar is alike on each pass, and a concept that was to change did."""
+        if (repeats := self.source.written_repeats).runs:
+            alike = self.source.symbols == self.source.symbols[repeats.slots]
+            if (symbols != symbols[repeats.slots])[alike].any():
+                return False
         if not self.request.changes_concept:
             return True
         labels = self.model.concept.extract(symbols)

@@ -6,52 +6,75 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from motivic.arguments import Bars, bar_indices, whole
+from motivic.arguments import Bars, measures_named, whole
 from motivic.arrays import Bools
-from motivic.concepts.symbols import SLOTS
+from motivic.concepts.grid import Grid
+from motivic.concepts.symbols import HOLD, SLOTS
 from motivic.errors import RequestError
 from motivic.melody.source import Source
 from motivic.melody.variation.request import Notes
-from motivic.music import Note, value_at
+from motivic.music import Note, Tune, value_at
+from motivic.music.tune import ZERO
 
 _PLACE = re.compile(r" *(?:([0-9]{1,9}) *: *)?(-?[0-9]{1,9}) *(?:[-–] *([0-9]{1,9}) *)?")
 
 
 class Scope(NamedTuple):
-    #: (beats,) The bars that were asked for, locked or not.
+    #: (slots,) The bars that were asked for, locked or not.
     requested: Bools
-    #: (beats,) Those of them that are not locked.
+    #: (slots,) Those of them that are not locked.
+    free: Bools
+    #: (beats,) The beats that have a free slot.
     varied: Bools
     #: (notes,) The notes that the user locked, by themselves or by their bars.
     locked_notes: Bools
-    #: (notes,) The notes that stay whole: those, and any that sounds outside the varied bars.
+    #: (notes,) The notes that stay whole: those, and any that is tied to a bar that stays.
     fixed_notes: Bools
 
     @classmethod
     def of(
         cls, source: Source, bars: Bars | None, lock_bars: Bars | None, lock_notes: Notes | None
     ) -> "Scope":
-        grid, onset_beats = source.grid, source.onsets // SLOTS
-        requested = np.ones(grid.beats, bool)
+        onsets, requested = source.onsets, np.ones(len(source.symbols), bool)
         if bars is not None:
-            requested = _beats_of(bars, source)
-            if not requested[onset_beats].any():
+            requested = slots_of_bars(bars, source.tune, source.grid)
+            if not requested[onsets].any():
                 raise RequestError(f"no note starts in bars {bars}")
-        varied = requested if lock_bars is None else requested & ~_beats_of(lock_bars, source)
-        locked = locked_notes(lock_notes, source) | (requested & ~varied)[onset_beats]
-        if (locked | ~varied[onset_beats]).all():
+        free = requested
+        if lock_bars is not None:
+            free = requested & ~slots_of_bars(lock_bars, source.tune, source.grid)
+        locked = locked_notes(lock_notes, source) | (requested & ~free)[onsets]
+        if (locked | ~free[onsets]).all():
             raise RequestError("every note is locked, so none is left to vary")
-        return cls(requested, varied, locked, locked | notes_sounding_in(~varied, source))
+        fixed = locked | notes_sounding_in(~free | _held_over_repeat_signs(source), source)
+        return cls(requested, free, free.reshape(-1, SLOTS).max(1), locked, fixed)
 
     def locked_slots(self, source: Source) -> Bools:
         """(slots,) The bars that don't vary, and the whole of each fixed note."""
         fixed = self.fixed_notes[source.note_index] & ~source.grid.resting
-        return (~self.varied).repeat(SLOTS) | fixed
+        return ~self.free | fixed | _held_over_repeat_signs(source)
 
 
-def notes_sounding_in(beats: Bools, source: Source) -> Bools:
-    """(notes,) Which notes sound in any of the marked beats."""
-    return np.bincount(source.note_index, beats.repeat(SLOTS) & ~source.grid.resting) > 0
+def slots_of_bars(bars: Bars, tune: Tune, grid: Grid) -> Bools:
+    """(slots,) Every pass through the bars with some numbers."""
+    slots = np.zeros(len(grid.symbols), bool)
+    for measure in measures_named(bars, tune):
+        # The rest that pads a pickup belongs to it.
+        start = ZERO if measure is tune.numbered_measures[0] else measure.start
+        slots[grid.slots_between(start, measure.end)] = True
+    return slots
+
+
+def notes_sounding_in(slots: Bools, source: Source) -> Bools:
+    """(notes,) Which notes sound at any of the marked slots."""
+    return np.bincount(source.note_index, slots & ~source.grid.resting) > 0
+
+
+def _held_over_repeat_signs(source: Source) -> Bools:
+    """(slots,) Where a note or rest goes on over a jump. It can't change on one side alone."""
+    held, repeats = np.zeros(len(source.symbols) + 1, bool), source.written_repeats
+    held[repeats.edges] = True
+    return repeats.shared(held[:-1] & (source.symbols == HOLD), np.logical_or)
 
 
 def locked_notes(given: Notes | None, source: Source) -> Bools:
@@ -76,15 +99,7 @@ def describe_note(source: Source, index: int) -> str:
     """A note as a message names it: `A5 in bar 3`."""
     note = source.tune.notes[index]
     name = value_at(source.tune.keys, note.start).pitch_name(note.pitch)
-    return f"{name} in bar {bar_number(source, source.onsets[index])}"
-
-
-def bar_number(source: Source, slot: int) -> int:
-    return int(source.grid.bar[slot // SLOTS]) + source.tune.first_bar
-
-
-def _beats_of(bars: Bars, source: Source) -> Bools:
-    return np.isin(source.grid.bar, bar_indices(bars, source.tune))
+    return f"{name} in bar {source.tune.bar_number(note.start)}"
 
 
 def _named_notes(text: str, source: Source) -> list[int]:
@@ -96,7 +111,9 @@ def _named_notes(text: str, source: Source) -> list[int]:
     indices = np.arange(len(source.onsets))
     first, last, what, base = int(place[2]), int(place[3] or place[2]), "the tune", 0
     if place[1]:
-        indices = indices[_beats_of(place[1], source)[source.onsets // SLOTS]]
+        first_pass = source.written_repeats.slots[source.onsets] == source.onsets
+        in_bar = slots_of_bars(place[1], source.tune, source.grid)[source.onsets]
+        indices = indices[in_bar & first_pass]
         what, base = f"bar {place[1]}", 1
     first, last = (n + len(indices) if n < 0 else n - base for n in (first, last))
     if first < 0 or last >= len(indices):
