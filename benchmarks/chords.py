@@ -7,8 +7,8 @@ import torch
 from measure import COMMAND, heading, milliseconds, process, row, traced_megabytes
 
 from motivic import chords
-from motivic.corpus.piano_rolls import LOWEST, NOTES, read_set
 from motivic.papers.chord2vec.models import Encoder
+from motivic.papers.chord2vec.piano_rolls import LOWEST, NOTES, read_set
 
 
 def run(data: Path, scratch: Path) -> None:

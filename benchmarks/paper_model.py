@@ -11,30 +11,30 @@ from torch import Tensor
 
 from motivic.melody.vae import model
 from motivic.training.melody.network import Vae
-from motivic.training.melody.presets import PRESETS
+from motivic.training.melody.train import PRESETS
 
 PRESET = PRESETS["paper-96"]
 SLOTS = (PRESET.fragment, 6)
 
 
-def by_modules(vae: Vae, guide: Tensor, start: Tensor) -> list[Tensor]:
+def by_modules(vae: Vae, context: Tensor, start: Tensor) -> list[Tensor]:
     """Samples a token at a time through the preset's own modules."""
-    tokens, states = [torch.zeros(len(guide), dtype=torch.long)], (start, torch.zeros_like(start))
-    for told in guide.split(1, 1):
-        heard, *states = vae.recurrence(told, tokens[-1][:, None, None], None, *states)
-        tokens.append(torch.multinomial(vae.head.by_token(heard[:, 0]).softmax(-1), 1)[:, 0])
+    tokens, states = [torch.zeros(len(context), dtype=torch.long)], (start, torch.zeros_like(start))
+    for step in context.split(1, 1):
+        output, *states = vae.recurrence(step, tokens[-1][:, None, None], None, *states)
+        tokens.append(torch.multinomial(vae.head.by_token(output[:, 0]).softmax(-1), 1)[:, 0])
     return tokens
 
 
-def by_cells(vae: Vae, guide: Tensor, start: Tensor) -> list[Tensor]:
+def by_cells(vae: Vae, context: Tensor, start: Tensor) -> list[Tensor]:
     """The same through `torch.lstm_cell`, the quickest way to step an LSTM in eager PyTorch."""
     states = [(hidden, torch.zeros_like(hidden)) for hidden in start]
-    tokens, layers = [torch.zeros(len(guide), dtype=torch.long)], vae.recurrence.lstm.all_weights
-    for told in guide.unbind(1):
-        heard = torch.cat([vae.recurrence.token(tokens[-1]), told], -1)
+    tokens, layers = [torch.zeros(len(context), dtype=torch.long)], vae.recurrence.lstm.all_weights
+    for step in context.unbind(1):
+        output = torch.cat([vae.recurrence.token(tokens[-1]), step], -1)
         for layer, weights in enumerate(layers):
-            heard, _ = states[layer] = torch.lstm_cell(heard, states[layer], *weights)
-        tokens.append(torch.multinomial(vae.head.by_token(heard).softmax(-1), 1)[:, 0])
+            output, _ = states[layer] = torch.lstm_cell(output, states[layer], *weights)
+        tokens.append(torch.multinomial(vae.head.by_token(output).softmax(-1), 1)[:, 0])
     return tokens
 
 
@@ -51,8 +51,8 @@ class PaperModel:
                 ("residual", shipped.residual),
             )
         )
-        self.symbols = torch.randint(self.residual.shape.tokens, (2, *SLOTS))
-        self.labels = torch.randint(self.residual.shape.labels, (2, *SLOTS))
+        self.symbols = torch.randint(self.residual.config.tokens, (2, *SLOTS))
+        self.labels = torch.randint(self.residual.config.labels, (2, *SLOTS))
 
     @torch.inference_mode()
     def vary(self, n: int) -> Tensor:
@@ -64,11 +64,15 @@ class PaperModel:
     def blend(self, steps: int) -> Tensor:
         along = torch.linspace(0, 1, steps)[:, None, None]
         concepts = torch.lerp(*self.extraction.encoder(self.labels, None, None, None)[0], along)
-        rests = torch.lerp(*self.residual.encoder(self.symbols, None, self.labels, None)[0], along)
+        residuals = torch.lerp(
+            *self.residual.encoder(self.symbols, None, self.labels, None)[0], along
+        )
         labels = self._decode(self.extraction, concepts, self.labels[:1])
-        return self._decode(self.residual, rests.repeat_interleave(steps, 0), labels)
+        return self._decode(self.residual, residuals.repeat_interleave(steps, 0), labels)
 
     def _decode(self, vae: Vae, latent: Tensor, labels: Tensor) -> Tensor:
-        kinds = torch.arange(len(latent)) % len(labels)
-        tokens = self.sample(vae, *vae.guide(labels, None, latent, None, kinds))
+        condition_index = torch.arange(len(latent)) % len(labels)
+        tokens = self.sample(
+            vae, *vae.condition_encoder(labels, None, latent, None, condition_index)
+        )
         return torch.stack(tokens[1:], 1).view(-1, *SLOTS)

@@ -14,7 +14,7 @@ import torch
 from joblib import Parallel, delayed
 from jobs import CLOCK, WORKERS
 
-from motivic.corpus.piano_rolls import SETS, read_set
+from motivic.papers.chord2vec.piano_rolls import SETS, read_set
 from motivic.papers.chord2vec.study import TRAINED, Study
 from motivic.runtime.folder import UNFINISHED
 from motivic.training.checkpoint import best_metrics

@@ -8,12 +8,12 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from motivic.corpus.piano_rolls import transposed
 from motivic.papers.chord2vec import models as paper
 from motivic.papers.chord2vec.history import history_of
 from motivic.papers.chord2vec.lstm import Lstm
 from motivic.papers.chord2vec.note_decoder import Fast
 from motivic.papers.chord2vec.pairs import SHIFTS, PairSampler
+from motivic.papers.chord2vec.piano_rolls import transposed
 from motivic.papers.chord2vec.temporal import Temporal
 
 NOTES = 4

@@ -14,9 +14,8 @@ pytest.importorskip("torch")
 from scipy.io import savemat
 
 import motivic
-from motivic.corpus import piano_rolls
 from motivic.errors import ReadError
-from motivic.papers.chord2vec import presets
+from motivic.papers.chord2vec import piano_rolls, presets
 from motivic.papers.chord2vec.study import MODELS
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motivic.arrays import Floats
-from motivic.corpus.piano_rolls import Roll, transposed
+from motivic.papers.chord2vec.piano_rolls import Roll, transposed
 
 #: How many steps back the recent chords lie.
 _LAGS = (1, 2, 3, 4, 6, 8)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from motivic.corpus.piano_rolls import Roll, transposed
+from motivic.papers.chord2vec.piano_rolls import Roll, transposed
 
 #: The paper's transpositions, in semitones.
 SHIFTS = range(-6, 6)

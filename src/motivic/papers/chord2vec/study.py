@@ -11,11 +11,11 @@ import numpy as np
 import torch
 from torch import nn
 
-from motivic.corpus.piano_rolls import NOTES, DataSet, Roll, transposed
 from motivic.papers.chord2vec import models as paper
 from motivic.papers.chord2vec import presets
 from motivic.papers.chord2vec.note_decoder import Fast
 from motivic.papers.chord2vec.pairs import CONTEXTS, SHIFTS, PairSampler
+from motivic.papers.chord2vec.piano_rolls import NOTES, DataSet, Roll, transposed
 from motivic.papers.chord2vec.tasks import NeighbourTask, NextStepTask, token_counts
 from motivic.papers.chord2vec.temporal import Temporal
 from motivic.training import loop

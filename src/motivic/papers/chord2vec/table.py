@@ -13,12 +13,12 @@ from motivic import arguments, formats
 from motivic.arrays import Floats
 from motivic.chords.embeddings import structure
 from motivic.chords.embeddings.projection import ChordMap
-from motivic.corpus.piano_rolls import LOWEST, NOTES, SETS, Roll, read_set
 from motivic.errors import RequestError
 from motivic.evaluation.results import SUMMARY, Table, as_files, as_text
 from motivic.io.files import PathLike, expanded, save_together
 from motivic.music import Note, Track, Tune
 from motivic.papers.chord2vec.pairs import CONTEXTS
+from motivic.papers.chord2vec.piano_rolls import LOWEST, NOTES, SETS, Roll, read_set
 from motivic.papers.chord2vec.presets import PRESETS
 from motivic.papers.chord2vec.study import MODELS, Study
 from motivic.papers.chord2vec.temporal import Temporal

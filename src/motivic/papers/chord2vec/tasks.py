@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from motivic.corpus.piano_rolls import DataSet, Roll
 from motivic.papers.chord2vec.pairs import Pairs, PairSampler
+from motivic.papers.chord2vec.piano_rolls import DataSet, Roll
 from motivic.papers.chord2vec.presets import ModelSettings
 from motivic.papers.chord2vec.temporal import Passages
 from motivic.training.loop import ValidationResult

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 
 from motivic import arguments
-from motivic.corpus.piano_rolls import Roll, transposed
 from motivic.papers.chord2vec.history import FEATURES, REFERENCES, history_of
 from motivic.papers.chord2vec.models import Encoder
 from motivic.papers.chord2vec.note_decoder import NoteDecoder
 from motivic.papers.chord2vec.pairs import SHIFTS
+from motivic.papers.chord2vec.piano_rolls import Roll, transposed
 from motivic.training.stored_names import StoredModule
 
 #: The steps that are scored at once.
