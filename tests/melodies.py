@@ -85,11 +85,11 @@ def tunes(draw, meter=None):
 def some_variations(tune, n, **options):
     """At least one variation, for a property test.
 
-    A drawn tune may leave no room, which `vary` must then say. Such a tune is discarded, and
-    Hypothesis fails a test that discards most of its examples.
+    A drawn tune may leave no room under the defaults, which `vary` must then say. Such a tune
+    is discarded, and Hypothesis fails a test that discards most of its examples.
     """
     with remarks.collect() as said:
         found = motivic.vary(tune, n=n, seed=1, **options)
     assert len(found) == n or any(f"only {len(found)} of the {n}" in remark for remark in said)
-    assume(found)
+    assume(found and not any("gave way" in remark for remark in said))
     return found

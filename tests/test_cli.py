@@ -33,7 +33,7 @@ def test_a_variation_drops_back_into_the_song(run):
     assert facts["seed"] == 1
     assert "part 4" in facts["remarks"][0]
     for result in facts["variations"]:
-        variation = motivic.read(result["file"], part=1)
+        variation = motivic.read(result["file"])
         assert rhythm(variation) == rhythm(song)
         assert [t.notes for t in variation.accompaniment] == [t.notes for t in song.accompaniment]
 

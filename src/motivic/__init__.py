@@ -1,4 +1,4 @@
-"""Vary, blend and harmonize your own melodies, and find chords."""
+"""Vary, continue, blend and harmonize your own melodies, and find chords."""
 
 from functools import partial
 from importlib import import_module
@@ -15,8 +15,12 @@ if TYPE_CHECKING:
     from motivic.form.composing import compose
     from motivic.formats import read
     from motivic.melody.blend import blend, blend_at
+    from motivic.melody.extend import extend
+    from motivic.melody.fill import fill
     from motivic.melody.reconstruct import reconstruct
     from motivic.melody.sample import sample
+    from motivic.melody.surprise import surprise
+    from motivic.melody.topline import topline
     from motivic.melody.vary import vary
     from motivic.papers.chord2vec.table import evaluate_chords
     from motivic.papers.extres.evaluate import evaluate_melody
@@ -43,12 +47,16 @@ __all__ = [
     "distance",
     "evaluate_chords",
     "evaluate_melody",
+    "extend",
+    "fill",
     "harmonize",
     "motifs",
     "read",
     "reconstruct",
     "sample",
     "search",
+    "surprise",
+    "topline",
     "train_chords",
     "train_melody",
     "vary",
@@ -63,6 +71,10 @@ _load = lazy.exports(
         "vary": "melody.vary",
         "blend": "melody.blend",
         "blend_at": "melody.blend",
+        "extend": "melody.extend",
+        "fill": "melody.fill",
+        "topline": "melody.topline",
+        "surprise": "melody.surprise",
         "sample": "melody.sample",
         "harmonize": "chords.harmonization.harmonize",
         "compose": "form.composing",
