@@ -27,7 +27,7 @@ from motivic.music.tune import ZERO
 from motivic.papers.extres.fragments import rows_for
 from motivic.papers.extres.reconstruction import reconstruction
 
-TUNES = 40
+TUNES, SAMPLES = 40, 500
 
 
 def top_voice(path: Path) -> Tune:
@@ -76,7 +76,7 @@ def main() -> None:
     for name, model in (("shipped", None), ("fine-tuned", out / "model")):
         varied = [v for p in phrases for v in motivic.vary(p, amount=0.8, seed=0, model=model)]
         style[f"variations, {name}"] = metrics(varied)
-        style[f"samples, {name}"] = metrics(motivic.sample(n=500, seed=0, model=model))
+        style[f"samples, {name}"] = metrics(motivic.sample(n=SAMPLES, seed=0, model=model))
         likelihood[name] = {}
         for concept in ("rhythm", "contour", "skeleton"):
             chosen, *networks = load(concept, model)

@@ -90,7 +90,8 @@ def test_samples_come_as_often_as_their_scores_say():
     firsts = np.vstack([network.sample(1, seed=seed) for seed in range(300)])
     probabilities = np.exp([-network.score(chord[None])[0] for chord in every_chord().numpy()])
     np.testing.assert_allclose(firsts.mean(0), probabilities @ every_chord().numpy(), atol=0.09)
-    assert (network.sample(9, seed=1) == network.sample(9, seed=1)).all()
+    first, again, other = (network.sample(9, seed=seed).tolist() for seed in (1, 1, 2))
+    assert first == again != other
 
 
 def test_the_baselines_are_the_papers():

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from melodies import LANTERNS, pitches
+from melodies import LANTERNS, abc, pitches
 
 pytest.importorskip("torch")
 
 import motivic
 from motivic.corpus.folder import read_folder
 from motivic.corpus.piece import Piece
+from motivic.evaluation.melody.features import Features
 from motivic.evaluation.melody.heldout import HeldOut
 from motivic.melody.vae.model import Model, load
 from motivic.papers.extres import decoupling
@@ -41,10 +42,20 @@ def test_the_command_makes_the_tables_and_pictures(run, songs):
     assert min(row["accuracy"] for row in tables["Table 1"].values()) > 0.987
     assert tables["Figure 2"]["contour, masks off, T=96"]["perfect"] > 0.69
     assert tables["Figure 2"]["contour, masks on, T=96"]["perfect"] == 1
-    costs = {row: figures["cost"] for row, figures in tables["naturalness"].items()}
-    assert costs["real phrases"] == 1 < costs["random in-key changes"] > costs["keep contour"]
+    costs = {row: cells["cost"] for row, cells in tables["naturalness"].items()}
+    assert costs["random in-key changes"] > 1.15 * costs["keep contour"]
+    assert 0.8 < costs["keep contour"] < 1.2
     assert "copies of training bars" not in tables  # The model has seen none of this folder.
     assert "not empty" in run("evaluate", "melody", songs, "-o", "melody-results", status=1)
+
+
+def test_random_changes_cost_more_than_the_real_phrase_that_they_start_from():
+    phrase = abc("C2 D2 E2 F2|G2 G2 c2 B2|A2 G2 F2 E2|D2 G,2 C4|")
+    held_out = HeldOut({"scales": [phrase]}, [Piece.of(phrase)])
+    table = Features(held_out, None, 1, np.random.default_rng(0)).finish()["naturalness"]
+    real = table["real phrases"]
+    assert (real["repeats"], real["leaps"]) == pytest.approx((1 / 14, 3 / 14))
+    assert table["random in-key changes"]["cost"] > 1.5
 
 
 def test_an_untrained_model_scores_badly_beside_its_baseline(untrained, songs):

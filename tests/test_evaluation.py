@@ -47,7 +47,7 @@ def test_backward_steps():
     assert backward_steps([a, near_b, near_a, b]) == 1
 
 
-def test_the_distances_of_the_rest():
+def test_the_distances_that_show_whether_the_residual_stayed():
     tune, other = abc("C2 D2 E2 C2|"), abc("C2 E2 G4|")
     assert pitch_order_distance(tune, abc("C3 D E3 C|")) == 0
     assert pitch_order_distance(tune, other) == 0.5

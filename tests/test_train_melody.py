@@ -68,10 +68,12 @@ def test_the_papers_model_varies_and_blends_tunes_of_any_length(preset, songs, t
     done = motivic.train_melody(songs, tmp_path, **options)
     assert [beta for beta, _ in done.networks.values()] == [0.7, 1.0]
     for how in ({"amount": 0.5}, {"scale": 1}):
-        for variation in motivic.vary(LANTERNS, keep="contour", model=tmp_path, seed=1, **how):
+        variations = motivic.vary(LANTERNS, keep="contour", n=2, model=tmp_path, seed=1, **how)
+        assert len(variations) == 2
+        for variation in variations:
             assert concept_of("contour", variation) == concept_of("contour", LANTERNS)
     grid = motivic.blend(LANTERNS, HARBOUR, steps=3, model=tmp_path, seed=1)
-    assert all(is_melody(cell) for row in grid for cell in row)
+    assert [[bool(is_melody(cell)) for cell in row] for row in grid] == [[True] * 3] * 3
 
 
 def test_the_search_keeps_the_largest_beta_or_says_that_none_will_do(songs, tmp_path):
@@ -101,7 +103,7 @@ def test_a_killed_run_resumes(run, songs):
 
     before = json.loads(bytes(load_file(finished)["run/checks"]))
     kept = json.loads(run("train", "melody", *arguments, "--json"))["networks"]["rhythm-extraction"]
-    assert kept["seconds"] in [check[1] for check in before[1:]]  # so it was not trained again
+    assert kept["seconds"] in [metrics[1] for metrics in before[1:]]  # so it was not trained again
     assert not Path("model", UNFINISHED).exists()
     run("sample", "--model", "model")
 
@@ -109,13 +111,13 @@ def test_a_killed_run_resumes(run, songs):
 def test_two_processes_train_together_on_loopback(run, songs):
     with socket.create_server(("127.0.0.1", 0)) as server:
         port = server.getsockname()[1]
-    distributed = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": "2"}
-    distributed |= {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1), "OMP_NUM_THREADS": "1"}
+    group = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": "2"}
+    group |= {"GLOO_SOCKET_IFNAME": socket.if_indextoname(1), "OMP_NUM_THREADS": "1"}
     options = [*TINY, "--steps", "10", "--json"]
     processes = [
         subprocess.Popen(
             [*COMMAND, folder, *options, "-o", out],
-            env=os.environ | distributed | {"RANK": str(rank)},
+            env=os.environ | group | {"RANK": str(rank)},
             stdout=subprocess.PIPE,
         )
         for rank, (folder, out) in enumerate([(songs, "pair"), ("not-here", "unused")])
