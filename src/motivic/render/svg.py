@@ -12,7 +12,7 @@ from threading import Lock
 from typing import NamedTuple
 
 from motivic.errors import RequestError, WriteError
-from motivic.formats.musicxml.write import render as render_musicxml
+from motivic.formats.musicxml.write import new_score
 from motivic.io.text import one_line
 from motivic.music import Tune
 
@@ -118,8 +118,10 @@ class _Engraver:
     def engrave(self, tune: Tune) -> _Engraving:
         self._count += 1
         marks = tuple(each for each in tune.sections if _PLAIN_SECTION.fullmatch(each[1]))
-        score = render_musicxml(
-            replace(tune, title="", part="", lyrics=(), sections=marks),
+        score, _ = new_score(
+            replace(
+                tune, title="", part="", lyrics=(), accompaniment=(), credits=(), sections=marks
+            ),
             tempo_marks=self._tempo_marks,
         )
         with _ONE_AT_A_TIME:

@@ -1,11 +1,13 @@
 """Chord symbols as MusicXML's `<harmony>` element has them."""
 
+import re
 from dataclasses import replace
 from fractions import Fraction
 from xml.etree.ElementTree import Element
 
 from motivic.formats.musicxml.values import number
-from motivic.music import Chord
+from motivic.formats.notation.measures import Signature
+from motivic.music import Chord, Key
 from motivic.music.chord import Tone, parse_quality, qualities, without
 from motivic.music.note import Spelling
 
@@ -49,14 +51,26 @@ _OTHER_KINDS = {
     "augmented-ninth": "9#5",
     "minor-major": "m(maj7)",
 }
+_ROMAN = ("I", "II", "III", "IV", "V", "VI", "VII")
+_NUMERAL = re.compile(r"([b#]?)([1-7]|(?i:VII|VI|IV|V|III|II|I))([o°ø0+]?)([0-9]{0,2})")
 
 
-def read_harmony(harmony: Element, start: Fraction) -> Chord | None:
-    """The chord at written pitch, or None for a Roman numeral or an unknown kind."""
+def read_harmony(harmony: Element, start: Fraction, signature: Signature | None) -> Chord | None:
+    """The chord at written pitch, or None for an unknown kind. Numerals are read in the key."""
     kind = (harmony.findtext("kind") or "").strip()
+    root = _spelling(harmony, "root")
+    if numeral := harmony.findtext("function") or harmony.findtext("numeral/numeral-root"):
+        fifths, mode = signature or (0, None)
+        key = Key(fifths, mode or "major")
+        if (stated := harmony.find("numeral/numeral-key")) is not None:
+            is_minor = "minor" in stated.findtext("numeral-mode", "")
+            key = Key(int(number(stated, "numeral-fifths", 0)), "minor" if is_minor else "major")
+        root, kind = _numbered(numeral.strip(), kind, key)
+        root = root and Spelling(root.fifths + 7 * int(number(harmony, "numeral/numeral-alter", 0)))
+        if root is None or abs(root.alter) > 2:
+            return None
     if kind == "none":
         return Chord(start)
-    root = _spelling(harmony, "root")
     shown = next((element.get("text", "") for element in harmony.iter("kind")), "")
     quality = _OTHER_KINDS.get(kind, shown if kind in ("", "other") else kind)
     tones = KINDS.get(kind) or parse_quality(quality[:80])
@@ -82,6 +96,26 @@ def read_harmony(harmony: Element, start: Fraction) -> Chord | None:
     if bass is None and 0 < inversion < len(chord.spellings):
         bass = chord.spellings[inversion]
     return replace(chord, bass=None if bass == root else bass)
+
+
+def _numbered(numeral: str, kind: str, key: Key) -> tuple[Spelling | None, str]:
+    """The root and kind of a Roman or Nashville numeral, such as `bVII`, `ii65`, `V7/V` or `4`."""
+    numeral, _, target = numeral.partition("/")
+    if target and (tonic := _numbered(target[:8], "none", key)[0]):
+        key = Key(tonic.fifths - 3, "minor") if target.islower() else Key(tonic.fifths)
+    if not (match := _NUMERAL.fullmatch(numeral)):
+        return None, kind
+    sign, name, mark, figures = match.groups("")
+    degree = int(name) if name.isdecimal() else _ROMAN.index(name.upper()) + 1
+    if kind in ("", "none"):
+        triad = {"o": "dim", "°": "dim", "+": "aug"}.get(mark, "m" if name.islower() else "")
+        is_seventh = figures in ("7", "65", "43", "42", "2")
+        kind = "m7b5" if mark in ("ø", "0") else triad + "7" * is_seventh or "major"
+    # The scale's notes are seven neighbours on the line of fifths. A flat counts from major.
+    lowest = (key.tonic.fifths if sign == "b" else key.fifths) - 1
+    fifths = lowest + (key.tonic.fifths + 2 * (degree - 1) - lowest) % 7
+    is_raised = key.mode == "minor" and degree == 7 and ("dim" in kind or kind == "m7b5")
+    return Spelling(fifths + 7 * {"b": -1, "#": 1}.get(sign, is_raised)), kind
 
 
 def plain_alter(degree: int) -> int:

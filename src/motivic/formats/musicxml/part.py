@@ -2,48 +2,47 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Mapping
 from fractions import Fraction
 from operator import itemgetter
 from xml.etree.ElementTree import Element
 
 from motivic.errors import ReadError
 from motivic.formats.musicxml.harmony import read_harmony
-from motivic.formats.musicxml.values import FORTE, TYPES, decimal, dotted, number
+from motivic.formats.musicxml.shorthand import BarRepeats, placeholders
+from motivic.formats.musicxml.values import (
+    SOUND_SIGNS,
+    TYPES,
+    decimal,
+    dotted,
+    number,
+    read_lyric,
+    read_meter,
+    read_pitch,
+    read_signs,
+    read_tempo,
+    read_velocity,
+)
 from motivic.formats.musicxml.voices import Stem
 from motivic.formats.notation.dynamics import VELOCITIES
 from motivic.formats.notation.measures import (
-    MAX_VERSES,
     Measure,
     PlacedSign,
-    Sign,
     Signature,
-    Sung,
     WrittenNote,
     check_division,
     check_limit,
     check_pitch,
     ending_numbers,
-    sign_named,
     sounding_signature,
-    written_meter,
 )
-from motivic.io.text import one_line, quoted
 from motivic.music import Meter
 from motivic.music.key import MODES
-from motivic.music.note import DEFAULT_VELOCITY, STEPS
+from motivic.music.note import DEFAULT_VELOCITY
 from motivic.music.score import MAX_QUARTERS
 from motivic.music.tune import ZERO
 
 _MODES = {name: name for name in MODES} | {"ionian": "major", "aeolian": "minor"}
-_SOUND_SIGNS = {
-    "segno": Sign.SEGNO,
-    "coda": Sign.CODA,
-    "tocoda": Sign.TO_CODA,
-    "fine": Sign.FINE,
-    "dacapo": Sign.DA_CAPO,
-    "dalsegno": Sign.DAL_SEGNO,
-}
 _SNARE_DRUM = 38
 
 
@@ -55,6 +54,13 @@ class PartReader:
         self.stems: list[Stem] = []
         self.drum_stems: list[Stem] = []
         self.transposes = False
+        #: For each measure, the time before each of its children, and after the last.
+        self.cursors: list[list[Fraction]] = []
+        #: For each measure, the velocity at its start and at each of its dynamic marks.
+        self.levels: list[list[tuple[Fraction, int]]] = []
+        self.bar_repeats = BarRepeats()
+        self._placeholders: Container[Element] = ()
+        self._has_chords = False
         self._drum_pitches = drum_pitches
         self._divisions = Fraction(1)
         self._durations: dict[str | None, Fraction] = {}  # By their text, in those divisions.
@@ -79,6 +85,9 @@ class PartReader:
         label = element.get("number", "").strip()
         if re.fullmatch("[0-9]{1,6}", label) and (element.get("implicit") != "yes" or label == "0"):
             measure.number = int(label)
+        first_stem, cursors = len(self.stems), [ZERO]
+        self._has_chords = self._has_chords or element.find("harmony") is not None
+        self._placeholders = placeholders(element, has_chords=self._has_chords)
         for child in element:
             match child.tag:
                 case "note":
@@ -94,15 +103,25 @@ class PartReader:
                 case "barline":
                     self._barline(child)
                 case "harmony":
-                    if chord := read_harmony(child, self._time + self._offset(child)):
+                    start = self._time + self._offset(child)
+                    if chord := read_harmony(child, start, self._key):
                         measure.chords.append(chord.transposed(self._shift(1)))
-        if not measure.notes and self._meter and measure.length >= self._meter.length:
-            # A bar's rest is often given a whole bar, or a whole note, whatever the bar holds.
-            is_pickup = element.get("implicit") == "yes"
-            if is_pickup or (len(element.findall("note")) == 1 and measure.length == 4):
-                measure.length = ZERO if is_pickup else self._meter.length
+            cursors.append(self._time)
+        self.cursors.append(cursors)
+        if not measure.notes and self._meter and self._is_bar_rest(element, self._meter.length):
+            measure.length = ZERO
         self._apply_dynamics()
         self.measures.append(measure)
+        self.bar_repeats.play(self.measures, self.stems, first_stem)
+
+    def _is_bar_rest(self, element: Element, full: Fraction) -> bool:
+        """Whether a silent measure has a whole bar's rest or a whole note's, whatever it holds."""
+        length = self._measure.length
+        if element.get("implicit") == "yes" and length >= full:
+            return True
+        return length == 4 != full and all(
+            self._duration(note) == 4 for note in element.findall("note[duration]")
+        )
 
     def _duration(self, element: Element) -> Fraction:
         text = element.findtext("duration")
@@ -160,7 +179,7 @@ class PartReader:
             stem = Stem(len(self.measures), self._time, self._time + length, staff, voice, [])
             self._stem = stem
             self._reach(stem.end)
-        if note.find("cue") is not None or not length:
+        if note.find("cue") is not None or not length or note in self._placeholders:
             return
         written = note.find("pitch")
         if written is None and note.find("unpitched") is None:
@@ -172,17 +191,19 @@ class PartReader:
             instrument = next((each.get("id", "") for each in note.iter("instrument")), "")
             pitch, stems = self._drum_pitches.get(instrument, _SNARE_DRUM), self.drum_stems
         else:
-            pitch, stems = check_pitch(_pitch(written) + self._shift(stem.staff)), self.stems
+            pitch, stems = check_pitch(read_pitch(written) + self._shift(stem.staff)), self.stems
         ties = {tie.get("type") for tie in (*note.iter("tie"), *note.iter("tied"))}
-        velocity = _velocity(note) or 0
+        velocity = read_velocity(note) or 0
         sounded = WrittenNote(0, stem.start, length, pitch, velocity)
         sounded.starts_tie, sounded.ends_tie = bool(ties & {"start", "continue"}), "stop" in ties
         if not stem.notes and not (stems and stems[-1] is stem):
             stems.append(stem)
         stem.notes.append(sounded)
+        stem.elements.append(note)
         self._measure.notes.append(sounded)
         if lyrics := note.findall("lyric"):
-            stem.has_lyrics, sounded.lyrics = True, tuple(_sung(lyrics))
+            sung = map(read_lyric, lyrics, range(1, len(lyrics) + 1))
+            stem.has_lyrics, sounded.lyrics = True, tuple(filter(None, sung))
 
     def _apply_dynamics(self) -> None:
         """Give the measure's notes the dynamics in force, which may be written in another voice."""
@@ -190,6 +211,7 @@ class PartReader:
         for note in self._measure.notes:
             index = bisect_right(levels, note.offset, lo=1, key=itemgetter(0))
             note.velocity = note.velocity or levels[index - 1][1]
+        self.levels.append(levels)
         self._velocity = levels[-1][1]
         self._measure.notes = []
 
@@ -199,9 +221,11 @@ class PartReader:
             if self._divisions <= 0:
                 raise ReadError("<divisions> must be above zero")
         if (time := attributes.find("time")) is not None:
-            self._meter = _meter(time)
+            self._meter = read_meter(time)
             if not self._time:
                 self._measure.meter = self._meter
+        for style in attributes.findall("measure-style"):
+            self.bar_repeats.read(style)
         for clef in attributes.findall("clef"):
             staff = int(decimal(clef.get("number")) or 1)
             self._drum_staves.discard(staff)
@@ -225,25 +249,20 @@ class PartReader:
     def _direction(self, direction: Element) -> None:
         """Read what is printed. A `<sound>` says the same more exactly, so it comes first."""
         sound = next(direction.iter("sound"), Element("sound"))
-        tempo = decimal(sound.get("tempo")) or _metronome(direction)
+        tempo = read_tempo(direction)
+        heard = any(each.get("sound") == "yes" for each in direction.findall("offset"))
+        time = max(self._time + self._offset(direction), ZERO) if heard else self._time
         if tempo and tempo > 0:
-            heard = direction.find("offset[@sound='yes']") is not None
-            time = max(self._time + self._offset(direction), ZERO) if heard else self._time
             self._measure.tempos.append((time, float(tempo)))
 
         marks = [mark.tag for dynamics in direction.iter("dynamics") for mark in dynamics]
         level = next((VELOCITIES[mark] for mark in marks if mark in VELOCITIES), None)
         if level or not marks:  # An accent such as sfz does not last.
-            level = _velocity(sound) or level
+            level = read_velocity(sound) or level
         if level:
-            self._dynamics.append((self._time, level))
+            self._dynamics.append((time, level))
 
-        signs = [sign for name, sign in _SOUND_SIGNS.items() if sound.get(name, "no") != "no"]
-        if not signs:
-            words = " ".join(words.text or "" for words in direction.iter("words"))
-            symbols = [each.tag for each in direction.iter() if each.tag in ("segno", "coda")]
-            signs = [sign for text in (words, *symbols) if (sign := sign_named(text))][:1]
-        self._measure.signs += [PlacedSign(self._time, sign) for sign in signs]
+        self._measure.signs += [PlacedSign(self._time, sign) for sign in read_signs(direction)]
         self._measure.starts_repeat |= sound.get("forward-repeat") == "yes"
 
     def _barline(self, barline: Element) -> None:
@@ -259,57 +278,11 @@ class PartReader:
                     else measure
                 )
                 closed.times = max(int(decimal(mark.get("times")) or 2), 1)
+                closed.repeats_after_jump = mark.get("after-jump") == "yes"
                 check_limit(closed.times, 1000, "turns of one repeat")
             elif mark.tag == "ending" and mark.get("type") == "start":
                 measure.ending = ending_numbers(mark.get("number", "").strip() or mark.text or "")
             elif mark.tag == "ending":
                 measure.ends_section = True
             elif mark.tag in ("segno", "coda"):
-                measure.signs.append(PlacedSign(self._time, _SOUND_SIGNS[mark.tag]))
-
-
-def _pitch(pitch: Element) -> int:
-    """The MIDI number of a `<pitch>`. A quarter tone goes to the natural's side."""
-    step = (pitch.findtext("step") or "").strip().upper()
-    if step not in STEPS:
-        raise ReadError(f"a <pitch> has {quoted(step)} for its <step>")
-    alter = float(number(pitch, "alter", 0))
-    return 12 * (int(number(pitch, "octave")) + 1) + STEPS[step] + round(alter * 0.999)
-
-
-def _sung(lyrics: list[Element]) -> Iterator[Sung]:
-    """A note's syllables. Two that are elided are one, with a space between."""
-    for position, lyric in enumerate(lyrics, 1):
-        numbered = re.search(r"[0-9]{1,4}$", lyric.get("number", ""))
-        verse = max(int(numbered[0]), 1) if numbered else position
-        text = one_line(" ".join(each.text or "" for each in lyric.findall("text")))
-        kinds = [(each.text or "").strip() for each in lyric.findall("syllabic")]
-        if text and verse <= MAX_VERSES:
-            yield Sung(text, kinds[-1:] in (["begin"], ["middle"]), verse)
-
-
-def _velocity(element: Element) -> int | None:
-    percent = decimal(element.get("dynamics"))
-    return None if percent is None else max(1, min(round(percent * FORTE / 100), 127))
-
-
-def _meter(time: Element) -> Meter | None:
-    return written_meter(
-        [
-            (
-                sum(map(int, re.findall("[0-9]{1,4}", beats.text or ""))),
-                int(decimal(unit.text) or 0),
-            )
-            for beats, unit in zip(time.findall("beats"), time.findall("beat-type"), strict=False)
-        ]
-    )
-
-
-def _metronome(direction: Element) -> Fraction | None:
-    """The quarter notes a minute of a metronome mark."""
-    for mark in direction.iter("metronome"):
-        unit = TYPES.get((mark.findtext("beat-unit") or "").strip())
-        speed = re.search(r"[0-9]{1,4}(\.[0-9]{1,6})?", mark.findtext("per-minute") or "")
-        if unit and speed:
-            return dotted(unit, len(mark.findall("beat-unit-dot"))) * Fraction(speed[0])
-    return None
+                measure.signs.append(PlacedSign(self._time, SOUND_SIGNS[mark.tag]))

@@ -6,10 +6,11 @@ voice 2 for a bar.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import pairwise
 from typing import TypeVar
+from xml.etree.ElementTree import Element
 
 from motivic.formats.notation.measures import WrittenNote
 
@@ -27,6 +28,8 @@ class Stem:
     voice: int
     notes: list[WrittenNote]
     has_lyrics: bool = False
+    #: The `<note>` of each of `notes`.
+    elements: list[Element] = field(default_factory=list)
 
 
 def separate(stems: list[Stem]) -> dict[str, list[Stem]]:

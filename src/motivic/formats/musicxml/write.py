@@ -1,78 +1,111 @@
-"""Writing a tune as MusicXML 4.0."""
+"""Writing a tune as MusicXML: as an edit of the file that it came from, or as a new score."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from html import escape
 from math import lcm
 
-from motivic.formats.musicxml.harmony import KINDS, plain_alter
-from motivic.formats.musicxml.values import FORTE, TYPES
+from motivic.formats.musicxml import markup
+from motivic.formats.musicxml.markup import block, element
 from motivic.formats.notation.dynamics import VELOCITIES
-from motivic.formats.notation.layout import Item, WrittenBar, lay_out, uses_bass_clef
-from motivic.formats.notation.rhythm import Piece, note_value
-from motivic.io.text import one_line
-from motivic.music import Chord, Meter, Syllable, Tune
-from motivic.music.chord import Tone, Tones, nearest_quality
-from motivic.music.note import DEFAULT_VELOCITY, Spelling
-from motivic.music.tune import ZERO
+from motivic.formats.notation.edits import CannotEditError
+from motivic.formats.notation.layout import Item, WrittenBar, uses_bass_clef
+from motivic.formats.notation.parts import Staff, WrittenPart, lay_out_score
+from motivic.formats.notation.rhythm import Piece
+from motivic.music import Syllable, Tune
+from motivic.music.note import DEFAULT_VELOCITY
+from motivic.remarks import warn
 
 _PROLOGUE = (
     '<?xml version="1.0" encoding="UTF-8"?>\n'
     '<!DOCTYPE score-partwise PUBLIC "-//Recordare//DTD MusicXML 4.0 Partwise//EN"'
     ' "http://www.musicxml.org/dtds/partwise.dtd">\n'
 )
-_TYPE_NAMES = {length: name for name, length in TYPES.items()}
-_ACCIDENTALS = {-2: "flat-flat", -1: "flat", 0: "natural", 1: "sharp", 2: "double-sharp"}
 #: A tempo gets a printed mark if it differs from the last mark by this share. All are played.
 _NOTICEABLE_TEMPO = 0.05
+_VOICES_A_STAFF = 4
+#: Slurs, grace notes, decorations and the like, as each format writes them.
+_MARKS = {
+    "musicxml": re.compile(rb"<(slur|grace|articulations|ornaments|fermata|words|wedge|rehearsal)"),
+    "abc": re.compile(rb"(?m)^(?![A-Za-z]:|%)(?=.*\|).*?(\((?![0-9])|[{~HT.]|![a-z]{4})"),
+}
 
 
-def render(tune: Tune, *, tempo_marks: bool = True) -> bytes:
-    """The melody, with its chords, as an uncompressed MusicXML file."""
-    bars = lay_out(tune)
-    writer = _PartWriter(tune, bars, tempo_marks=tempo_marks)
-    name, title = (escape(one_line(text)) for text in (tune.part or "Melody", tune.title))
-    listing = _element(
+def render(tune: Tune) -> bytes:
+    """An uncompressed MusicXML file. If the tune came from one, it is that file, edited."""
+    cause = ""
+    if tune.source and tune.source.format == "musicxml":
+        from motivic.formats.musicxml.edit.tune import edited
+
+        try:
+            return edited(tune, tune.source)
+        except CannotEditError as error:
+            cause = f", which is written afresh because {error}"
+    score, left_out = new_score(tune)
+    if left_out := [*left_out, *lost_marks(tune)]:
+        warn(f"left out of the MusicXML file{cause}: {', '.join(left_out)}")
+    elif cause:
+        warn(f"the layout is new in the MusicXML file{cause}")
+    return score
+
+
+def lost_marks(tune: Tune) -> list[str]:
+    """What a tune's source holds that a new score doesn't, as nouns for a remark."""
+    if tune.source is None:
+        return []
+    lost = []
+    if len({each.written for each in tune.measures}) < len(tune.measures):
+        lost.append("the repeat signs (the repeats are written out)")
+    marks = _MARKS.get(tune.source.format)
+    if marks and (tune.source.data.startswith(b"PK") or marks.search(tune.source.data)):
+        lost.append("slurs, grace notes and other marks")
+    return lost
+
+
+def new_score(tune: Tune, *, tempo_marks: bool = True) -> tuple[bytes, list[str]]:
+    """The melody with its chords and words, and the other parts. Also what had to be left out."""
+    melody, others, left_out = lay_out_score(tune)
+    staff = Staff(uses_bass_clef(tune), [melody])
+    parts = [WrittenPart(tune.part or "Melody", tune.program, [staff]), *others]
+    listed, music = [], []
+    for number, part in enumerate(parts, 1):
+        listed.append(_listing(part, number, is_alone=not others))
+        writer = _PartWriter(part.staves, tempo_marks=tempo_marks)
+        music.append(block("part", [*writer.measures()], id=f"P{number}"))
+    title, credits = markup.text(tune.title), markup.credited(tune.credits)
+    encoding = element("encoding", credits["encoder"], element("software", "Motivic"))
+    people = credits["creator"], credits["rights"], encoding, credits["source"]
+    header = [
+        element("work", element("work-title", title)) if title else "",
+        element("identification", *people),
+        element("part-list", *listed),
+    ]
+    score = block("score-partwise", header + music, version="4.0")
+    return f"{_PROLOGUE}{score}\n".encode(), left_out
+
+
+def _listing(part: WrittenPart, number: int, *, is_alone: bool) -> str:
+    name, instrument = markup.text(part.name or f"Part {number}"), f"P{number}-I1"
+    return element(
         "score-part",
-        _element("part-name", name, print_object="no"),
-        _element("score-instrument", _element("instrument-name", name), id="P1-I1"),
-        _element("midi-instrument", _element("midi-program", tune.program + 1), id="P1-I1"),
-        id="P1",
+        element("part-name", name, **({"print_object": "no"} if is_alone else {})),
+        element("score-instrument", element("instrument-name", name), id=instrument),
+        element("midi-instrument", element("midi-program", part.program + 1), id=instrument),
+        id=f"P{number}",
     )
-    score = _block(
-        "score-partwise",
-        [
-            _element("work", _element("work-title", title)) if title else "",
-            _element("identification", _element("encoding", _element("software", "Motivic"))),
-            _element("part-list", listing),
-            _block("part", [writer.measure(bar) for bar in bars], id="P1"),
-        ],
-        version="4.0",
-    )
-    return f"{_PROLOGUE}{score}\n".encode()
-
-
-def _element(tag: str, *children: object, **attributes: object) -> str:
-    """An element's text. Children and values must already be escaped."""
-    opening = tag + "".join(f' {k.replace("_", "-")}="{v}"' for k, v in attributes.items())
-    content = "".join(map(str, children))
-    return f"<{opening}>{content}</{tag}>" if content else f"<{opening}/>"
-
-
-def _block(tag: str, children: Sequence[str], **attributes: object) -> str:
-    """An element with each child on a line of its own."""
-    return _element(tag, "\n".join(["", *filter(None, children), ""]), **attributes)
 
 
 class _PartWriter:
-    """Writes bars in order, remembering the marks in force."""
+    """Writes a part's bars in order, remembering the marks in force."""
 
-    def __init__(self, tune: Tune, bars: Sequence[WrittenBar], *, tempo_marks: bool) -> None:
-        self._opening, self._closing = bars[0].items[0], bars[-1]
-        self._clef = ("F", 4) if uses_bass_clef(tune) else ("G", 2)
-        times = [self._opening.start, *(item.piece.duration for bar in bars for item in bar.items)]
-        times += [chord.start for chord in tune.chords] + [start for start, _ in tune.tempos]
+    def __init__(self, staves: Sequence[Staff], *, tempo_marks: bool) -> None:
+        self._staves, self._bars = staves, staves[0].voices[0]
+        self._opening = self._bars[0].items[0]
+        items = [i for staff in staves for bars in staff.voices for bar in bars for i in bar.items]
+        times = [self._opening.start, *(piece.duration for piece in {i.piece for i in items})]
+        times += [chord.start for item in items for chord in item.chords]
+        times += [start for item in items for start, _ in item.tempos]
         self._divisions = lcm(*{time.denominator for time in times})
         self._velocity = DEFAULT_VELOCITY
         self._tempo_marks = tempo_marks
@@ -80,32 +113,43 @@ class _PartWriter:
         #: For each verse, whether a word has begun.
         self._in_word: dict[int, bool] = {}
 
-    def measure(self, bar: WrittenBar) -> str:
-        children = []
-        for beam in bar.beams:
-            for item, beams in zip(beam, _beams(*(item.piece.flags for item in beam)), strict=True):
-                if item.key or item is bar.items[0]:
-                    children.append(self._attributes(bar, item))
+    def measures(self) -> Iterator[str]:
+        for position, bar in enumerate(self._bars):
+            children: list[str] = []
+            for place, staff in enumerate(self._staves):
+                for voice, bars in enumerate(staff.voices):
+                    if voice and not any(item.note for item in bars[position].items):
+                        continue
+                    if children:
+                        length = bar.meter.length - bar.items[0].piece.start
+                        children.append(markup.move(-self._ticks(length)))
+                    children += self._voice(bars[position], place, voice)
+            if bar is self._bars[-1]:
+                children.append(markup.FINAL_BARLINE)
+            implicit = {"implicit": "yes"} if bar.number == 0 else {}
+            yield block("measure", children, number=bar.number, **implicit)
+
+    def _voice(self, bar: WrittenBar, staff: int, voice: int) -> Iterator[str]:
+        """One voice's notes in a bar. The part's first voice also has the marks."""
+        place = _VOICES_A_STAFF * staff + voice + 1, (staff + 1) * (len(self._staves) > 1)
+        for group in bar.beams:
+            beams = markup.beams(*(item.piece.flags for item in group))
+            for item, beam in zip(group, beams, strict=True):
+                if (item.key or item is bar.items[0]) and not staff and not voice:
+                    yield self._attributes(bar, item)
                 if item.section:
-                    children.append(_rehearsal(item.section))
+                    yield markup.direction(element("rehearsal", markup.text(item.section)))
                 for change in item.tempos:
-                    children.append(self._tempo(bar, item, *change))
+                    yield self._tempo(bar, item, *change)
                 for chord in item.chords:
-                    offset = self._offset(item, chord.start)
-                    children.append(_harmony(chord.root, chord.tones, chord.bass, offset))
+                    yield markup.harmony(chord, self._offset(item, chord.start))
                 if item.dynamic:
-                    children.append(self._dynamic(item.dynamic))
-                children.append(self._note(bar, item, beams))
-        if bar is self._closing:
-            children.append(
-                _element("barline", _element("bar-style", "light-heavy"), location="right")
-            )
-        implicit = {"implicit": "yes"} if bar.number == 0 else {}
-        return _block("measure", children, number=bar.number, **implicit)
+                    yield self._dynamic(item.dynamic)
+                yield self._note(bar, item, beam, place, is_first_voice=not voice)
 
     def _offset(self, item: Item, time: Fraction, **attributes: str) -> str:
         late = self._ticks(time) - self._ticks(item.barline) - self._ticks(item.piece.start)
-        return _element("offset", late, **attributes) if late > 0 else ""
+        return element("offset", late, **attributes) if late > 0 else ""
 
     def _ticks(self, time: Fraction) -> int:
         return time.numerator * self._divisions // time.denominator
@@ -113,160 +157,93 @@ class _PartWriter:
     def _attributes(self, bar: WrittenBar, item: Item) -> str:
         children = []
         if item is self._opening:
-            children.append(_element("divisions", self._divisions))
-        if key := item.key:
-            children.append(
-                _element("key", _element("fifths", key.fifths), _element("mode", key.mode))
-            )
+            children.append(element("divisions", self._divisions))
+        if item.key:
+            children.append(markup.key(item.key))
         if bar.shows_meter and item is bar.items[0]:
-            beats = _element("beats", bar.meter.numerator)
-            children.append(_element("time", beats, _element("beat-type", bar.meter.denominator)))
+            children.append(markup.time(bar.meter))
         if item is self._opening:
-            sign, line = self._clef
-            children.append(_element("clef", _element("sign", sign), _element("line", line)))
-        return _element("attributes", *children) if children else ""
+            if several := len(self._staves) > 1:
+                children.append(element("staves", len(self._staves)))
+            for number, staff in enumerate(self._staves, 1):
+                sign, line = ("F", 4) if staff.is_bass else ("G", 2)
+                clef = element("sign", sign), element("line", line)
+                children.append(element("clef", *clef, **({"number": number} if several else {})))
+        return element("attributes", *children) if children else ""
 
     def _tempo(self, bar: WrittenBar, item: Item, start: Fraction, tempo: float) -> str:
-        mark = _element("words")
+        offset = self._offset(item, start, sound="yes")
+        sound = element("sound", tempo=markup.decimal_text(tempo))
         noticeable = abs(tempo - self._marked_tempo) >= _NOTICEABLE_TEMPO * self._marked_tempo
         if self._tempo_marks and noticeable and bar.number > self._marked_bar:
-            mark, self._marked_tempo, self._marked_bar = (
-                _metronome(tempo, bar.meter),
-                tempo,
-                bar.number,
-            )
-        offset = self._offset(item, start, sound="yes")
-        sound = _element("sound", tempo=f"{tempo:.15f}".rstrip("0").rstrip("."))
-        if not offset and mark == _element("words"):
-            return sound
-        return _element(
-            "direction", _element("direction-type", mark), offset, sound, placement="above"
-        )
+            self._marked_tempo, self._marked_bar = tempo, bar.number
+            return markup.direction(markup.metronome(tempo, bar.meter), offset, sound)
+        return markup.direction(element("words"), offset, sound) if offset else sound
 
     def _dynamic(self, mark: str) -> str:
         self._velocity = VELOCITIES[mark]
-        printed = _element("direction-type", _element("dynamics", _element(mark)))
-        sound = _element("sound", dynamics=_percent(self._velocity))
-        return _element("direction", printed, sound, placement="below")
+        sound = element("sound", dynamics=markup.percent(self._velocity))
+        return markup.direction(element("dynamics", element(mark)), sound, placement="below")
 
-    def _note(self, bar: WrittenBar, item: Item, beams: str) -> str:
-        if note := item.note:
-            sound = _pitch(item.name, note.pitch)
-        else:
-            sound = '<rest measure="yes"/>' if bar.is_empty else "<rest/>"
-        accidental = _ACCIDENTALS[item.name.alter] if item.shows_accidental else ""
-        ties = ("stop",) * item.ends_tie + ("start",) * item.starts_tie
-        value = _value(item.piece, self._divisions, ties, accidental, beams, is_bar=bar.is_empty)
-        children = sound + value
+    def _note(
+        self,
+        bar: WrittenBar,
+        item: Item,
+        beams: str,
+        place: tuple[int, int],
+        *,
+        is_first_voice: bool,
+    ) -> str:
+        value = item.piece, self._divisions, item.ends_tie, item.starts_tie, place
+        if not (note := item.note):
+            rest = '<rest measure="yes"/>' if bar.is_empty else "<rest/>"
+            hidden = "" if is_first_voice else ' print-object="no"'
+            return f"<note{hidden}>{rest}{_value(*value, '', beams, is_bar=bar.is_empty)}</note>"
+        accidental = markup.accidental(item.name) if item.shows_accidental else ""
+        children = markup.pitch(item.name, note.pitch) + _value(*value, accidental, beams)
         for syllable in item.lyrics:
-            children += self._lyric(syllable)
-        if note and note.velocity != self._velocity:
-            return f'<note dynamics="{_percent(note.velocity)}">{children}</note>'
-        return f"<note>{children}</note>"
+            children += self._lyric(syllable, is_held=syllable.verse in item.starts_melisma)
+        is_plain = note.velocity == self._velocity
+        loudness = "" if is_plain else f' dynamics="{markup.percent(note.velocity)}"'
+        text = f"<note{loudness}>{children}</note>"
+        for pitch, name, shows_accidental in item.beneath:
+            lower = _value(*value, markup.accidental(name) * shows_accidental, "", is_lower=True)
+            text += f"<note><chord/>{markup.pitch(name, pitch)}{lower}</note>"
+        return text
 
-    def _lyric(self, syllable: Syllable) -> str:
-        kinds = [["single", "begin"], ["end", "middle"]][self._in_word.get(syllable.verse, False)]
-        self._in_word[syllable.verse] = syllable.hyphen
-        text = _element("text", escape(one_line(syllable.text)))
-        syllabic = _element("syllabic", kinds[syllable.hyphen])
-        return _element("lyric", syllabic, text, number=int(syllable.verse))
-
-
-@lru_cache(maxsize=1024)
-def _pitch(name: Spelling, pitch: int) -> str:
-    return _element("pitch", _step(name), _element("octave", name.octave(pitch)))
+    def _lyric(self, syllable: Syllable, *, is_held: bool) -> str:
+        _, words, hyphen, verse = syllable
+        kind = markup.syllabic(in_word=self._in_word.get(verse, False), hyphen=hyphen)
+        self._in_word[verse] = hyphen
+        line = "<extend/>" if is_held and not hyphen else ""
+        return element("lyric", kind, element("text", markup.text(words)), line, number=int(verse))
 
 
 @lru_cache(maxsize=4096)
 def _value(
-    piece: Piece, divisions: int, ties: Sequence[str], accidental: str, beams: str, *, is_bar: bool
+    piece: Piece,
+    divisions: int,
+    ends_tie: bool,
+    starts_tie: bool,
+    place: tuple[int, int],
+    accidental: str,
+    beams: str,
+    *,
+    is_bar: bool = False,
+    is_lower: bool = False,
 ) -> str:
-    """The children of a `<note>` between its pitch and its lyrics."""
-    children = [_element("duration", int(piece.duration * divisions))]
-    children += [_element("tie", type=tie) for tie in ties]
-    children.append(_element("voice", 1))
-    if not is_bar and (value := note_value(piece.written)):
-        children += [_element("type", _TYPE_NAMES[value[0]]), _element("dot") * value[1]]
-    if accidental:
-        children.append(_element("accidental", accidental))
-    notations = [_element("tied", type=tie) for tie in ties]
-    if tuplet := piece.tuplet:
-        actual = _element("actual-notes", tuplet.actual)
-        children.append(
-            _element("time-modification", actual, _element("normal-notes", tuplet.normal))
-        )
-        if piece.start == tuplet.start:
-            notations.append(_element("tuplet", type="start"))
-        if piece.start + piece.duration == tuplet.end:
-            notations.append(_element("tuplet", type="stop"))
-    return "".join([*children, beams, _element("notations", *notations) if notations else ""])
-
-
-def _rehearsal(name: str) -> str:
-    mark = _element("direction-type", _element("rehearsal", escape(one_line(name))))
-    return _element("direction", mark, placement="above")
-
-
-def _percent(velocity: int) -> str:
-    return f"{100 * velocity / FORTE:.2f}"
-
-
-def _step(name: Spelling, prefix: str = "") -> str:
-    alter = _element(f"{prefix}alter", name.alter) if name.alter else ""
-    return _element(f"{prefix}step", name.letter) + alter
-
-
-def _metronome(tempo: float, meter: Meter) -> str:
-    beat = Fraction(2) if meter.denominator == 2 else meter.beats[0]
-    value, dots = note_value(beat) or (beat, 0)
-    unit = _element("beat-unit", _TYPE_NAMES[value]) + _element("beat-unit-dot") * dots
-    return _element("metronome", unit, _element("per-minute", round(tempo / beat)))
-
-
-@lru_cache(maxsize=1024)
-def _beams(*flags: int) -> list[str]:
-    """The beams of each note in a run, from the number of flags that each would have alone."""
-    beams = []
-    for index, (before, own, after) in enumerate(
-        zip((0, *flags), flags, (*flags[1:], 0), strict=False)
-    ):
-        kinds = [["backward hook" if index else "forward hook", "begin"], ["end", "continue"]]
-        levels = range(1, own + 1) if len(flags) > 1 else ()
-        beams.append(
-            "".join(_element("beam", kinds[before >= n][after >= n], number=n) for n in levels)
-        )
-    return beams
-
-
-@lru_cache(maxsize=1024)
-def _harmony(root: Spelling | None, tones: Tones, bass: Spelling | None, offset: str) -> str:
-    chord = Chord(ZERO, root, tones, bass)
-    if chord.root is None:
-        unseen = _element("root", _element("root-step", "C", text=""))
-        return _element("harmony", unseen, _element("kind", "none", text="N.C."), offset)
-    kind = nearest_quality(chord.tones, KINDS)
-    added, dropped = sorted(chord.tones - KINDS[kind]), KINDS[kind] - chord.tones
-    degrees = []
-    for tone in sorted(dropped):
-        changed = next((each for each in added if each.degree == tone.degree), None)
-        if changed:
-            added.remove(changed)
-            degrees.append(_degree(Tone(tone.degree, changed.alter - tone.alter), "alter"))
-        else:
-            degrees.append(_degree(Tone(tone.degree), "subtract"))
-    degrees += [_degree(Tone(t.degree, t.alter - plain_alter(t.degree)), "add") for t in added]
-    return _element(
-        "harmony",
-        _element("root", _step(chord.root, "root-")),
-        _element("kind", kind, text=chord.quality),
-        _element("bass", _step(chord.bass, "bass-")) if chord.bass else "",
-        *degrees,
-        offset,
+    """The children of a `<note>` between its pitch and its lyrics. `place` is voice and staff."""
+    kind, ratio, bracket = markup.value(piece)
+    notations = markup.ties("tied", ends_tie, starts_tie) + bracket * (not is_lower)
+    children = (
+        element("duration", int(piece.duration * divisions)),
+        markup.ties("tie", ends_tie, starts_tie),
+        element("voice", place[0]),
+        "" if is_bar else kind,
+        accidental,
+        ratio,
+        element("staff", place[1]) if place[1] else "",
+        beams,
+        element("notations", notations) if notations else "",
     )
-
-
-def _degree(tone: Tone, action: str) -> str:
-    """A change to the chord's kind. It is not printed, since the kind's text has it already."""
-    values = {"value": tone.degree, "alter": tone.alter, "type": action}
-    children = (_element(f"degree-{name}", value) for name, value in values.items())
-    return _element("degree", *children, print_object="no")
+    return "".join(children)

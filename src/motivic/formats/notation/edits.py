@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 from statistics import median
 from typing import Any, NamedTuple, TypeVar
@@ -101,12 +101,10 @@ def transposition(tune: Tune, reading: Tune) -> int:
         return 0
     moves = {new.pitch - old.pitch for old, new in zip(before, after, strict=False)}
     step = (tune.key.fifths - reading.key.fifths) * 7 % 12
-    if before is not reading.notes:
-        return move if len(moves) == 1 and (move := moves.pop()) % 12 == step else 0
-    if not step or tune.key.mode != reading.key.mode:
-        return 0
     if len(moves) == 1 and len(before) == len(after):
         return move if (move := moves.pop()) % 12 == step else 0
+    if before is not reading.notes or not step or tune.key.mode != reading.key.mode:
+        return 0
     rise = median(note.pitch for note in after) - median(note.pitch for note in before)
     return step + 12 * round((rise - step) / 12)
 
@@ -118,11 +116,13 @@ def find_edits(
     indivisible: Callable[[int], Iterable[tuple[Fraction, Fraction]]],
     *,
     breaks: Sequence[Fraction] = (),
+    can_keep: Callable[[int, KeptNote], bool] = lambda written, note: True,
 ) -> Edits:
     """Compare a tune with the reading of a score, whose written measures are `measures`.
 
     `indivisible` gives, for the index of a written measure, the start and end of each thing in the
     melody's voice that a span must not cut: at least its tuplets. `breaks` is as for `lay_out`.
+    A note with a new pitch goes in a span if `can_keep` refuses it.
     """
     played = reading.measures
     if not played:
@@ -130,7 +130,7 @@ def find_edits(
     end = played[-1].end
     if [m for m in tune.meters if m[0] < end] != [m for m in reading.meters if m[0] < end]:
         raise CannotEditError("the meter has changed")
-    return _Comparison(tune, reading, measures, breaks).edits(indivisible)
+    return _Comparison(tune, reading, measures, breaks).edits(indivisible, can_keep)
 
 
 class _Comparison:
@@ -153,7 +153,11 @@ class _Comparison:
             self._passes[each.written].append(position)
         self._old, self._new = self._segments(reading), self._segments(tune)
 
-    def edits(self, indivisible: Callable[[int], Iterable[tuple[Fraction, Fraction]]]) -> Edits:
+    def edits(
+        self,
+        indivisible: Callable[[int], Iterable[tuple[Fraction, Fraction]]],
+        can_keep: Callable[[int, KeptNote], bool],
+    ) -> Edits:
         edits: dict[int, MeasureEdit] = defaultdict(MeasureEdit)
         changed = {
             each.written: position
@@ -165,7 +169,9 @@ class _Comparison:
         laid_out = lay_out_spans(self._tune, [*spans, *tail], breaks=self._breaks)
         for (written, position), bars in zip(changed.items(), laid_out, strict=False):
             items = [item for bar in bars for item in bar.items]
-            edits[written] = self._notes(position, items, indivisible(written))
+            edits[written] = self._notes(
+                position, items, indivisible(written), partial(can_keep, written)
+            )
         self._add_marks(edits)
         self._add_lyrics(edits)
         return Edits(dict(edits), laid_out[-1] if tail else [])
@@ -238,7 +244,11 @@ class _Comparison:
         return [*segments[:-1], segments[-1]._replace(starts_tie=starts_tie)]
 
     def _notes(
-        self, position: int, items: list[Item], indivisible: Iterable[tuple[Fraction, Fraction]]
+        self,
+        position: int,
+        items: list[Item],
+        indivisible: Iterable[tuple[Fraction, Fraction]],
+        can_keep: Callable[[KeptNote], bool],
     ) -> MeasureEdit:
         """Cut the measure wherever both versions allow, and compare the stretches between."""
         old, new, time = self._old[position], self._agreed(position), self._time
@@ -259,21 +269,31 @@ class _Comparison:
             before, after = (
                 each[bisect_left(each, (start,)) : bisect_left(each, (end,))] for each in (old, new)
             )
-            if _rhythm(before) != _rhythm(after):
-                fresh = items[bisect_left(offsets, start) : bisect_left(offsets, end)]
-                span = Span(time(start), time(end), fresh)
-                if edit.spans and edit.spans[-1].end is span.start:
-                    joined = edit.spans.pop()
-                    span = Span(joined.start, span.end, joined.items + fresh)
-                edit.spans.append(span)
+            kept = None
+            if _rhythm(before) == _rhythm(after):
+                kept = [
+                    KeptNote(
+                        time(now.start),
+                        time(now.end),
+                        was.pitch,
+                        now.pitch,
+                        items[bisect_left(offsets, now.start)].name,
+                        now.ends_tie,
+                        now.starts_tie,
+                        None if now.velocity == was.velocity else now.velocity,
+                    )
+                    for was, now in zip(before, after, strict=True)
+                    if was.pitch is not None and now.pitch is not None
+                ]
+            if kept is not None and all(n.pitch == n.old_pitch or can_keep(n) for n in kept):
+                edit.kept += kept
                 continue
-            for was, now in zip(before, after, strict=True):
-                if was.pitch is not None and now.pitch is not None:
-                    name = items[bisect_left(offsets, now.start)].name
-                    velocity = None if now.velocity == was.velocity else now.velocity
-                    place = time(now.start), time(now.end)
-                    ties = now.ends_tie, now.starts_tie
-                    edit.kept.append(KeptNote(*place, was.pitch, now.pitch, name, *ties, velocity))
+            fresh = items[bisect_left(offsets, start) : bisect_left(offsets, end)]
+            if edit.spans and edit.spans[-1].end is time(start):
+                edit.spans[-1].items.extend(fresh)
+                edit.spans[-1] = edit.spans[-1]._replace(end=time(end))
+            else:
+                edit.spans.append(Span(time(start), time(end), fresh))
         return edit
 
     def _by_pass(self, timed: Sequence[tuple[Fraction, T]]) -> list[list[tuple[int, T]]]:
@@ -310,6 +330,11 @@ class _Comparison:
         found = {}
         for written, passes in self._passes.items():
             if all(old[each] == new[each] for each in passes):
+                # A mark that only restated the old value is not in the reading, but is now wrong.
+                own, here = self._measures[written], self._played[passes[0]].start
+                restated = {"keys": own.signatures, "tempos": own.tempos}.get(what)
+                if restated and value_at(versions[0], here) != value_at(versions[1], here):
+                    found[written] = [(self._time(t), v) for t, v in complete[passes[0]].items()]
                 continue
             # A pass may lack the opening mark because that one is already in force.
             if all(any(by[each] != by[passes[0]] for each in passes) for by in (new, complete)):

@@ -130,6 +130,8 @@ class Measure:
     starts_repeat: bool = False
     #: With a repeat sign at its end: how many times the section is played. Otherwise 0.
     times: int = 0
+    #: Whether that repeat is taken again after a D.C. or D.S.
+    repeats_after_jump: bool = False
     #: The turns on which the ending that starts here is played.
     ending: frozenset[int] = frozenset()
     #: Whether a later repeat sign that lacks a partner goes back no further than this one's end.
@@ -148,6 +150,7 @@ class Measure:
         """Adopt the repeat marks that another voice has in the same measure."""
         self.starts_repeat |= other.starts_repeat
         self.ends_section |= other.ends_section
+        self.repeats_after_jump |= other.repeats_after_jump
         self.times = self.times or other.times
         self.ending = self.ending or other.ending
         self.signs = self.signs or other.signs

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from motivic.formats.notation.measures import Measure, Sign, check_limit
 from motivic.music.score import MAX_BARS
@@ -29,7 +30,7 @@ class _Section:
 def playing_order(measures: Sequence[Measure], *, follow_jumps: bool = True) -> list[int]:
     """The indexes of the measures as they are played.
 
-    After a D.C. or D.S., repeats are not taken again and the last ending is played.
+    After a D.C. or D.S., the last ending is played, and only the repeats that are marked so.
     """
     if not measures:
         return []
@@ -38,11 +39,24 @@ def playing_order(measures: Sequence[Measure], *, follow_jumps: bool = True) -> 
     stops = [section.start for section in sections[1:]] + [len(measures)]
     repeated: list[int] = []
     once: list[int] = []
+    unclosed: list[int] = []  # Where in `repeated` each repeat opens that is not yet closed.
     for section, stop in zip(sections, stops, strict=True):
         body = range(section.start, section.endings[0].span.start if section.endings else stop)
+        opens = measures[section.start].starts_repeat
+        closes = bool(section.endings or measures[stop - 1].times)
+        if opens and not closes:
+            unclosed.append(len(repeated))
+        # A closing sign with no partner in its own section closes a repeat around the ones before.
+        enclosed = repeated[unclosed.pop() :] if closes and not opens and unclosed else []
+        first = len(repeated)
         for passage in _passages(measures, section, body, signs):
+            if passage is body and len(repeated) > first:
+                repeated += enclosed
             repeated += passage
             check_played(len(repeated))
+        if any(measure.repeats_after_jump for measure in measures[section.start : stop]):
+            once += repeated[first:]
+            continue
         once += body
         leaving = [ending for ending in section.endings if signs.leaves_in(ending.span)]
         if leaving or (section.endings and not _lacks_last_ending(measures, section)):
@@ -153,6 +167,8 @@ def _with_jumps(repeated: list[int], once: list[int], signs: _Signs) -> list[int
         if segnos := signs.between(Sign.SEGNO, 0, barline - 1):
             targets[barline] = segnos[-1]
 
+    # A replay starts at the first playing of a measure, and stops at the last.
+    highest, lowest = [*accumulate(once, max)], [*accumulate(reversed(once), min)][::-1]
     order: list[int] = []
     resume = 0
     for position, index in enumerate(repeated):
@@ -170,6 +186,6 @@ def _with_jumps(repeated: list[int], once: list[int], signs: _Signs) -> list[int
         if exits and codas:
             resume = codas[0]
         stop = (exits or signs.between(Sign.FINE, target + 1, jump) or [jump])[0]
-        order += once[bisect_left(once, target) : bisect_left(once, stop)]
+        order += once[bisect_left(highest, target) : bisect_left(lowest, stop)]
         check_played(len(order))
     return order
