@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from html import escape
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -55,13 +56,15 @@ def load(data: bytes) -> Document:
 def compressed(score: bytes, original: bytes = b"") -> bytes:
     """A score as an .mxl file. If `original` is one, its other members, such as images, stay."""
     name = "score.musicxml"
-    members = {"mimetype": _MEDIA_TYPE, _CONTAINER: _CONTAINER_TEXT.format(name).encode()}
+    members = {"mimetype": _MEDIA_TYPE}
     if original.startswith(b"PK"):
         name = _unzip(original)[0]
         with _opened(original) as archive:
             if sum(each.file_size for each in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ReadError(_TOO_LARGE)
             members = {each: _unpack(archive, each) for each in archive.namelist()}
+    if f'full-path="{escape(name)}"'.encode() not in members.get(_CONTAINER, b""):
+        members[_CONTAINER] = _CONTAINER_TEXT.format(escape(name)).encode()
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for each, content in (members | {name: score}).items():

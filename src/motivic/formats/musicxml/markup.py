@@ -58,6 +58,11 @@ def pitch(name: Spelling, number: int) -> str:
     return element("pitch", step(name), element("octave", name.octave(number)))
 
 
+@lru_cache(maxsize=64)
+def voice(name: str) -> str:
+    return element("voice", text(name)) if name else ""
+
+
 def accidental(name: Spelling) -> str:
     return f"<accidental>{ACCIDENTALS[name.alter]}</accidental>"
 

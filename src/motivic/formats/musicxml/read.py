@@ -1,5 +1,6 @@
 """Reading a MusicXML score: its parts, side by side."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -63,6 +64,11 @@ class WrittenScore(NamedTuple):
         return lines[choose(score, part)]
 
 
+#: A file is usually edited right after it is read, so the last one is kept, unless it is huge.
+_latest: deque[tuple[bytes, WrittenScore] | None] = deque([None], maxlen=1)
+_LARGEST_KEPT = 10_000_000
+
+
 def parse(data: bytes, part: str | int | None = None) -> Score:
     """Read a score, with a part for each line of music on each staff.
 
@@ -70,6 +76,7 @@ def parse(data: bytes, part: str | int | None = None) -> Score:
     `part` may name.
     """
     written = read_written(data)
+    _latest.append((data, written) if len(written.document.text) < _LARGEST_KEPT else None)
     score, root = written.played(), written.document.root
     is_overfull = any(m.meter and m.length > m.meter.length for m in written.measures)
     if is_overfull and len(score.parts) > 1 and not all(p.track.is_drum for p in score.parts):
@@ -79,6 +86,12 @@ def parse(data: bytes, part: str | int | None = None) -> Score:
     if is_own and score.parts and written.lines[0].part is written.parts[0]:
         score.parts[0] = replace(score.parts[0], is_melody=True)
     return score
+
+
+def reread(data: bytes) -> WrittenScore:
+    """Like `read_written`, but at no cost if these are the bytes that `parse` was last given."""
+    latest = _latest[0]
+    return latest[1] if latest and latest[0] is data else read_written(data)
 
 
 def read_written(data: bytes) -> WrittenScore:

@@ -182,7 +182,7 @@ class MelodyLine:
         near = self._sounding[max(bisect_left(self._sounding, index) - 1, 0)]
         elements = self._pitches(near)
         last = [e for e in self.part.events(near) if e.notes[0] in elements] or events
-        voice, staff = (last[-1].voice, last[-1].staff) if last else ("1", 1)
+        voice, staff = (last[-1].voice, last[-1].staff) if last else ("", 1)
         on_staff = [event for event in events if event.staff == staff]
         if on_staff and all(event.is_rest and event.voice != voice for event in on_staff):
             voice = on_staff[0].voice

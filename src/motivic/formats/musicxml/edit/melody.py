@@ -212,7 +212,7 @@ class LineEditor:
         bar, part, source = self._line.bar(index), self._line.part, self._patch.source
         if not any(bar.beneath(event)[1] for event in old):
             return
-        used = {event.voice for event in part.events(index)}
+        used = {event.voice or "1" for event in part.events(index)}
         used.update(*(voices for staff, voices in part.voices.items() if staff != bar.staff))
         lowest = int(bar.voice) if bar.voice.isdecimal() and len(bar.voice) < 4 else 1
         voice = next(str(n) for n in range(lowest, lowest + len(used) + 1) if str(n) not in used)

@@ -42,7 +42,7 @@ class NewNote:
     def text(self, duration: int, marks: str) -> str:
         """Its `<note>` elements, given its length in divisions and the text of its marks."""
         length = f"<duration>{duration}</duration>"
-        voice = f"{self.instrument}<voice>{markup.text(self.voice)}</voice>{self.kind}"
+        voice = f"{self.instrument}{markup.voice(self.voice)}{self.kind}"
         staff = f"<staff>{self.staff}</staff>" if self.setup.staves > 1 else ""
         if not self.heads:
             rest = '<rest measure="yes"/>' if self.is_bar_rest else "<rest/>"

@@ -19,7 +19,7 @@ from motivic.formats.musicxml.edit.heads import (
     read_head,
 )
 from motivic.formats.musicxml.edit.patch import Patch
-from motivic.formats.musicxml.read import WrittenPart, read_written
+from motivic.formats.musicxml.read import WrittenPart, reread
 from motivic.formats.musicxml.values import decimal, number
 from motivic.music import Key
 from motivic.music.note import STEPS, Spelling
@@ -116,6 +116,7 @@ class Event:
     #: Its `<note>` elements, and those of the grace notes before it.
     notes: list[Element]
     graces: list[Element]
+    #: Empty if the file names none.
     voice: str
     staff: int
     setup: Setup
@@ -162,7 +163,7 @@ class Part:
                 events[-1].notes.append(child)
             elif child.tag in ("note", "forward"):
                 follows = child.tag == "forward" and events and events[-1].end == start
-                voice, staff = (events[-1].voice, events[-1].staff) if follows else ("1", 1)
+                voice, staff = (events[-1].voice, events[-1].staff) if follows else ("", 1)
                 place = child.findtext("voice", voice).strip(), int(number(child, "staff", staff))
                 events.append(Event(start, end, [child], graces, *place, setup))
                 graces = []
@@ -202,7 +203,7 @@ class Part:
         found: dict[int, Counter[str]] = defaultdict(Counter)
         for measure in self.measures:
             for note in measure.findall("note"):
-                found[int(number(note, "staff", 1))][note.findtext("voice", "1").strip()] += 1
+                found[int(number(note, "staff", 1))][note.findtext("voice", "").strip()] += 1
         return dict(found)
 
     @cached_property
@@ -263,7 +264,7 @@ class OpenScore:
     """A file, read for editing. Edits never change it, so a tune's variations share one."""
 
     def __init__(self, data: bytes) -> None:
-        self.written = read_written(data)
+        self.written = reread(data)
         self.root = self.written.document.root
         self.parts = [Part(each) for each in self.written.parts]
         self._derived: dict[Hashable, OpenScore] = {}

@@ -86,7 +86,7 @@ def _rests(part: Part, meter: Meter, start: Fraction, divisions: Fraction) -> It
     for staff in range(1, staves + 1):
         yield markup.move((start - meter.length) * divisions * (staff > 1))
         voices = part.voices.get(staff) or Counter([str(staff)])
-        voice = element("voice", markup.text(voices.most_common(1)[0][0]))
+        voice = markup.voice(voices.most_common(1)[0][0])
         for piece in pieces:
             kind, ratio, _ = markup.value(piece)
             yield element(
