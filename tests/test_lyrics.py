@@ -1,5 +1,6 @@
 from dataclasses import replace
 from fractions import Fraction
+from xml.etree import ElementTree
 
 import pytest
 from hypothesis import given, settings
@@ -118,8 +119,10 @@ def test_a_cadence_drops_no_word():
     assert sung(motivic.compose(tune, "A A")).endswith("I@12 love@13 you@14 so@15")
 
 
-def test_words_move_with_a_new_downbeat_and_never_reach_a_picture():
+def test_words_move_with_a_new_downbeat_and_stay_text_in_a_picture():
     moved = parse(render(SONG, "abc"), downbeat=0.5)
     assert moved.lyrics[0].start == moved.notes[0].start == 3
     hostile = replace(SONG, lyrics=(Syllable(Fraction(0), "<script>"),), sections=((0, "<b>"),))
-    assert b"script" not in render(hostile, "svg")
+    picture = ElementTree.fromstring(render(hostile, "svg"))
+    assert {"<script>", "<b>"} <= {each.text for each in picture.iter()}
+    assert not any(each.tag.endswith(("}script", "}b")) for each in picture.iter())

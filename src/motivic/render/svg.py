@@ -1,6 +1,6 @@
 """Engraving with Verovio: one tune, or a blend's grid of them, as one self-contained picture.
 
-Verovio is given only MusicXML that we wrote, and of the user's text only plain section names.
+Verovio is given only MusicXML that we wrote, in which the user's words are escaped text.
 """
 
 import re
@@ -12,19 +12,27 @@ from threading import Lock
 from typing import NamedTuple
 
 from motivic.errors import RequestError, WriteError
-from motivic.formats.musicxml.write import new_score
+from motivic.formats.musicxml.write import lost_marks, new_score
+from motivic.harmony.accompaniment import own_tracks
 from motivic.io.text import one_line
 from motivic.music import Tune
+from motivic.remarks import warn
 
 #: Lengths are in Verovio's units, tenths of a millimetre. This many pixels go to each.
 _SCALE = 0.45
 _PAGE_WIDTH = 2100
 _TITLE_SIZE = 56
+_CREDIT_SIZE = 30
 _CAPTION_SIZE = 76
 _AXIS_WIDTH = 190
 _GAP = 24
 #: More of each tune in a grid would be too small to read.
 _GRID_BARS = 16
+#: Other parts with more notes than this would take many seconds to engrave.
+_MOST_ACCOMPANYING_NOTES = 4000
+#: The credits that a page prints, with what comes before each.
+_CREDITS = {"composer": "", "lyricist": "Words: ", "arranger": "Arranged: "}
+_RIGHTS = ("rights", "copyright")
 _OPTIONS = {
     "adjustPageHeight": True,
     "pageHeight": 60_000,
@@ -35,6 +43,7 @@ _OPTIONS = {
     "header": "none",
     "footer": "none",
     "smuflTextFont": "embedded",
+    "lyricWordSpace": 2.4,
     "spacingSystem": 2,
     "spacingStaff": 8,
     "svgFormatRaw": True,
@@ -42,7 +51,6 @@ _OPTIONS = {
 _FONT_STYLE = re.compile(r"<style[^>]*>\s*@font-face.*?</style>", re.DOTALL)
 #: Verovio keeps some of its state for the whole process.
 _ONE_AT_A_TIME = Lock()
-_PLAIN_SECTION = re.compile(r"[A-Za-z0-9' ]{1,20}")
 _SIGNS = str.maketrans("b#", "♭♯")
 _SPACE = "\N{NO-BREAK SPACE}"
 _SIZE = re.compile(r'width="([0-9]+)px" height="([0-9]+)px"')
@@ -51,15 +59,35 @@ _SIZE = re.compile(r'width="([0-9]+)px" height="([0-9]+)px"')
 class _Engraving(NamedTuple):
     markup: str
     height: int
+    left_out: Sequence[str] = ()
 
 
 def render(tune: Tune, *, width: int | None = None) -> bytes:
-    """The tune on one page, as tall as it needs to be. With a `width`, it is only the music."""
-    title, page = one_line(tune.title) * (width is None), width or _PAGE_WIDTH
+    """The tune on one page, as tall as it needs to be.
+
+    With a `width` it is only the melody with its chords and words, to be shown within a page.
+    """
+    if width is not None:
+        music = _Engraver(width, tempo_marks=False).engrave(replace(tune, accompaniment=()))
+        return _document([_moved(music.markup, 0, 0)], width, music.height, "")
+    left_out = lost_marks(tune)
+    if sum(len(track.notes) for track in own_tracks(tune)) > _MOST_ACCOMPANYING_NOTES:
+        tune, left_out = replace(tune, accompaniment=()), ["the other parts", *left_out]
+    music = _Engraver(_PAGE_WIDTH, tempo_marks=True).engrave(tune)
+    if left_out := [*music.left_out, *left_out]:
+        warn(f"left out of the picture: {', '.join(left_out)}")
+    title, middle, line = one_line(tune.title), _PAGE_WIDTH / 2, round(1.3 * _CREDIT_SIZE)
+    body = [_text(title, middle, 1.4 * _TITLE_SIZE, _TITLE_SIZE, _PAGE_WIDTH)]
     top = 2 * _TITLE_SIZE if title else 0
-    music = _Engraver(page, tempo_marks=width is None).engrave(tune)
-    heading = _text(title, page / 2, 1.4 * _TITLE_SIZE, _TITLE_SIZE, page)
-    return _document([heading, _moved(music.markup, 0, top)], page, top + music.height, title)
+    for words in (_CREDITS[role] + text for role, text in tune.credits if role in _CREDITS):
+        top += line
+        body.append(_text(words, _PAGE_WIDTH - 40, top - 8, _CREDIT_SIZE, _PAGE_WIDTH - 80, "end"))
+    body.append(_moved(music.markup, 0, top))
+    top += music.height
+    for words in (text for role, text in tune.credits if role in _RIGHTS):
+        top += line
+        body.append(_text(words, middle, top - 14, 0.8 * _CREDIT_SIZE, _PAGE_WIDTH))
+    return _document(body, _PAGE_WIDTH, top, title)
 
 
 def render_grid(grid: Sequence[Sequence[Tune]], *, columns: str, rows: str) -> bytes:
@@ -79,7 +107,7 @@ def render_grid(grid: Sequence[Sequence[Tune]], *, columns: str, rows: str) -> b
     count = max(map(len, grid))
     body, top = [], _AXIS_WIDTH
     for row, row_tunes in enumerate(grid):
-        cells = [engraver.engrave(tune) for tune in row_tunes]
+        cells = [engraver.engrave(replace(tune, lyrics=(), accompaniment=())) for tune in row_tunes]
         height = max(cell.height for cell in cells)
         for column, cell in enumerate(cells):
             is_input = (row, column) in ((0, 0), (len(grid) - 1, len(cells) - 1))
@@ -117,15 +145,10 @@ class _Engraver:
 
     def engrave(self, tune: Tune) -> _Engraving:
         self._count += 1
-        marks = tuple(each for each in tune.sections if _PLAIN_SECTION.fullmatch(each[1]))
-        score, _ = new_score(
-            replace(
-                tune, title="", part="", lyrics=(), accompaniment=(), credits=(), sections=marks
-            ),
-            tempo_marks=self._tempo_marks,
-        )
+        plain = replace(tune, title="", credits=())
+        score, left_out = new_score(plain, tempo_marks=self._tempo_marks)
         with _ONE_AT_A_TIME:
-            return self._pages(score)
+            return self._pages(score)._replace(left_out=left_out)
 
     def _pages(self, score: bytes) -> _Engraving:
         toolkit = self._toolkit
@@ -158,12 +181,14 @@ def _moved(markup: str, x: float, y: float) -> str:
     return f'<g transform="translate({x} {y})">{markup}</g>'
 
 
-def _text(text: str, middle: float, baseline: float, size: float, room: float) -> str:
-    """Centred text, made smaller if it would not fit in its `room`."""
+def _text(
+    text: str, x: float, baseline: float, size: float, room: float, anchor: str = "middle"
+) -> str:
+    """A line of text, made smaller if it would not fit in its `room`."""
     text = one_line(text)
     size = min(size, 1.9 * room / max(len(text), 1))
-    place = f'x="{middle:.0f}" y="{baseline:.0f}" font-size="{size:.0f}"'
-    return f'<text {place} font-family="Times, serif" text-anchor="middle">{escape(text)}</text>'
+    place = f'x="{x:.0f}" y="{baseline:.0f}" font-size="{size:.0f}"'
+    return f'<text {place} font-family="Times, serif" text-anchor="{anchor}">{escape(text)}</text>'
 
 
 def _document(parts: Sequence[str], width: int, height: int, label: str) -> bytes:
