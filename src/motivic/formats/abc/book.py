@@ -24,7 +24,7 @@ _MUSIC_BEFORE_FIELD = re.compile(
     r'(?:[^"%|]++|"[^"]*+"|\|)+?(?<=\|)[^"%|:]{0,60}?:?\]? +(?=[wW]:|X: *[0-9]+$)'
 )
 #: Invisible characters, and the rest of `=3D`, which is how e-mail writes a natural sign.
-_DAMAGE = re.compile("[\u200b\ufeff\x1a]|(?<==)3D")
+_DAMAGE = re.compile("[\0\u200b\ufeff\x1a]|(?<==)3D")
 
 
 class Line(NamedTuple):

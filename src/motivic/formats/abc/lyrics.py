@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from motivic.formats.abc.book import Line
 from motivic.formats.abc.fields import read_text
+from motivic.formats.notation.layout import Item
 from motivic.formats.notation.measures import MAX_VERSES, Measure, Sung, WrittenNote
 from motivic.io.text import one_line
-from motivic.music import Syllable
 
 #: What goes with one note, or a sign that skips a note or the rest of a bar, with the space after.
 _PIECES = {
@@ -17,6 +17,8 @@ _PIECES = {
     "s": re.compile(r'(?:(?P<text>(?:"[^"]*+"|![^!]*+!|[^\s_*|-])++)|[-_*|])\s*+'),
 }
 _SPECIAL = re.compile(r"[\\%_*|~-]|&(?=#?\w+;)")
+#: ABC has no short way to write these in a syllable.
+_ESCAPES = {sign: f"\\u{ord(sign):04x}" for sign in "_*|~\\"}
 #: With more pieces than this for each note of the last line of music, a verse covers earlier lines.
 _MOST_PIECES_A_NOTE = 1.5
 
@@ -146,19 +148,34 @@ def read_syllable(typed: str) -> tuple[str, bool]:
     return read_text(text.replace("\\-", "-")), hyphen
 
 
-def lines(notes: Sequence[Sequence[Syllable]]) -> Iterator[str]:
-    """The `w:` lines for a line of music, given the syllables of each of its written notes."""
-    for verse in range(1, max((each.verse for held in notes for each in held), default=0) + 1):
-        sung = (next((each for each in held if each.verse == verse), None) for held in notes)
-        yield "w:" + "".join(map(_written, sung)).rstrip("* ")
+def verse_lines(items: Sequence[Item]) -> Iterator[str]:
+    """The `w:` lines for a line of music."""
+    notes = [item for item in items if item.note]
+    last = max((each.verse for item in notes for each in item.lyrics), default=0)
+    for verse in range(1, last + 1):
+        text = ""
+        for item in notes:
+            syllable = next((each for each in item.lyrics if each.verse == verse), None)
+            if syllable:
+                text += syllable_text(syllable.text, hyphen=syllable.hyphen)
+            else:
+                text += skip_text(text, is_held=verse in item.in_melisma)
+        yield "w:" + text.rstrip("* ")
 
 
-def _written(syllable: Syllable | None) -> str:
-    if syllable is None or not (text := one_line(syllable.text)):
+def syllable_text(text: str, *, hyphen: bool) -> str:
+    """A syllable as it is typed, with the hyphen or space after it."""
+    if not (text := one_line(text)):
         return "* "
     escaped = _SPECIAL.sub(lambda sign: _ESCAPES.get(sign[0], "\\" + sign[0]), text)
-    return escaped.replace(" ", "~") + ("-" if syllable.hyphen else " ")
+    return escaped.replace(" ", "~") + ("-" if hyphen else " ")
 
 
-#: ABC has no short way to write these in a syllable.
-_ESCAPES = {sign: f"\\u{ord(sign):04x}" for sign in "_*|~\\"}
+def skip_text(before: str, *, is_held: bool) -> str:
+    """The sign for a note without a syllable, after the text `before`.
+
+    A melisma has a line, `_`, if its word has ended, and otherwise goes on with hyphens.
+    """
+    if not is_held or not before:
+        return "* "
+    return "-" if before.endswith("-") and not before.endswith("\\-") else "_ "

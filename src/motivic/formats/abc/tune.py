@@ -45,7 +45,8 @@ class TuneReader:
         self.entry = entry
         self.voices: dict[str, VoiceReader] = {}
         self._voice_class = voice_class
-        self._defaults = Settings()
+        #: What the tune's header sets, which each voice starts with.
+        self.header = Settings()
         #: The fields that the header gives each voice, applied once the defaults are known.
         self._declared: dict[str, list[tuple[str, str]]] = {}
         self._voice: VoiceReader | None = None
@@ -167,7 +168,7 @@ class TuneReader:
         # Outside the tune's body, only a line with barlines is taken for music.
         started = self._past_key or self._voice is not None
         in_body = started and not after_gap
-        if is_prose(tokens, "".join(self._defaults.shorthands)):
+        if is_prose(tokens, "".join(self.header.shorthands)):
             if in_body and has_barline(tokens):
                 raise ReadError(f"{quoted(line.text)} is not ABC music")
             if in_body:
@@ -198,7 +199,7 @@ class TuneReader:
     def _select(self, voice_id: str) -> VoiceReader:
         """Make a voice the current one. The first call ends the header."""
         if self._voice is None:
-            self._defaults.unit = self._defaults.note_length
+            self.header.unit = self.header.note_length
             for declared in [*(self._declared or [voice_id])]:
                 self._add_voice(declared)
             self._field("Q", self._tempo)
@@ -211,7 +212,7 @@ class TuneReader:
 
     def _add_voice(self, voice_id: str) -> None:
         check_limit(len(self.voices) + 1, MAX_PARTS, "voices")
-        settings = replace(self._defaults, shifts=dict(self._defaults.shifts))
+        settings = replace(self.header, shifts=dict(self.header.shifts))
         self._voice = self.voices[voice_id] = self._voice_class(settings)
         for name, value in self._declared.get(voice_id, []):
             if name == "V":
@@ -221,7 +222,7 @@ class TuneReader:
 
     def _field(self, name: str, value: str) -> None:
         voice = self._voice
-        settings = voice.settings if voice else self._defaults
+        settings = voice.settings if voice else self.header
         match name:
             case "K":
                 settings.key = fields.read_key(value, settings.key)

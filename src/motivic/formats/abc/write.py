@@ -1,114 +1,146 @@
-"""Writing a tune as ABC."""
+"""Writing a tune as a new ABC file, or as an edit of the one that it came from."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import lru_cache
+from itertools import pairwise
 
-from motivic.formats.abc import lyrics
 from motivic.formats.abc.book import UTF8_DIRECTIVE
-from motivic.formats.abc.fields import ACCIDENTALS
-from motivic.formats.notation.layout import Item, WrittenBar, lay_out, uses_bass_clef
-from motivic.formats.notation.rhythm import Piece, note_value
+from motivic.formats.abc.fields import read_credit
+from motivic.formats.abc.lyrics import verse_lines
+from motivic.formats.abc.typeset import (
+    SIGNS,
+    Printed,
+    Style,
+    field_text,
+    key_text,
+    pitch_text,
+    tempo_text,
+    typeset,
+)
+from motivic.formats.notation.layout import Item, Notehead, WrittenBar, uses_bass_clef
+from motivic.formats.notation.parts import WrittenPart, lay_out_score
 from motivic.io.text import one_line
-from motivic.music import Key, Meter, Syllable, Tune
+from motivic.music import Tune
+from motivic.remarks import warn
 
 _UNIT = Fraction(1, 2)
-_BARS_A_LINE = 4
-_SIGNS = {alter: sign for sign, alter in ACCIDENTALS.items()}
+#: The field of each role in the credits, and the words before the name. Others go in `C:` too.
+_CREDITS = {
+    "composer": "C:",
+    "lyricist": "C:Words: ",
+    "encoder": "Z:",
+    "source": "S:",
+    "rights": "Z:abc-copyright ",
+    "copyright": "Z:abc-copyright ",
+}
 
 
 def render(tune: Tune) -> bytes:
-    """The melody, with its chords, as an ABC file in UTF-8.
+    """A tune as an ABC file: the one that it was read from with its changes, or else a new one."""
+    if tune.source and tune.source.format == "abc":
+        from motivic.formats.abc.editing.edit import edited
+
+        return edited(tune, tune.source)
+    music, left_out = music_lines(tune)
+    if left_out:
+        warn(f"ABC doesn't hold {' or '.join(left_out)}")
+    header = ["%abc-2.1", UTF8_DIRECTIVE, "X:1", f"T:{field_text(tune.title)}"]
+    lines = [*header, *map(credit_line, tune.credits), *music]
+    return "".join(line + "\n" for line in lines).encode()
+
+
+def credit_line(credit: tuple[str, str]) -> str:
+    role, text = credit[0], field_text(credit[1])
+    if role == "composer" and read_credit("C", text) != (role, one_line(credit[1])):
+        return f"C:Music: {text}"  # The name itself starts with words such as "arr."
+    return _CREDITS.get(role, f"C:{field_text(role).capitalize()}: ") + text
+
+
+def music_lines(tune: Tune) -> tuple[list[str], list[str]]:
+    """A tune's lines from its `M:` field on, and nouns for what they leave out.
 
     ABC can only mark things at a note, so one that a chord or tempo falls within is tied there.
     A tempo that falls between eighths waits for the next note instead.
     """
     breaks = [chord.start for chord in tune.chords]
     breaks += [start for start, _ in tune.tempos if start % _UNIT == 0]
-    bars = lay_out(tune, breaks=breaks)
-    title = re.sub(r"[\\%]|&(?=#?\w+;)", r"\\\g<0>", one_line(tune.title))
-    lines = [
-        "%abc-2.1",
-        UTF8_DIRECTIVE,
-        "X:1",
-        f"T:{title}",
-        f"M:{tune.meter}",
-        f"L:{_UNIT / 4}",
-        f"Q:{_tempo(tune.tempo, tune.meter)}",
-        f"K:{_key(tune.key)}" + " clef=bass" * uses_bass_clef(tune),
-    ]
-    if tune.program:
-        lines.append(f"%%MIDI program {tune.program}")
+    melody, parts, left_out = lay_out_score(tune, breaks=breaks)
+    lines = [f"M:{tune.meter}", f"L:{_UNIT / 4}", f"Q:{tempo_text(tune.tempo, tune.meter)}"]
+    key, clef = f"K:{key_text(tune.key)}", " clef=bass" * uses_bass_clef(tune)
+    program = [f"%%MIDI program {tune.program}"] * bool(tune.program)
+    voices = [melody]
+    if parts:
+        staves, declared = _voice_fields(parts)
+        lines += [f"%%score 1 {staves}", f"V:1{_name(tune.part or 'Melody')}{clef}", *program]
+        lines += [*declared, key]
+        voices += [voice for part in parts for staff in part.staves for voice in staff.voices]
+    else:
+        lines += [key + clef, *program]
 
-    tempo, row = tune.tempo, []
-    waiting = tempo
-    sung: list[Sequence[Syllable]] = []
-    for bar in bars:
-        marks: dict[Piece, str] = {}
-        for item in bar.items:
-            waiting = next((t for start, t in item.tempos[::-1] if start <= item.start), waiting)
-            if waiting != tempo:
-                marks[item.piece] = f"[Q:{_tempo(tempo := waiting, bar.meter)}]"
-            waiting = item.tempos[-1][1] if item.tempos else waiting
-        sung += [item.lyrics for item in bar.items if item.note]
-        row.append(" ".join(_groups(bar, marks, is_first=bar is bars[0])))
-        if bar is bars[-1] or (bar.number and bar.number % _BARS_A_LINE == 0):
-            lines.append(" | ".join(row) + (" |]" if bar is bars[-1] else " |"))
-            lines += lyrics.lines(sung)
-            row, sung = [], []
-    return "".join(line + "\n" for line in lines).encode()
+    style, tempos = Style(), _tempo_fields(melody, tune.tempo)
+    ends = [i for i, bar in enumerate(melody, 1) if bar.number and bar.number % 4 == 0]
+    edges = sorted({0, *ends, len(melody)})
+    for first, stop in pairwise(edges):
+        for number, voice in enumerate(voices, 1):
+            bars = (_bar_text(voice[i], tempos, style, is_first=not i) for i in range(first, stop))
+            closing = " |]" if stop == len(melody) else " |"
+            lines.append(f"[V:{number}] " * bool(parts) + style.barline.join(bars) + closing)
+            if voice is melody:
+                lines += verse_lines([item for bar in melody[first:stop] for item in bar.items])
+    return lines, left_out
 
 
-def _groups(bar: WrittenBar, marks: dict[Piece, str], *, is_first: bool) -> Iterator[str]:
-    """A bar's text, in the groups that spaces separate: notes within one are beamed."""
-    if bar.shows_meter and not is_first:
-        yield f"[M:{bar.meter}]"
-    counts = Counter(item.piece.tuplet for item in bar.items if item.piece.tuplet)
-    for beam in bar.beams:
-        text = ""
-        for item in beam:
-            if item.key and not (is_first and item is bar.items[0]):
-                text += f"[K:{_key(item.key)}]"
-            text += marks.get(item.piece, "")
-            if item.section:
-                text += "[P:" + re.sub(r"[][%\\]", "", one_line(item.section)) + "]"
-            if (tuplet := item.piece.tuplet) and item.piece.start == tuplet.start:
-                numbers = f"({tuplet.actual}:{tuplet.normal}:{counts[tuplet]}"
-                text += "(3" if numbers == "(3:2:3" else numbers
-            text += "".join(f'"{chord}"' for chord in item.chords)
-            text += f"!{item.dynamic}!" if item.dynamic else ""
-            text += "Z" if bar.is_empty and not note_value(bar.meter.length) else _note(item)
-        yield text
+def _name(name: str) -> str:
+    return ' name="{}"'.format(field_text(name).replace('"', "\\u0022")) if name else ""
 
 
-def _note(item: Item) -> str:
-    length = _length(item.piece)
-    if item.note is None:
-        return "z" + length
-    letter, octave = item.name.letter, item.name.octave(item.note.pitch)
-    pitch = letter.lower() + "'" * (octave - 5) if octave > 4 else letter + "," * (4 - octave)
-    accidental = _SIGNS[item.name.alter] if item.shows_accidental else ""
-    return accidental + pitch + length + "-" * item.starts_tie
+def _voice_fields(parts: Sequence[WrittenPart]) -> tuple[str, list[str]]:
+    """How `%%score` groups the voices after the melody, and the lines that declare them."""
+    groups, lines, number = [], [], 1
+    for part in parts:
+        staves, name = [], _name(part.name)
+        for staff in part.staves:
+            ids = range(number + 1, (number := number + len(staff.voices)) + 1)
+            staves.append(f"({' '.join(map(str, ids))})" if len(ids) > 1 else str(number))
+            for voice_id in ids:
+                lines.append(f"V:{voice_id}{name} clef={'bass' if staff.is_bass else 'treble'}")
+                lines.append(f"%%MIDI program {part.program}")
+                name = ""
+        groups.append(f"{{{' | '.join(staves)}}}" if len(staves) > 1 else staves[0])
+    return " ".join(groups), lines
 
 
-@lru_cache(maxsize=4096)
-def _length(piece: Piece) -> str:
-    units = piece.written / _UNIT
-    count = str(units.numerator) if units.numerator > 1 else ""
-    return count + {1: "", 2: "/2" if count else "/"}.get(
-        units.denominator, f"/{units.denominator}"
-    )
+def _tempo_fields(bars: Sequence[WrittenBar], tempo: float) -> dict[int, str]:
+    """The inline field of each change of tempo, by the `id` of the item that it stands before."""
+    found, waiting = {}, tempo
+    for item in (item for bar in bars for item in bar.items):
+        waiting = next((t for start, t in item.tempos[::-1] if start <= item.start), waiting)
+        if waiting != tempo:
+            found[id(item)] = f"[Q:{tempo_text(tempo := waiting, item.meter)}]"
+        waiting = item.tempos[-1][1] if item.tempos else waiting
+    return found
 
 
-def _key(key: Key) -> str:
-    return f"{key.tonic}" + {"major": "", "minor": "m"}.get(key.mode, key.mode[:3])
+def _bar_text(bar: WrittenBar, tempos: dict[int, str], style: Style, *, is_first: bool) -> str:
+    notes = []
+    for item in bar.items:
+        note = Printed(item, _UNIT, [*_pitches(item)])
+        if item.key and not (is_first and item is bar.items[0]):
+            note.fields = f"[K:{key_text(item.key)}]"
+        note.fields += tempos.get(id(item), "")
+        if item.section:
+            note.fields += "[P:" + re.sub(r"[][%\\]", "", one_line(item.section)) + "]"
+        note.before = "".join(f'"{chord}"' for chord in item.chords)
+        note.before += f"!{item.dynamic}!" if item.dynamic else ""
+        notes.append(note)
+    meter = f"[M:{bar.meter}] " if bar.shows_meter and not is_first else ""
+    return meter + "".join(typeset(notes, style))
 
 
-def _tempo(tempo: float, meter: Meter) -> str:
-    """The tempo in the meter's beats where that is a whole number, and otherwise in quarters."""
-    beat = meter.beats[0]
-    if round(tempo / beat, 2) % 1:
-        beat = Fraction(1)
-    return f"{beat.numerator}/{4 * beat.denominator}={round(tempo / float(beat), 2):g}"
+def _pitches(item: Item) -> Iterator[str]:
+    if item.note:
+        top = Notehead(item.note.pitch, item.name, item.shows_accidental)
+        for pitch, name, shows_accidental in (*reversed(item.beneath), top):
+            sign = SIGNS[name.alter] if shows_accidental else ""
+            yield sign + pitch_text(name.letter, name.octave(pitch))

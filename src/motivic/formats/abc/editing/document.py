@@ -1,0 +1,203 @@
+"""One tune of an ABC file, as text that can be changed and read again."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any, NamedTuple, cast
+
+from motivic.analysis.extract import to_tune
+from motivic.formats.abc.book import LINE_END, Entry, Line, find_tunes, read_lines
+from motivic.formats.abc.editing.places import PlacedVoice, Symbol
+from motivic.formats.abc.editing.spelling import Speller
+from motivic.formats.abc.editing.style import style_of
+from motivic.formats.abc.read import choose
+from motivic.formats.abc.tune import Arrangement, TuneReader
+from motivic.formats.abc.typeset import Style
+from motivic.music import Tune
+from motivic.music.meter import PlayedMeasure
+from motivic.music.tune import SourceFile
+from motivic.remarks import collect
+
+#: What may stand before a line's text: its indent, and the `>` of a quoted e-mail.
+_MARGIN = " \t>"
+
+
+class Patch(NamedTuple):
+    """New text for a stretch of the file. One that lies within another is void."""
+
+    start: int
+    stop: int
+    text: str = ""
+
+
+def deleted(symbols: Iterable[Symbol]) -> list[Patch]:
+    return [Patch(symbol.start, symbol.stop) for symbol in symbols]
+
+
+@dataclass(eq=False)
+class Document:
+    """A file's text and what is known of the tune in it. It never changes: see `patched`."""
+
+    #: The whole file, with the other tunes of a book.
+    original: str
+    entry: Entry
+    #: The id of the melody's voice and the number of its overlay, and whether `part` named it.
+    melody: tuple[str, int]
+    is_named: bool
+    #: The options of `read` that lay a beat grid.
+    grid: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, text: str, source: SourceFile) -> "Document":
+        """The tune that a source file was read for, given the file's text."""
+        reader, only = choose(find_tunes(text), source.options.get("part"), PlacedVoice)
+        arrangement = reader.arrange(only)
+        sources = _sounding(arrangement)
+        melody = sources[0]
+        if len(sources) > 1:
+            tracks = [part.track for part in reader.play(arrangement).parts]
+            wanted = source.reading
+            pitches = {*enumerate(note.pitch for note in wanted.notes)}
+            likeness = [
+                (
+                    track.name == wanted.part,
+                    len(pitches & {*enumerate(n.pitch for n in track.notes)}),
+                )
+                for track in tracks
+            ]
+            melody = sources[likeness.index(max(likeness))]
+        grid = {name: source.options.get(name) for name in ("tempo", "meter", "downbeat")}
+        document = cls(text, reader.entry, melody, only is not None, grid)
+        vars(document).update(reader=reader, arrangement=arrangement, reading=source.reading)
+        return document
+
+    @cached_property
+    def reader(self) -> TuneReader:
+        return TuneReader(self.entry, PlacedVoice)
+
+    @property
+    def voices(self) -> dict[str, PlacedVoice]:
+        return cast(dict[str, PlacedVoice], self.reader.voices)
+
+    @property
+    def voice(self) -> PlacedVoice:
+        """The melody's voice."""
+        return self.voices[self.melody[0]]
+
+    @cached_property
+    def arrangement(self) -> Arrangement:
+        return self.reader.arrange(self.melody[0] if self.is_named else None)
+
+    @cached_property
+    def reading(self) -> Tune:
+        """The melody that the text holds."""
+        # Unless they are known already, places are not worth finding for this.
+        reader = vars(self).get("reader") or TuneReader(self.entry)
+        arrangement = reader.arrange(self.melody[0] if self.is_named else None)
+        sources = _sounding(arrangement)
+        part = sources.index(self.melody) + 1 if self.melody in sources else None
+        with collect():
+            return to_tune(reader.play(arrangement), part, **self.grid)
+
+    @cached_property
+    def passes(self) -> dict[int, list[PlayedMeasure]]:
+        """Each time that a written measure is played."""
+        found: dict[int, list[PlayedMeasure]] = {}
+        for played in self.reading.measures:
+            found.setdefault(played.written, []).append(played)
+        return found
+
+    def first_time(self, measure: int, offset: Fraction) -> Fraction | None:
+        """When a place in a written measure is first played, if ever."""
+        return self.passes[measure][0].start + offset if measure in self.passes else None
+
+    @cached_property
+    def style(self) -> Style:
+        return style_of(self.voice, self.text)
+
+    @cached_property
+    def speller(self) -> Speller:
+        return Speller(self.voice)
+
+    @cached_property
+    def _repaired(self) -> list[Line]:
+        """The lines that the reader has mended, as after a trip by e-mail."""
+        return [line for line in self.entry.lines if line.start + len(line.text) < line.stop]
+
+    @cached_property
+    def text(self) -> str:
+        """The text that places refer to: the original, with each mended line as it was read."""
+        overlays = (Patch(x.start, x.start + len(x.text), x.text) for x in self._repaired)
+        return _applied(self.original, overlays)
+
+    def __getitem__(self, symbol: Symbol | Patch) -> str:
+        return self.text[symbol.start : symbol.stop]
+
+    def line_break(self, line: Line) -> str:
+        """What to put between a line and a new one like it: the file's line end, and its margin."""
+        begin = self._begin(line)
+        ending = LINE_END.search(self.text, line.stop) or LINE_END.search(self.text)
+        return (ending[0] if ending else "\n") + self.text[begin : line.start]
+
+    def lines_after(self, line: Line, texts: Iterable[str]) -> Patch:
+        gap = self.line_break(line)
+        return Patch(line.stop, line.stop, "".join(gap + text for text in texts))
+
+    def lines_before(self, line: Line, texts: Iterable[str]) -> Patch:
+        gap = self.line_break(line)
+        return Patch(line.start, line.start, "".join(text + gap for text in texts))
+
+    def without(self, line: Line) -> Patch:
+        """A patch that removes a line, with its line end."""
+        stop = line.stop
+        while self.text[stop : stop + 1] in (" ", "\t"):
+            stop += 1
+        ending = LINE_END.match(self.text, stop)
+        begin = self._begin(line)
+        if ending and (not begin or LINE_END.match(self.text, begin - 1)):
+            return Patch(begin, ending.end())
+        return Patch(line.start, line.stop)
+
+    def _begin(self, line: Line) -> int:
+        begin = line.start
+        while begin and self.text[begin - 1] in _MARGIN:
+            begin -= 1
+        return begin
+
+    def patched(self, patches: Sequence[Patch]) -> "Document":
+        """The same tune with changes to its text."""
+        if not (patches := [patch for patch in patches if patch.text != self[patch]]):
+            return self
+        starts = sorted(patch.start for patch in patches)
+        for line in self._repaired:
+            typed = self.original[line.start : line.stop]
+            if bisect_left(starts, line.start) == bisect_left(starts, line.stop):
+                patches.append(Patch(line.start, line.stop, typed))
+            else:  # An edited line is written as it was read.
+                ending = self.line_break(line) if LINE_END.search(typed) else ""
+                patches.append(Patch(line.start + len(line.text), line.stop, ending))
+        text = _applied(self.text, patches)
+        first, last = self.entry.lines[0], self.entry.lines[-1]
+        start = min(self._begin(first), starts[0])
+        stop = max(last.stop, *(patch.stop for patch in patches)) + len(text) - len(self.text)
+        entry = Entry(self.entry.header, read_lines(text, start, stop))
+        return Document(text, entry, self.melody, self.is_named, self.grid)
+
+
+def _sounding(arrangement: Arrangement) -> list[tuple[str, int]]:
+    """The voice and overlay of each part of an arrangement's score."""
+    played = {note.voice for i in set(arrangement.order) for note in arrangement.measures[i].notes}
+    return [arrangement.sources[voice] for voice in sorted(played)] or arrangement.sources[:1]
+
+
+def _applied(text: str, patches: Iterable[Patch]) -> str:
+    """Insertions at one place keep their order, and come before a replacement that starts there."""
+    pieces: list[str] = []
+    done = 0
+    for start, stop, new in sorted(patches, key=lambda p: (p.start, p.stop > p.start, -p.stop)):
+        if start >= done:
+            pieces += text[done:start], new
+            done = stop
+    return "".join([*pieces, text[done:]])

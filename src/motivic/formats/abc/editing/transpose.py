@@ -1,0 +1,183 @@
+"""Moving a tune's text to another key or mode: key fields, notes, grace notes and chord symbols."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from motivic.formats.abc.editing.accidentals import (
+    NewHead,
+    mark_accidentals,
+    name_of,
+    written_pitch,
+)
+from motivic.formats.abc.editing.document import Document, Patch
+from motivic.formats.abc.editing.places import Event, Head, PlacedVoice
+from motivic.formats.abc.fields import CLEF, TONIC, WrittenKey, key_signature
+from motivic.formats.abc.typeset import key_text
+from motivic.formats.notation.edits import CannotEditError, transposition
+from motivic.formats.notation.measures import sounding_signature
+from motivic.music import Key, Tune, value_at
+from motivic.music.key import MODE_WORDS
+from motivic.music.note import Spelling
+
+_CHORD_NOTE = re.compile(r'(?<=["/(;])[A-G][#b♯♭]?')
+_SIGNATURE_EXTRAS = re.compile(r"(?<!\S)(?:exp|none|H[Pp]|(?:(?:\^\^|__|[\^_=])[A-Ga-g])+)(?!\S)")
+
+
+class _KeyChange(NamedTuple):
+    new: WrittenKey
+    #: How far each note's name moves along the line of fifths, before any change of mode.
+    fifths: int
+
+
+def transposed(document: Document, tune: Tune) -> Document:
+    """The text in a tune's keys. Any melody note that is still wrong is left to `find_edits`."""
+    reading = document.reading
+    # A change of mode moves the notes as far as it moves the tonic, and then alters some.
+    in_old_mode = Key(
+        reading.key.fifths + tune.key.tonic.fifths - reading.key.tonic.fifths, reading.key.mode
+    )
+    sides = [replace(tune, keys=((Fraction(0), in_old_mode),)), reading]
+    if tune.key.mode != reading.key.mode:
+        sides = [replace(each, accompaniment=()) for each in sides]
+    is_moved = tune.notes != reading.notes
+    semitones = transposition(*sides) if is_moved else 0
+    if not semitones and tune.keys == reading.keys:
+        return document
+    return document.patched([*_Transposer(document, tune, semitones, is_moved).patches()])
+
+
+class _Transposer:
+    def __init__(self, document: Document, tune: Tune, semitones: int, is_moved: bool) -> None:
+        self._document, self._semitones, self._is_moved = document, semitones, is_moved
+        reading = document.reading
+        times = sorted({start for start, _ in (*reading.keys, *tune.keys)})
+        pairs = [(value_at(reading.keys, time), value_at(tune.keys, time)) for time in times]
+        if len(dict(pairs)) < len({*pairs}):
+            raise CannotEditError("the key changes at a new place")
+        #: The old key and the new one for each sounding signature. Others move like the first.
+        self._keys = {old.fifths: (old, new) for old, new in reversed(pairs)}
+        self._opening = pairs[0]
+        #: The new pitch of each note whose time is unchanged, by its start and old pitch.
+        self._pitches: dict[tuple[Fraction, int], int] = {}
+        lines = [
+            (a.notes, b.notes)
+            for a, b in zip(reading.accompaniment, tune.accompaniment, strict=False)
+        ]
+        for before, after in (*lines, (reading.notes, tune.notes)):
+            if [note[1:3] for note in before] == [note[1:3] for note in after]:
+                moves = zip(before, after, strict=True)
+                self._pitches |= {(old.start, old.pitch): new.pitch for old, new in moves}
+        self._changes: dict[tuple[int, int], _KeyChange] = {}
+
+    def patches(self) -> Iterator[Patch]:
+        document = self._document
+        pitched = [voice for voice in document.voices.values() if not voice.settings.is_drum]
+        fields = [field for voice in pitched for field in voice.fields if field.name == "K"]
+        for field in fields:
+            yield self._key_field(field.value, field.context.key, field.context.shift)
+        in_voices = {f.value for voice in document.voices.values() for f in voice.fields}
+        keys = [line.value_span for line in document.entry.lines if line.name == "K"]
+        header, opening = document.reader.header, document.voice.texts[0].events[0].context
+        shift = opening.shift if opening.key is header.key else header.shift
+        if own := [span for span in keys if span not in in_voices]:
+            yield self._key_field(own[-1], header.key, shift, always=True)
+        elif opening.key is header.key:
+            first = min((voice.lines[0] for voice in pitched), key=lambda line: line.start)
+            new = self._change(header.key, shift).new
+            name = key_text(Key(new.fifths, new.mode or "major"))
+            yield document.lines_before(first, [f"K:{name}"])
+        for voice in pitched:
+            yield from self._notes(voice)
+
+    def _change(self, key: WrittenKey | None, shift: int) -> _KeyChange:
+        """What becomes of a written key. The same object is returned for the same key."""
+        if (id(key), shift) not in self._changes:
+            written = key or WrittenKey()
+            sounding = sounding_signature(written.fifths, None, shift)[0]
+            old, new = self._keys.get(sounding, self._opening) if key else self._opening
+            fifths = new.fifths - old.fifths + (written.fifths if key else old.fifths - sounding)
+            names = new.tonic.fifths - old.tonic.fifths
+            respelled = 0 if abs(fifths) <= 7 else (fifths + 5) % 12 - 5 - fifths
+            mode = written.mode if key and written.mode and old.mode == new.mode else new.mode
+            signature = key_signature(fifths + respelled, mode)
+            self._changes[id(key), shift] = _KeyChange(
+                signature, (names + respelled) * self._is_moved
+            )
+        return self._changes[id(key), shift]
+
+    def _key_field(
+        self, span: tuple[int, int], key: WrittenKey | None, shift: int, *, always: bool = False
+    ) -> Patch:
+        """A field's new value. Its clef, other settings and the spelling of its mode stay."""
+        value, new = self._document.text[slice(*span)], self._change(key, shift).new
+        new_key = Key(new.fifths, new.mode or "major")
+        plain = _SIGNATURE_EXTRAS.sub("", value)
+        blanked = CLEF.sub(lambda clef: " " * len(clef[0]), plain)
+        start = len(blanked) - len(blanked.lstrip())
+        match = TONIC.match(blanked, start)
+        if not match or re.match(r"[a-z]+=", blanked[start:]):
+            text = f"{key_text(new_key)} {plain.strip()}" if always or plain != value else value
+            return Patch(*span, text.rstrip())
+        if MODE_WORDS.get(match[2][:3].lower(), "major") == new_key.mode:
+            text = plain[:start] + str(new_key.tonic) + plain[match.end(1) :]
+        else:
+            has_mode = match[2] and match[2][:3].lower() in MODE_WORDS
+            text = plain[:start] + key_text(new_key) + plain[match.end(2 if has_mode else 1) :]
+        return Patch(*span, text.rstrip())
+
+    def _notes(self, voice: PlacedVoice) -> Iterator[Patch]:
+        document = self._document
+        held: dict[int, int] = {}  # The new pitches of the last event's notes, by their old ones.
+        for index, text in enumerate(voice.texts):
+            heads = []
+            for event in text.events:
+                time = document.first_time(index, event.offset)
+                heads += [self._head(head, event, None) for head in event.graces]
+                for head in event.heads:
+                    assert head.note
+                    pitch = held.get(head.note.pitch) if head.position in event.tied else None
+                    if pitch is None and time is not None:
+                        pitch = self._pitches.get((time, head.note.pitch))
+                    heads.append(self._head(head, event, pitch))
+                    held[head.note.pitch] = written_pitch(heads[-1]) + event.context.shift
+                fifths = self._change(event.context.key, event.context.shift).fifths
+                for symbol in (each for each in event.directions if each.kind == "chord"):
+                    yield Patch(symbol.start, symbol.stop, _moved_chord(document[symbol], fifths))
+            mark_accidentals(heads)
+            for new in heads:
+                assert new.old
+                yield Patch(new.old.start, new.old.stop, new.text + new.old.length)
+
+    def _head(self, head: Head, event: Event, sounding: int | None) -> NewHead:
+        """A note in the new key: at the pitch given, or else on the same degree of the scale."""
+        context = event.context
+        new_key, fifths = self._change(context.key, context.shift)
+        old_fifths, name = context.key.fifths if context.key else 0, name_of(head)
+        moved = Spelling(name.fifths + fifths)
+        pitch = written_pitch(head) + self._semitones
+        if sounding is not None:
+            alteration = sounding - context.shift - pitch
+        elif self._is_moved and context.key and -1 <= name.fifths - old_fifths <= 5:
+            alteration = new_key.alters.get(moved.letter, 0) - moved.alter
+        else:
+            alteration = 0
+        moved, pitch = Spelling(moved.fifths + 7 * alteration), pitch + alteration
+        if abs(moved.alter) > max(abs(head.alter), 1) or moved.pitch_class != pitch % 12:
+            moved = Key(new_key.fifths).spell(pitch)
+        new = NewHead.named(moved, pitch, context._replace(key=new_key))
+        new.old = head
+        if head.accidental and context.key and moved.alter == new_key.alters.get(moved.letter, 0):
+            was_courtesy = head.alter == context.key.alters.get(head.position[0], 0)
+            new.accidental = {-1: "_", 0: "=", 1: "^"}[moved.alter] * was_courtesy
+        return new
+
+
+def _moved_chord(text: str, fifths: int) -> str:
+    def move(match: re.Match[str]) -> str:
+        name = Spelling(Spelling.parse(match[0]).fifths + fifths)
+        return str(name if abs(name.alter) < 2 else Key().spell(name.pitch_class))
+
+    return _CHORD_NOTE.sub(move, text) if fifths else text
