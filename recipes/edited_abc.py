@@ -17,7 +17,6 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from os.path import commonprefix
 from pathlib import Path
 
 import mido
@@ -167,7 +166,7 @@ def check(path: Path, every: int, counts: Counter[str]) -> Iterator[str]:
 
         first, stop = starts[number - 1 : number + 1]
         new_stop = stop + len(after) - len(text)
-        if len(commonprefix([text, after])) < first or text[stop:] != after[new_stop:]:
+        if text[:first] != after[:first] or text[stop:] != after[new_stop:]:
             faults.append("another tune's text differs")
         allowed = len({each.written for each in tune.measures if each.number in bars})
         count = changed_bars(text[first:stop], after[first:new_stop])

@@ -55,7 +55,7 @@ def melody(body, header="M:4/4\nK:C"):
 
 
 def music(tune):
-    return abc.render(tune).decode().splitlines()[-1].removesuffix(" |]")
+    return abc.render(replace(tune, source=None)).decode().splitlines()[-1].removesuffix(" |]")
 
 
 @WRITERS

@@ -15,6 +15,7 @@ from motivic.formats.abc.typeset import field_text, tempo_text
 from motivic.formats.abc.write import credit_line
 from motivic.formats.notation.dynamics import dynamic_marks
 from motivic.music import Meter, Tune, value_at
+from motivic.music.note import DEFAULT_VELOCITY
 
 _QUOTED = re.compile(r'"[^"]*"')
 
@@ -106,9 +107,10 @@ def with_tempos(document: Document, tune: Tune) -> Document:
 def has_new_dynamics(tune: Tune, reading: Tune) -> bool:
     """Whether loudness was changed on purpose, rather than carried along by notes that moved."""
     old, new = ([note.velocity for note in each.notes] for each in (reading, tune))
-    if old == new or len({*old, *new}) == 1:
+    if old == new:
         return False
-    return not {*new} <= {*old} or [n[:3] for n in tune.notes] == [n[:3] for n in reading.notes]
+    is_same_melody = [note[:3] for note in tune.notes] == [note[:3] for note in reading.notes]
+    return is_same_melody or not {*new} <= {*old, DEFAULT_VELOCITY}
 
 
 def with_dynamics(document: Document, tune: Tune) -> Document:

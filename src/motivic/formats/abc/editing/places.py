@@ -156,7 +156,8 @@ class PlacedVoice(VoiceReader):
         elif not in_chord and kind not in ("bar", "ending"):
             self._text.symbols.append(symbol)
         super().take(token, line)
-        self.line_ends[self.underlay.line] = line
+        if kind == "bar" or self._next is not event:
+            self.line_ends[self.underlay.line] = line
         if kind in _IN_A_NOTE:
             event.chord_length = token["chord_length"] or ""
             if self._chord is None and self._next is event:  # A stray bracket or slash.

@@ -1,0 +1,128 @@
+"""Random ABC tunes with random edits: each is an edit, reads back, and changes nothing else."""
+
+import random
+import re
+from dataclasses import replace
+from fractions import Fraction as F
+
+import pytest
+
+from motivic import formats, remarks
+from motivic.music import Chord, Note
+
+#: The ways to fill two eighths, where each N is a note.
+BEATS = ["N2", "NN", "N>N", "N<N", "(3NNN", "N/N/N", "(NN)", "zN", "z2", "N-N", "[C,N]2", "{N}N2"]
+MARKS = ["", "", "", "", '"Am"', '"G7"', "!trill!", ".", '"^slow"', "!f!"]
+BARLINES = re.compile(r"(:?\|[]:12]?)")
+
+
+def random_bar(rng, beats):
+    def note(_):
+        return rng.choice(["", "", "", "", "^", "_", "="]) + rng.choice("FGABcdefg")
+
+    text = " ".join(rng.choice(MARKS) + rng.choice(BEATS) for _ in range(beats))
+    text = text.replace("N-N", "{0}-{0}".format(note(None)))
+    return re.sub("N", note, text)
+
+
+def random_tune(rng):
+    beats = rng.choice([2, 3, 4])
+    key = rng.choice(["C", "G", "Bb", "Ador", "F#m", "D transpose=-2", "F clef=treble-8"])
+    bars = [random_bar(rng, beats) + rng.choice(["", "", "-"]) for _ in range(8)]
+    pickup = rng.choice(["", random_bar(rng, 1)])
+    form = rng.choice(
+        [
+            "{}|{}|{}|{}|\n{words}{}|{}|{}|{}|]\n",
+            "{}|{}|{}|{}:|\n{words}|:{}|{}|{}|{}:|\n",
+            "{}|{}|1{}:|2{}|\n{words}{}|{}|{}|{}|]\n",
+        ]
+    )
+    words = rng.choice(["", "w:one two-three _ four|five * six|sev-en eight nine ten\n"])
+    music = (pickup and pickup + "|") + "|:" * (":" in form) + form.format(*bars, words=words)
+    return f"X:1\nT:Random\nM:{beats}/4\nL:1/8\nK:{key}\n{music}% The end\n"
+
+
+def random_notes(rng, start, end, old):
+    """Notes that fill a stretch: the old rhythm at new pitches, or a new rhythm."""
+    if rng.random() < 0.4:
+        return [note._replace(pitch=rng.choice([note.pitch, rng.randint(62, 80)])) for note in old]
+    step = rng.choice([F(1, 2), F(1, 2), F(1, 4), F(1, 3)])
+    grid = [start + step * index for index in range(1, int((end - start) / step))]
+    times = [start, *(time for time in grid if rng.random() < 0.5), end]
+    spans = zip(times, times[1:], strict=False)
+    return [Note(rng.randint(62, 80), a, b - a) for a, b in spans if rng.random() < 0.9]
+
+
+def with_random_measure(rng, tune):
+    """The tune with other notes on each pass through one measure that no tie enters or leaves."""
+    written = rng.choice(tune.measures).written
+    passes = [each for each in tune.measures if each.written == written]
+    edges = [time for each in passes for time in each[:2]]
+    if any(note.start < time < note.end for note in tune.notes for time in edges):
+        return tune, written
+    first = passes[0]
+    new = random_notes(rng, *first[:2], [n for n in tune.notes if first.start <= n.start < first.end])
+    notes = [n for n in tune.notes if not any(p.start <= n.start < p.end for p in passes)]
+    notes += [n._replace(start=n.start + p.start - first.start) for p in passes for n in new]
+    velocity = {note.start: note.velocity for note in tune.notes}
+    notes = [n._replace(velocity=velocity.get(n.start, tune.notes[0].velocity)) for n in notes]
+    return tune.with_notes(tuple(sorted(notes, key=lambda note: note.start))), written
+
+
+def written(tune):
+    with remarks.collect() as said:
+        data = formats.render(tune, "abc")
+    back = formats.parse(data)
+    assert [note[:3] for note in back.notes] == [note[:3] for note in tune.notes]
+    assert not any("afresh" in remark for remark in said)
+    return data.decode(), back, said
+
+
+def bars_of(text):
+    music = "".join(line for line in text.splitlines() if not re.match(r"\w:|%", line))
+    return [bar for bar in BARLINES.split(music)[::2] if bar]
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_one_measure_changes_and_no_other(seed):
+    rng = random.Random(seed)
+    text = random_tune(rng)
+    tune, measure = with_random_measure(rng, formats.parse(text.encode()))
+    after, back, said = written(tune)
+    assert back.chords == tune.chords
+    assert back.lyrics == tune.lyrics
+    assert not any("repeats" in remark for remark in said)
+    assert BARLINES.findall(re.sub("w:.*", "", after)) == BARLINES.findall(re.sub("w:.*", "", text))
+    for index, (old, new) in enumerate(zip(bars_of(text), bars_of(after), strict=True)):
+        # A tie that led nowhere is removed if it would reach the new bar.
+        assert new in (old, old.removesuffix("-")) or index == measure
+    assert after.count('"^slow"') == text.count('"^slow"')
+    assert after.count("(") - len(re.findall(r"\(\d", after)) == after.count(")")
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_new_melody_and_chords_are_an_edit(seed):
+    rng = random.Random(seed)
+    tune = formats.parse(random_tune(rng).encode())
+    start, end = tune.measures[0].start, tune.bars[-1].end + rng.choice([0, 2]) * tune.meter.length
+    notes = random_notes(rng, start, end, tune.notes)
+    times = sorted(rng.sample(range(int(start), int(notes[-1].end)), 5))
+    chords = tuple(Chord.parse(name, time) for name, time in zip("CFGDE", times, strict=True))
+    tune = replace(tune.with_notes(tuple(notes)), chords=chords)
+    _, back, _ = written(tune)
+    assert [(c.start, c.pitch_classes) for c in back.chords] == [
+        (c.start, c.pitch_classes) for c in chords
+    ]
+    assert back.lyrics == tune.lyrics
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_transposing_changes_only_pitches(seed):
+    rng = random.Random(seed)
+    text = random_tune(rng)
+    tune = formats.parse(text.encode()).transposed(rng.randint(-11, 12))
+    after, back, said = written(tune)
+    assert [track.notes for track in back.accompaniment] == [t.notes for t in tune.accompaniment]
+    assert (back.key.tonic.pitch_class, said) == (tune.key.tonic.pitch_class, [])
+    unpitched = [re.sub(r"[A-Ga-g^_=,'#]", "", each) for each in (text, after)]
+    assert unpitched[0] == unpitched[1]
