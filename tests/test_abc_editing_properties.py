@@ -61,7 +61,9 @@ def with_random_measure(rng, tune):
     if any(note.start < time < note.end for note in tune.notes for time in edges):
         return tune, written
     first = passes[0]
-    new = random_notes(rng, *first[:2], [n for n in tune.notes if first.start <= n.start < first.end])
+    new = random_notes(
+        rng, *first[:2], [n for n in tune.notes if first.start <= n.start < first.end]
+    )
     notes = [n for n in tune.notes if not any(p.start <= n.start < p.end for p in passes)]
     notes += [n._replace(start=n.start + p.start - first.start) for p in passes for n in new]
     velocity = {note.start: note.velocity for note in tune.notes}

@@ -78,7 +78,8 @@ def _rows(document: Document, voice: PlacedVoice, order: Sequence[int]) -> Itera
         text = voice.texts[index]
         if index != previous + 1:
             left, here = voice.texts[previous].events[-1].context, text.events[0].context
-            row += _restoring(left, here)
+            own = _measure_text(document, voice, index)
+            row += "".join(field for field in _restoring(left, here) if not own.startswith(field))
         is_plain = all(document[symbol] == "|" for symbol in text.barlines)
         row += _measure_text(document, voice, index) + before
         row += "|]" if following is None else "|" if is_plain else "||"
@@ -89,17 +90,18 @@ def _rows(document: Document, voice: PlacedVoice, order: Sequence[int]) -> Itera
             row = ""
 
 
-def _restoring(left: Context, here: Context) -> str:
+def _restoring(left: Context, here: Context) -> Iterator[str]:
     """The inline fields that bring back a passage's own meter, unit and key after a jump."""
-    fields = f"[M:{here.meter or 'none'}]" * (here.meter != left.meter)
-    fields += f"[L:{here.unit.numerator}/{4 * here.unit.denominator}]" * (here.unit != left.unit)
+    if here.meter != left.meter:
+        yield f"[M:{here.meter or 'none'}]"
+    if here.unit != left.unit:
+        yield f"[L:{here.unit.numerator}/{4 * here.unit.denominator}]"
     if here.key != left.key:
         key = here.key or WrittenKey()
         name = key_text(Key(key.fifths, key.mode or "major"))
         if key.alters != key_signature(key.fifths, None).alters:
             name += " exp " + " ".join(SIGNS[a] + note.lower() for note, a in key.alters.items())
-        fields += f"[K:{name}]"
-    return fields
+        yield f"[K:{name}]"
 
 
 def _copied(document: Document, voice: PlacedVoice, index: int) -> str:
