@@ -4,6 +4,7 @@ import random
 import re
 from dataclasses import replace
 from fractions import Fraction as F
+from itertools import pairwise
 
 import pytest
 
@@ -49,7 +50,7 @@ def random_notes(rng, start, end, old):
     step = rng.choice([F(1, 2), F(1, 2), F(1, 4), F(1, 3)])
     grid = [start + step * index for index in range(1, int((end - start) / step))]
     times = [start, *(time for time in grid if rng.random() < 0.5), end]
-    spans = zip(times, times[1:], strict=False)
+    spans = pairwise(times)
     return [Note(rng.randint(62, 80), a, b - a) for a, b in spans if rng.random() < 0.9]
 
 

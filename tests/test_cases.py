@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from motivic import formats
+from motivic import formats, remarks
 
 CASES = Path(__file__).parent / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text(encoding="utf-8"))
@@ -27,7 +27,9 @@ def test_case_reads_as_expected(name):
 @pytest.mark.parametrize("name", EXPECTED)
 def test_case_reads_back_note_for_note(name, format):
     tune = formats.read(CASES / name)
-    again = formats.parse(formats.render(tune, format))
+    with remarks.collect():  # Notation leaves out the drums, and says so.
+        data = formats.render(tune, format)
+    again = formats.parse(data)
     assert [note[:3] for note in again.notes] == [note[:3] for note in tune.notes]
     assert (again.meters, again.keys, again.tempos) == (tune.meters, tune.keys, tune.tempos)
     assert [str(chord) for chord in again.chords] == [str(chord) for chord in tune.chords]

@@ -13,6 +13,8 @@ from motivic.io.text import decode
 
 MAX_LINES = 1_000_000
 UTF8_DIRECTIVE = "%%abc-charset utf-8"
+#: Marks the voice that Motivic wrote as the melody, so that the file reads back with that one.
+MELODY_DIRECTIVE = "motivic:melody"
 LINE_END = re.compile(r"(\r{0,2}\n|[\r\v\u2028\u2029])")
 _FIELD = re.compile(r"(?![A-Ga-gxzZ]:[|:])([A-Za-z+]|[KLMQTVX](?= +:)) *:((?:[^%\\]|\\.?)*+)")
 #: The two halves of a note or chord that e-mail has broken at the end of a line of music.

@@ -17,7 +17,8 @@ from motivic.music.note import Spelling
 ACCIDENTALS = {"__": -2, "_": -1, "=": 0, "^": 1, "^^": 2}
 
 _PROPERTY = re.compile(r'\b([A-Za-z]{1,12})=("[^"]*+"|[^\s"]++)')
-CLEF = re.compile(
+_KEY_PROPERTY = re.compile(r"\b[a-z]{4,12}=\S++|\b[mt]=\S++")
+_CLEF = re.compile(
     r"(?<!\S)(?:clef=)?(treble|bass|alto|tenor|baritone|soprano|mezzo|perc|(?<==)\w{1,12})"
     r"[1-5]?([+-](?:8|15))?(?!\S)",
     re.IGNORECASE,
@@ -38,8 +39,7 @@ class WrittenKey:
 
 def read_key(value: str, current: WrittenKey | None) -> WrittenKey | None:
     """The key after a `K:` field, which may give only a clef, or only extra accidentals."""
-    text = CLEF.sub(" ", value)
-    text = re.sub(r"\b[a-z]{4,12}=\S++|\b[mt]=\S++", " ", text).strip()
+    text = without_properties(value).strip()
     if text.lower().startswith("none"):
         key, text = None, text[4:]
     elif text[:2] in ("HP", "Hp"):  # Highland pipes.
@@ -71,6 +71,13 @@ def read_key(value: str, current: WrittenKey | None) -> WrittenKey | None:
     return WrittenKey(key.fifths, key.mode, alters)
 
 
+def without_properties(value: str) -> str:
+    """A `K:` field with spaces in place of its clef and its `name=value` settings."""
+    for pattern in (_CLEF, _KEY_PROPERTY):
+        value = pattern.sub(lambda match: " " * len(match[0]), value)
+    return value
+
+
 def key_signature(fifths: int, mode: str | None) -> WrittenKey:
     """The key with so many sharps, or flats if negative, and no other accidentals."""
     names = map(Spelling, range(fifths - 1, fifths + 6))
@@ -80,7 +87,7 @@ def key_signature(fifths: int, mode: str | None) -> WrittenKey:
 def read_properties(value: str) -> dict[str, str]:
     """The `name=value` settings of a `K:` or `V:` field, and its clef however that is given."""
     properties = {name.lower(): text.strip('"') for name, text in _PROPERTY.findall(value)}
-    if clef := CLEF.search(re.sub(r'"[^"]*+"', " ", value)):
+    if clef := _CLEF.search(re.sub(r'"[^"]*+"', " ", value)):
         properties["clef"] = clef[0].lower().removeprefix("clef=")
     return properties
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from motivic.errors import ReadError
 from motivic.formats.abc import fields
-from motivic.formats.abc.book import Entry, Line
+from motivic.formats.abc.book import MELODY_DIRECTIVE, Entry, Line
 from motivic.formats.abc.merge import Merger
 from motivic.formats.abc.tokens import Token, has_barline, is_prose, tokenize
 from motivic.formats.abc.voice import Settings, VoiceReader
@@ -37,6 +37,12 @@ class Arrangement(NamedTuple):
     #: For each of `voices`, the id of its ABC voice and the number of its overlay, or 0.
     sources: list[tuple[str, int]]
 
+    @property
+    def sounding(self) -> list[tuple[str, int]]:
+        """The sources that have notes, and so become the parts of the score."""
+        played = {note.voice for index in set(self.order) for note in self.measures[index].notes}
+        return [self.sources[voice] for voice in sorted(played)]
+
 
 class TuneReader:
     """Reads a tune's lines when it is made; `score` then plays its voices."""
@@ -51,7 +57,7 @@ class TuneReader:
         self._declared: dict[str, list[tuple[str, str]]] = {}
         self._voice: VoiceReader | None = None
         self._past_key = False
-        self._tempo = ""
+        self._tempo = self._melody = ""
         self._part_order = ""
         self._part_starts: dict[str, int] = {}
         self._programs: dict[int, int] = {}
@@ -90,6 +96,11 @@ class TuneReader:
         """The score of an arrangement, with the tune's title, credits and remarks."""
         score = assemble(arrangement.measures, arrangement.order, arrangement.voices)
         score.title, score.credits = self.entry.title, self.entry.credits
+        if self._melody:
+            score.parts = [
+                replace(part, is_melody=source == (self._melody, 0))
+                for part, source in zip(score.parts, arrangement.sounding, strict=False)
+            ]
         if self._skipped:
             more = f", as were {len(self._skipped) - 1} more" if self._skipped[1:] else ""
             score.remarks.append(f"line {self._skipped[0]} was taken for text and skipped{more}")
@@ -252,6 +263,8 @@ class TuneReader:
                 self._start_part(value[0])
             case "U" if match := re.fullmatch(r"([H-Wh-w~]) *= *[!+]?([^!+]*)[!+]?", value):
                 settings.shorthands[match[1]] = match[2]
+            case "I" if value.startswith(MELODY_DIRECTIVE):
+                self._melody = value.removeprefix(MELODY_DIRECTIVE).strip()
             case "I" if self._declared and not self._past_key and value.startswith("MIDI"):
                 next(reversed(self._declared.values())).append(("I", value))
             case "I":

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
-from motivic.formats.abc.book import UTF8_DIRECTIVE
+from motivic.formats.abc.book import MELODY_DIRECTIVE, UTF8_DIRECTIVE
 from motivic.formats.abc.fields import read_credit
 from motivic.formats.abc.lyrics import verse_lines
 from motivic.formats.abc.typeset import (
@@ -73,7 +73,7 @@ def music_lines(tune: Tune) -> tuple[list[str], list[str]]:
     if parts:
         staves, declared = _voice_fields(parts)
         lines += [f"%%score 1 {staves}", f"V:1{_name(tune.part or 'Melody')}{clef}", *program]
-        lines += [*declared, key]
+        lines += [*declared, f"%%{MELODY_DIRECTIVE} 1", key]
         voices += [voice for part in parts for staff in part.staves for voice in staff.voices]
     else:
         lines += [key + clef, *program]

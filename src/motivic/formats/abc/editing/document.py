@@ -54,7 +54,7 @@ class Document:
         """The tune that a source file was read for, given the file's text."""
         reader, only = choose(find_tunes(text), source.options.get("part"), PlacedVoice)
         arrangement = reader.arrange(only)
-        sources = _sounding(arrangement)
+        sources = arrangement.sounding
         melody = sources[0]
         if len(sources) > 1:
             tracks = [part.track for part in reader.play(arrangement).parts]
@@ -96,7 +96,7 @@ class Document:
         # Unless they are known already, places are not worth finding for this.
         reader = vars(self).get("reader") or TuneReader(self.entry)
         arrangement = reader.arrange(self.melody[0] if self.is_named else None)
-        sources = _sounding(arrangement)
+        sources = arrangement.sounding
         part = sources.index(self.melody) + 1 if self.melody in sources else None
         with collect():
             return to_tune(reader.play(arrangement), part, **self.grid)
@@ -184,12 +184,6 @@ class Document:
         stop = max(last.stop, *(patch.stop for patch in patches)) + len(text) - len(self.text)
         entry = Entry(self.entry.header, read_lines(text, start, stop))
         return Document(text, entry, self.melody, self.is_named, self.grid)
-
-
-def _sounding(arrangement: Arrangement) -> list[tuple[str, int]]:
-    """The voice and overlay of each part of an arrangement's score."""
-    played = {note.voice for i in set(arrangement.order) for note in arrangement.measures[i].notes}
-    return [arrangement.sources[voice] for voice in sorted(played)] or arrangement.sources[:1]
 
 
 def _applied(text: str, patches: Iterable[Patch]) -> str:

@@ -21,7 +21,7 @@ from motivic.remarks import warn
 
 #: A command writes many variations of one file, which is read for them only once.
 _opened: WeakKeyDictionary[SourceFile, tuple[Document, str]] = WeakKeyDictionary()
-_MUSIC_DIRECTIVE = re.compile(r"MIDI|score|staves|propagate-accidentals")
+_MUSIC_DIRECTIVE = re.compile(r"MIDI|score|staves|motivic:|propagate-accidentals")
 
 
 def edited(tune: Tune, source: SourceFile) -> bytes:

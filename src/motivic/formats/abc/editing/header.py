@@ -86,7 +86,7 @@ def with_tempos(document: Document, tune: Tune) -> Document:
     for line in lines:
         if line.name == "Q" and line.value_span not in in_voices:
             retype(line.value_span, Fraction(0), tune.meter)
-    if 0 not in marked and tune.tempo != document.reading.tempo:
+    if 0 not in marked:
         first = min(voice.lines[0].start for voice in document.voices.values())
         key = next(line for line in lines if line.name == "K" or line.start == first)
         patches.append(document.lines_before(key, [f"Q:{tempo_text(tune.tempo, tune.meter)}"]))

@@ -14,7 +14,7 @@ from motivic.formats.abc.editing.accidentals import (
 )
 from motivic.formats.abc.editing.document import Document, Patch
 from motivic.formats.abc.editing.places import Event, Head, PlacedVoice
-from motivic.formats.abc.fields import CLEF, TONIC, WrittenKey, key_signature
+from motivic.formats.abc.fields import TONIC, WrittenKey, key_signature, without_properties
 from motivic.formats.abc.typeset import key_text
 from motivic.formats.notation.edits import CannotEditError, transposition
 from motivic.formats.notation.measures import sounding_signature
@@ -115,10 +115,10 @@ class _Transposer:
         value, new = self._document.text[slice(*span)], self._change(key, shift).new
         new_key = Key(new.fifths, new.mode or "major")
         plain = _SIGNATURE_EXTRAS.sub("", value)
-        blanked = CLEF.sub(lambda clef: " " * len(clef[0]), plain)
+        blanked = without_properties(plain)
         start = len(blanked) - len(blanked.lstrip())
         match = TONIC.match(blanked, start)
-        if not match or re.match(r"[a-z]+=", blanked[start:]):
+        if not match:
             text = f"{key_text(new_key)} {plain.strip()}" if always or plain != value else value
             return Patch(*span, text.rstrip())
         if MODE_WORDS.get(match[2][:3].lower(), "major") == new_key.mode:
