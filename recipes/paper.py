@@ -52,12 +52,12 @@ def models(minutes: float) -> dict[str, Runs]:
     return found
 
 
-def measure(model: str, out: Path, held: HeldOut) -> Evaluation:
+def measure(model: str, out: Path, data: HeldOut) -> Evaluation:
     if model == "race" or "baseline" in model:
-        return Evaluation({"Table 1": Study(out / model).table_1(held.tunes)})
+        return Evaluation({"Table 1": Study(out / model).table_1(data.tunes)})
     preset = "paper-24" if model == "converged" else model
     baseline = out / f"{preset}-baseline-{SHOWN_BETA}"
-    return Study(out / model, baselines=[baseline], sizes=SIZES).run(held, shown=SHOWN)
+    return Study(out / model, baselines=[baseline], sizes=SIZES).run(data, shown=SHOWN)
 
 
 def add_training(evaluation: Evaluation, runs: dict[str, list[ValidationMetrics]]) -> None:
@@ -81,9 +81,9 @@ def main() -> None:
     chosen = models(arguments.minutes)
     chosen = {name: chosen[name] for name in arguments.only or chosen}
     histories = train_all(chosen, arguments.corpus, arguments.out)
-    held = held_out(arguments.corpus, arguments.split)
+    data = held_out(arguments.corpus, arguments.split)
     for model, runs in histories.items():
-        evaluation = measure(model, arguments.out, held)
+        evaluation = measure(model, arguments.out, data)
         add_training(evaluation, runs)
         evaluation.save(arguments.out / "results" / model)
         print(f"## {model}\n\n{evaluation}", flush=True)

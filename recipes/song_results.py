@@ -59,10 +59,10 @@ def chord_tones(tunes: list[Tune], trigrams: IntervalTrigrams) -> Table:
 
 
 def harmonizing(corpus: Path, split: str) -> dict[str, Table]:
-    train, validation, held = (lead_sheets(corpus, name) for name in ("train", "validation", split))
+    train, validation, test = (lead_sheets(corpus, name) for name in ("train", "validation", split))
     both = Hmm(chain(*train.values()))
     tables = {}
-    for style, tunes in held.items():
+    for style, tunes in test.items():
         bare = [replace(tune, chords=()) for tune in tunes]
         found = [motivic.harmonize(tune, seed=0) for tune in bare]
         hmms = {"HMM, both styles": both, "HMM, this style": Hmm(train[style])}
