@@ -42,15 +42,13 @@ def made_up_song(title, random):
 
 
 def write_corpora(root):
-    """Fill `root`, and return the songs."""
-    random, songs = np.random.default_rng(0), []
+    random, files = np.random.default_rng(0), {}
     for number, title in enumerate(TITLES, 1):
         song, symbols = made_up_song(title, random)
-        songs.append(song)
-        for name, content in files_of(song, symbols, f"{number:03}").items():
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return songs
+        files |= files_of(song, symbols, f"{number:03}")
+    for name, content in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 def files_of(song, symbols, number):
@@ -75,6 +73,8 @@ def files_of(song, symbols, number):
         f"pdsa-subset/{title}.abc": formats.render(song, "abc"),
         f"cre/{title}.mid": formats.render(melody, "mid"),
         f"music21/corpus/airdsAirs/{title}.abc": formats.render(melody, "abc"),
+        f"english-tune-books/{title}.abc": formats.render(melody, "abc"),
+        f"openscore-quartets/{title}/quartet.mxl": formats.render(melody, "musicxml"),
         f"billboard/{number}/salami_chords.txt": (
             f"# title: {title}\n# metre: 4/4\n\n0.0\tA, verse, | {' | '.join(symbols)} |, (voice)\n"
         ),

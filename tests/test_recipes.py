@@ -226,6 +226,20 @@ def test_chord2vec_leaves_checkpoints_that_evaluate_chords_only_measures(tmp_pat
     assert (list(out.glob("*/*")), checkpoint.read_bytes()) == ([checkpoint], trained)
 
 
+def test_the_language_recipes_add_no_held_out_tune_and_write_a_model(data, corpus, tmp_path):
+    printed = run_recipe("language_corpus", data, corpus, tmp_path)
+    # Of the two added copies of each song, only one of each of the four training songs is kept.
+    assert "left out 12 of 16" in printed
+    tunes = import_module("corpora").load_split(tmp_path, "train")
+    assert [name for _, name in tunes["pop909-structure"][0].sections] == ["Verse", "Chorus"] * 2
+    run_recipe(
+        "language", tmp_path, tmp_path / "model/language", "--minutes", 1e-4, EXCERPTS_A_STEP=2
+    )
+    start = tunes["openewld"][0].excerpt(0, 4)
+    (longer,) = motivic.extend(start, bars=2, n=1, seed=0, model=tmp_path / "model")
+    assert len(longer.bars) == 6
+
+
 def test_melody_choice_fits_weights_that_find_a_melody_over_block_chords(data):
     (table,) = tables_in(run_recipe("melody_choice", data, "--fit")).values()
     assert table["POP909"]["Notes alone, all"] == "100.0% of 8"
@@ -237,5 +251,5 @@ def test_played_timing_reads_exact_onsets_back(data):
 
 
 def test_real_files_finds_no_fault_in_files_that_motivic_wrote(data):
-    (table,) = tables_in(run_recipe("real_files", data / "openewld" / "Alder")).values()
-    assert [table["Alder"][name] for name in ("Tunes", "Refused", "Faults")] == ["1", "0", "0"]
+    (table,) = tables_in(run_recipe("real_files", data / "pop909/POP909/001")).values()
+    assert [table["001"][name] for name in ("Tunes", "Refused", "Faults")] == ["1", "0", "0"]
