@@ -1,0 +1,158 @@
+"""Vary two bars of every MIDI file under some folders, and compare the result with the input.
+
+    python recipes/edited_midi.py FOLDER... [--every N]
+
+Each file is varied twice, with new pitches and with a new rhythm. mido reads the input and the
+output. A fault is any difference but in the notes of those two bars. The exit status says whether
+there were any.
+"""
+
+import argparse
+import io
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import mido
+
+import motivic
+from motivic import formats, remarks
+from motivic.library.files import files_under
+from motivic.music import Tune
+
+REQUESTS = {"new pitches": {"keep": "rhythm"}, "new rhythm": {"change": "rhythm"}}
+COLUMNS = (
+    "Variations",
+    "Faults",
+    "Another track follows",
+    "Melody marked",
+    "Same part read back",
+    "Same notes read back",
+)
+
+
+class Message(NamedTuple):
+    track: int
+    tick: int
+    data: bytes
+
+    @property
+    def is_note(self) -> bool:
+        return self.data[0] < 0xA0
+
+    @property
+    def is_note_on(self) -> bool:
+        return 0x90 <= self.data[0] < 0xA0 and self.data[2] > 0
+
+
+def messages(data: bytes) -> list[Message]:
+    found = []
+    for number, track in enumerate(mido.MidiFile(file=io.BytesIO(data)).tracks):
+        tick = 0
+        for message in track:
+            tick += message.time
+            found.append(Message(number, tick, bytes(message.bytes())))
+    return found
+
+
+def melody_onsets(before: list[Message], tune: Tune) -> list[Message]:
+    """The note-ons of the smallest track that holds all the melody's pitches."""
+    wanted = Counter(note.pitch for note in tune.notes)
+    tracks = [
+        [m for m in before if m.track == number and m.is_note_on]
+        for number in sorted({m.track for m in before})
+    ]
+    return min((ons for ons in tracks if wanted <= Counter(m.data[1] for m in ons)), key=len)
+
+
+def faults(
+    before: list[Message], after: list[Message], tune: Tune, varied: Tune, counts: Counter[str]
+) -> Iterator[str]:
+    """What differs outside the changed notes."""
+    old, new = Counter(before), Counter(after)
+    gone, come = list((old - new).elements()), list((new - old).elements())
+    if marks := [m for m in come if b"Motivic melody" in m.data]:
+        counts["Melody marked"] += 1
+        come.remove(marks[0])
+    if not all(message.is_note for message in gone + come):
+        yield "a message other than a note differs"
+    gone, come = ([m for m in each if m.is_note] for each in (gone, come))
+
+    # The changes must lie between the input's own notes on either side of the changed ones.
+    onsets = melody_onsets(before, tune)
+    removed, added = set(tune.notes) - set(varied.notes), set(varied.notes) - set(tune.notes)
+    first = sum(note.start < min(n.start for n in removed | added) for note in tune.notes)
+    stop = sum(note.start <= max(n.start for n in removed | added) for note in tune.notes)
+    stop += len(onsets) - len(tune.notes)
+    start = onsets[first - 1].tick if first else 0
+    end = onsets[stop].tick if stop < len(onsets) else sys.maxsize
+    if any(m.tick < start or (m.is_note_on and m.tick > end) for m in gone + come):
+        yield "a note outside the changed ones differs"
+
+    track = onsets[0].track
+    counts["Another track follows"] += any(m.track != track for m in gone + come)
+    shift = Counter(m.data[1] for m in come if m.track == track and m.is_note_on)
+    shift.subtract(m.data[1] for m in gone if m.track == track and m.is_note_on)
+    wanted = Counter(note.pitch for note in added)
+    wanted.subtract(note.pitch for note in removed)
+    if len(onsets) == len(tune.notes) and shift != wanted:
+        yield "the file's pitches are not the variation's"
+    for kind in (True, False):
+        changed = sum(m.track == track and m.is_note_on == kind for m in gone)
+        if len(onsets) == len(tune.notes) and changed > len(removed):
+            yield "an unchanged note of the melody differs"
+
+
+def check(path: Path, table: dict[str, Counter[str]]) -> None:
+    data = path.read_bytes()
+    tune = formats.parse(data)
+    before = messages(data)
+    if messages(formats.render(tune, "mid")) != before:
+        print(f"{path}: the unchanged tune gives another file")
+        table["new pitches"]["Faults"] += 1
+    middle = tune.notes[len(tune.notes) // 2].start
+    bar = min(sum(bar.end <= middle for bar in tune.bars), len(tune.bars) - 2) + tune.first_bar
+    for name, request in REQUESTS.items():
+        counts = table[name]
+        keep, change = request.get("keep"), request.get("change")
+        bars = f"{bar}-{bar + 1}"
+        for varied in motivic.vary(tune, keep=keep, change=change, bars=bars, n=1, seed=1):
+            counts["Variations"] += 1
+            written = formats.render(varied, "mid")
+            if found := list(faults(before, messages(written), tune, varied, counts)):
+                counts["Faults"] += 1
+                print(f"{path}, {name}: {'; '.join(found)}", flush=True)
+            back = formats.parse(written)
+            counts["Same part read back"] += back.part == tune.part
+            counts["Same notes read back"] += back.notes == varied.notes
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--every", type=int, default=1, help="take only every Nth file")
+    options = parser.parse_args()
+    rows, failed = [], False
+    for folder in options.folders:
+        # POP909 keeps other versions of each song in a folder of that name.
+        paths = [p for p in files_under(folder) if p.suffix == ".mid" and "versions" not in p.parts]
+        table = {name: Counter[str]() for name in REQUESTS}
+        for path in paths[:: options.every]:
+            try:
+                with remarks.collect():
+                    check(path, table)
+            except motivic.MotivicError as error:
+                print(f"{path}: {error}")
+        for name, counts in table.items():
+            rows.append([f"{folder.name}, {name}", *(f"{counts[each]:,}" for each in COLUMNS)])
+            failed |= bool(counts["Faults"])
+    print("| Files |", " | ".join(COLUMNS), "|\n|---|" + "---|" * len(COLUMNS))
+    for row in rows:
+        print("|", " | ".join(row), "|")
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
