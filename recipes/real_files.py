@@ -17,6 +17,7 @@ from pathlib import Path
 import motivic
 from motivic import formats
 from motivic.analysis.extract import to_tune
+from motivic.harmony.accompaniment import audible_tracks
 from motivic.library.files import files_under, pieces_in
 from motivic.music.score import Score
 
@@ -35,7 +36,9 @@ def faults(data: bytes, counts: Counter[str]) -> Iterator[str]:
     backing = sum(len(track.notes) for track in tune.accompaniment)
     if lost := count_notes(score) - len(tune.notes) - backing:
         yield f"{lost} notes are lost in reading"
+    # The tune has no source, so each format is written anew. The edited_*.py recipes check edits.
     for varied in motivic.vary(tune, keep="skeleton", n=1, seed=1):
+        backing = sum(len(track.notes) for track in audible_tracks(varied))
         for format in ("mid", "musicxml", "abc"):
             written, _ = formats.parse_score(formats.render(varied, format), None)
             back = to_tune(written)

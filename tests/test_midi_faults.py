@@ -156,6 +156,11 @@ def test_two_lines_in_one_track_stay_two_parts():
     assert len(midi.parse(data).parts) == 2
 
 
+def test_a_note_under_a_tied_one_is_not_melody():
+    tune = formats.parse(b"X:1\nL:1/4\nK:C\n" + b"GABc|" * 8 + b"G2B2-|[C,B]2G2|")
+    assert shape(tune.notes[-2:]) == shape(line("71:4 67:2", 34))
+
+
 def test_double_stops_cost_a_midi_line_no_onset():
     notes = line("55:2 60:1 64:1 79:2 76:1 67:1 84:2 74:1 55:1 72:4 " * 2)
     stops = [note._replace(pitch=note.pitch - 8) for note in notes if note.duration > 1]

@@ -250,6 +250,11 @@ def test_played_timing_reads_exact_onsets_back(data):
     assert table["exact onsets"]["Onset right"] == "100.0%"
 
 
+def test_edited_midi_finds_no_difference_outside_the_varied_bars(data):
+    (table,) = tables_in(run_recipe("edited_midi", data / "pop909/POP909/001")).values()
+    assert [table["001, new pitches"][name] for name in ("Variations", "Faults")] == ["1", "0"]
+
+
 def test_real_files_finds_no_fault_in_files_that_motivic_wrote(data):
     (table,) = tables_in(run_recipe("real_files", data / "pop909/POP909/001")).values()
     assert [table["001"][name] for name in ("Tunes", "Refused", "Faults")] == ["1", "0", "0"]

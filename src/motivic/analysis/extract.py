@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import groupby, pairwise
 from operator import itemgetter
+from typing import Any
 
 from motivic.analysis.skyline import top_line
 from motivic.analysis.timing.meters import check_length, on_barlines
 from motivic.music import Event, Key, Meter, Note, Syllable, Track, Tune
 from motivic.music.clock import DEFAULT_TEMPO
-from motivic.music.score import Score
+from motivic.music.score import Part, Score
 from motivic.music.track import pitched, sustained
 from motivic.music.tune import tidy
 from motivic.remarks import warn
@@ -51,6 +52,18 @@ class Extraction:
         return [bisect_left(borders, float(s.start)) for s in self.score.parts[self.part].lyrics]
 
 
+# The latest MIDI score's parts and options, and its extraction.
+_latest: list[tuple[list[Part], dict[str, Any], Extraction]] = []
+
+
+def extract_again(score: Score, **options: Any) -> Extraction:
+    """Like `extract` with all four options, but quick if these very parts were the last given."""
+    for parts, given, found in _latest[:]:
+        if parts is score.parts and given == options:
+            return found
+    return extract(score, **options)
+
+
 def extract(
     score: Score,
     part: str | int | None = None,
@@ -65,15 +78,19 @@ def extract(
     from motivic.analysis.timing.grid import Given, align
 
     given = Given.checked(tempo, meter, downbeat)
+    parts = score.parts
+    options = {"part": part, "tempo": tempo, "meter": meter, "downbeat": downbeat}
     index = choose(score, part)
     _check_length(score)
     score, *_, warning = align(score, index, given)
     chosen = score.parts[index]
     notated = score.tick is None or chosen.is_exact
-    line = top_line(chosen.track.notes, played=not notated, notated=notated)
+    line = top_line(chosen.track.notes, played=not notated)
     if not notated:
         line = _with_pedal(line, chosen.track, score)
-    return Extraction(score, warning, index, line)
+    found = Extraction(score, warning, index, line)
+    _latest[:] = [(parts, options, found)] if score.tick else []
+    return found
 
 
 def to_tune(

@@ -1,11 +1,11 @@
 """Choosing which part of a score is the melody.
 
-Each part is described by a few measures of its notes, and the highest weighted sum wins. Names,
+Each part is described by a few features of its notes, and the highest weighted sum wins. Names,
 lyrics and order are further evidence.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ from motivic.music import Track
 from motivic.music.score import Part, Score
 from motivic.music.track import UNPITCHED_PROGRAMS, cached_by_identity
 
-#: The weight of each measure, as `recipes/melody_choice.py` fits them.
+#: The weight of each feature, as `recipes/melody_choice.py` fits them.
 WEIGHTS = {
     "chords": -5.26,
     "on top": 4.4,
@@ -42,8 +42,13 @@ _SLICES = 256
 _SPARSE = 0.3
 
 
-def choose(score: Score, part: str | int | None = None) -> int:
-    """The index of the melody's part: the one asked for, or else the most tune-like."""
+def choose(
+    score: Score, part: str | int | None = None, edited: Mapping[int, "Line"] | None = None
+) -> int:
+    """The index of the melody's part: the one asked for, or else the most tune-like.
+
+    `edited` gives other notes for some parts, to see what would be chosen after an edit.
+    """
     parts = score.parts
     pitched = [i for i, p in enumerate(parts) if p.track.notes and not p.track.is_drum]
     if not pitched:
@@ -61,8 +66,8 @@ def choose(score: Score, part: str | int | None = None) -> int:
     pitched = [i for i in pitched if not _is_effect(parts[i])] or pitched
     if len(pitched) == 1:
         return pitched[0]
-    tracks = [parts[i].track for i in pitched]
-    merit = measure(tracks) @ np.array(list(WEIGHTS.values())) - _sparseness(tracks)
+    lines = [edited[i] if edited and i in edited else _line(parts[i].track) for i in pitched]
+    merit = _features(lines) @ np.array(list(WEIGHTS.values())) - _sparseness(lines)
     merit += _hints([parts[i] for i in pitched], notated=score.tick is None)
     return pitched[int(merit.argmax())]
 
@@ -73,9 +78,8 @@ def _is_effect(part: Part) -> bool:
     return bool(named) and not part.has_lyrics
 
 
-def _sparseness(tracks: Sequence[Track]) -> NDArray[np.float64]:
+def _sparseness(lines: Sequence["Line"]) -> NDArray[np.float64]:
     """A penalty for parts that seldom play, which a few tuneful notes can't outweigh."""
-    lines = [_line(track) for track in tracks]
     bars = np.array([len(np.unique(line.starts // 4)) for line in lines])
     few_notes = np.array([len(line.starts) < 8 for line in lines]) & (bars <= bars.max() / 2)
     return 6 * np.maximum(np.log(_SPARSE * bars.max() / bars), 0) + 15 * few_notes
@@ -124,8 +128,11 @@ def _hints(parts: list[Part], *, notated: bool) -> NDArray[np.float64]:
 
 
 def measure(tracks: Sequence[Track]) -> NDArray[np.float64]:
-    """The measures named in `WEIGHTS`, for tracks that all have notes: (tracks, measures)."""
-    lines = [_line(track) for track in tracks]
+    """The features named in `WEIGHTS`, for tracks that all have notes: (tracks, features)."""
+    return _features([_line(track) for track in tracks])
+
+
+def _features(lines: Sequence["Line"]) -> NDArray[np.float64]:
     times = np.linspace(
         min(line.starts[0] for line in lines), max(line.ends.max() for line in lines), _SLICES + 1
     )
@@ -136,7 +143,7 @@ def measure(tracks: Sequence[Track]) -> NDArray[np.float64]:
     for line, pitches in zip(lines, sounding, strict=True):
         moves = np.abs(np.diff(line.pitches))
         level = line.pitches.mean()
-        measures = {
+        features = {
             "chords": line.chords**0.5,
             "on top": _share((pitches > 0) & (pitches == highest)),
             "low": max(62 - level, 0) / 12,
@@ -150,15 +157,14 @@ def measure(tracks: Sequence[Track]) -> NDArray[np.float64]:
             "rhythm": min(_entropy(np.round(2 * np.log2(np.diff(line.starts)))), 1.0),
             "loudness": max(np.log(line.velocity / loudest), -0.5),
         }
-        rows.append([measures[name] for name in WEIGHTS])
+        rows.append([features[name] for name in WEIGHTS])
     return np.array(rows)
 
 
-class _Line:
-    """A track's highest note at each of its onsets."""
+class Line:
+    """A part's highest note at each onset, from each note's start, length, pitch and velocity."""
 
-    def __init__(self, track: Track) -> None:
-        notes = [(float(n.start), float(n.duration), n.pitch, n.velocity) for n in track.notes]
+    def __init__(self, notes: Iterable[tuple[float, float, int, int]]) -> None:
         starts, lengths, pitches, velocities = np.array(sorted(notes)).T
         onsets = np.flatnonzero(np.diff(starts, prepend=-1.0) > _TOGETHER)
         self.starts = starts[onsets]
@@ -176,8 +182,8 @@ class _Line:
 
 
 @cached_by_identity
-def _line(track: Track) -> _Line:
-    return _Line(track)
+def _line(track: Track) -> Line:
+    return Line((float(n.start), float(n.duration), n.pitch, n.velocity) for n in track.notes)
 
 
 def _share(flags: NDArray[np.bool_]) -> float:

@@ -34,12 +34,12 @@ class _Onset:
     pitches: list[int]
 
 
-def top_line(notes: Sequence[Note], *, played: bool, notated: bool = False) -> dict[int, Note]:
+def top_line(notes: Sequence[Note], *, played: bool) -> dict[int, Note]:
     """The melody's notes in order, by their indexes in `notes`. Legato notes may still overlap.
 
     With `played`, notes that start almost together and are held together are one chord, and its
-    top note starts where the chord does. A `notated` part is one written voice, so only the notes
-    under a higher one are left out.
+    top note starts where the chord does. Otherwise the part is one written voice, and only the
+    notes under a higher one are left out.
     """
     ghosts = overtones(notes) if played else {}
     timed = sorted(
@@ -49,9 +49,10 @@ def top_line(notes: Sequence[Note], *, played: bool, notated: bool = False) -> d
     )
     roll = _ROLL if played else 0.0
     line = _onsets(timed, roll, one_voice=True)
-    if not _is_one_voice(line):
-        line, beneath = _uncovered(_onsets(timed, roll, one_voice=False))
-        line = line if notated else _without_fills(line, beneath)
+    if not played:
+        line, _ = _uncovered(line)
+    elif not _is_one_voice(line):
+        line = _without_fills(*_uncovered(_onsets(timed, roll, one_voice=False)))
     melody = {}
     for onset in line:
         top, start = notes[onset.top], notes[onset.members[0]].start

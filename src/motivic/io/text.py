@@ -30,10 +30,6 @@ def encoding_of(data: bytes) -> str:
     return found["encoding"] or "utf-8"
 
 
-def decode_likeliest(data: bytes, encodings: list[str] | None = None) -> str:
-    return decode(data)
-
-
 def one_line(text: str) -> str:
     """A title or name without line breaks or control characters."""
     return " ".join(_UNPRINTABLE.sub(" ", text).split())

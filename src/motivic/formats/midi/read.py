@@ -18,9 +18,20 @@ _SMPTE_TICKS = 960
 _KARAOKE_TITLE = smf.TEXT + b"@T"
 
 
+# A file is most often edited right after it is read, so the latest is kept.
+_latest: list[tuple[bytes, "Document"]] = []
+
+
 def parse(data: bytes) -> Score:
     """Read a MIDI file of any type."""
-    return Document(data).score
+    document = Document(data)
+    _latest[:] = [(data, document)]
+    return document.score
+
+
+def read_again(data: bytes) -> "Document":
+    """The document of a file, without a second reading if `parse` has just had these bytes."""
+    return next((known for read, known in _latest[:] if read is data), None) or Document(data)
 
 
 class Document:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from math import lcm
 from weakref import WeakKeyDictionary
 
-from motivic.analysis.melody_choice import choose
+from motivic.analysis.melody_choice import Line, choose
 from motivic.formats.midi import metas, smf
 from motivic.formats.midi.create import divisions
 from motivic.formats.midi.edit.accompaniment import edit_accompaniment
@@ -12,7 +12,6 @@ from motivic.formats.midi.edit.markings import edit_markings
 from motivic.formats.midi.edit.melody import edit_melody
 from motivic.formats.midi.edit.original import Original
 from motivic.formats.midi.edit.patch import NotAnEdit, Patch
-from motivic.formats.midi.messages import FileNote
 from motivic.music import Track, Tune
 from motivic.music.score import Part
 from motivic.music.tune import SourceFile
@@ -94,18 +93,19 @@ def _mark_melody(patch: Patch, original: Original) -> None:
 
 
 def _is_chosen(patch: Patch, original: Original) -> bool:
-    score = original.document.score
+    """Whether the melody's part would be chosen in the edited file."""
+    score, beat = original.document.score, original.document.beat
     if len(score.parts) == 1 and not patch.new_tracks:
         return True
-
-    def with_notes(track: Track, notes: list[FileNote]) -> Track:
-        return replace(track, notes=tuple(map(original.document.note, notes)))
-
-    changed = patch.changed_parts()
-    parts = [
-        replace(part, track=with_notes(part.track, patch.notes_of(i))) if i in changed else part
-        for i, part in enumerate(score.parts)
-    ]
-    parts += [Part(with_notes(new.track, new.notes)) for new in patch.new_tracks]
-    is_silent = not parts[original.part].track.notes
-    return is_silent or choose(replace(score, parts=parts)) == original.part
+    parts = [*score.parts, *(Part(new.track) for new in patch.new_tracks)]
+    notes = {index: patch.notes_of(index) for index in patch.changed_parts()}
+    notes |= {index: new.notes for index, new in enumerate(patch.new_tracks, len(score.parts))}
+    lines = {}
+    for index, each in notes.items():
+        if each:
+            lines[index] = Line((n.on / beat, (n.off - n.on) / beat, *n[2:4]) for n in each)
+        elif index == original.part:
+            return True
+        else:
+            parts[index] = Part(Track(()))
+    return choose(replace(score, parts=parts), edited=lines) == original.part

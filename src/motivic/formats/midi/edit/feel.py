@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import cache
 from operator import itemgetter
 from statistics import median
 
@@ -35,10 +36,28 @@ class Feel:
         self._starts, self._ends, self._band, self._tick = starts, ends, band, tick
         self._times = [float(note.start) for note in reading.notes]
         self._delays: dict[int, dict[Fraction, list[float]]] = {}
-        self._gaps: dict[tuple[int, Fraction], float] = {}
+        # The variations of a tune ask for the same times. Fractions are slow to hash.
+        self._ticks: dict[tuple[float, bool], float] = {}
+        self._gaps: dict[tuple[int, float], float] = {}
+        self._gap = cache(self._gap_of)
+
+    def nearest(self, time: Fraction) -> int:
+        """The index of the note that sounds at a time, or else of the nearest."""
+        start, times = float(time), self._times
+        before = max(bisect_right(times, start) - 1, 0)
+        if before + 1 == len(times):
+            return before
+        end = times[before] + float(self._notes[before].duration)
+        return before + (times[before + 1] - start < start - end)
 
     def tick(self, time: Fraction, *, among_triplets: bool = False) -> float:
-        """Where the player would put a written time."""
+        """Where the player would put a written time. Among triplets, an eighth isn't swung."""
+        key = float(time), among_triplets
+        if key not in self._ticks:
+            self._ticks[key] = self._place(time, among_triplets)
+        return self._ticks[key]
+
+    def _place(self, time: Fraction, among_triplets: bool) -> float:
         phase, delays = self._phase(time), self._delays_near(time)
         if len(delays.get(phase, ())) > 1:
             return self._tick(time) + median(delays[phase])
@@ -52,22 +71,21 @@ class Feel:
         return self._tick(time) + on_beat + (off_beat - on_beat) * (1 - abs(2 * float(phase) - 1))
 
     def gap(self, note: Note) -> float:
-        """How many ticks before its written end the player would release a note."""
-        key = self._window(note.start), note.duration
+        """How many ticks before its written end a note is released, by those of closest length."""
+        window, wanted = key = self._window(note.start), float(note.duration)
         if key not in self._gaps:
-            near = self._neighbours(key[0])
-            lengths = {index: float(self._notes[index].duration) for index in near}
-            wanted = float(note.duration)
-            closest = min(set(lengths.values()), key=lambda n: (max(n / wanted, wanted / n), n))
-            gaps = [self._gap(index) for index in near if lengths[index] == closest]
-            self._gaps[key] = max(median(gaps), 0) * min(wanted / closest, 1)
+            near = [self._gap(index) for index in self._neighbours(window)]
+            closest = min({n for n, _ in near}, key=lambda n: (max(n / wanted, wanted / n), n))
+            gap = median(gap for length, gap in near if length == closest)
+            self._gaps[key] = max(gap, 0) * min(wanted / closest, 1)
         return self._gaps[key]
 
-    def _gap(self, index: int) -> float:
+    def _gap_of(self, index: int) -> tuple[float, float]:
+        """A note's written length, and its gap."""
         note = self._notes[index]
         if index + 1 < len(self._notes) and self._notes[index + 1].start == note.end:
-            return self._starts[index + 1] - self._ends[index]
-        return self.tick(note.end) - self._ends[index]
+            return float(note.duration), self._starts[index + 1] - self._ends[index]
+        return float(note.duration), self.tick(note.end) - self._ends[index]
 
     def _phase(self, time: Fraction) -> Fraction:
         """The place of a time within its quarter note."""

@@ -1,8 +1,8 @@
 """Editing the melody's notes, with the notes that double them and the messages that shape them."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Sequence
-from operator import itemgetter
+from math import inf
 
 from motivic.formats.midi import smf
 from motivic.formats.midi.create import file_note
@@ -34,7 +34,7 @@ def edit_melody(patch: Patch, original: Original, notes: Sequence[Note]) -> None
     for index, (note, at) in enumerate(zip(notes, kept, strict=True)):
         if at is not None and note == old[at]:
             continue
-        place = _nearest(old, note) if at is None else at
+        place = original.feel.nearest(note.start) if at is None else at
         was = original.melody[place]
         retimed = at is None or note.duration != old[at].duration
         off = _release(original, notes, onsets, index) if retimed else was.off
@@ -44,7 +44,7 @@ def edit_melody(patch: Patch, original: Original, notes: Sequence[Note]) -> None
         if at is None:
             patch.add_note(part, new)
         else:
-            new = new._replace(on_index=was.on_index, off_index=was.off_index)
+            new = FileNote(*new[:6], was.on_index, was.off_index)
             patch.change_note(part, was, new)
             _move_expression(patch, was, new)
         for follower in original.followers.get(place, ()):
@@ -60,10 +60,10 @@ def _onsets(original: Original, notes: Sequence[Note], kept: list[int | None]) -
         if place is not None:
             onsets.append(original.melody[place].on)
             continue
-        if original.tick(note.start) < start - original.document.beat / 10:
+        if not index and original.tick(note.start) < start - original.document.beat / 10:
             raise NotAnEdit("a new note comes before the file's start")
-        beside = (n.start for n in notes[max(index - 1, 0) : index + 2])
-        triplets = any(t.denominator % 3 == 0 and t // 1 == note.start // 1 for t in beside)
+        beside = [n.start.as_integer_ratio() for n in notes[max(index - 1, 0) : index + 2]]
+        triplets = any(d % 3 == 0 and n // d == int(note.start) for n, d in beside)
         tick = round(original.feel.tick(note.start, among_triplets=triplets))
         onsets.append(max(tick, onsets[-1] + 1 if onsets else start))
     for index in reversed(range(len(notes) - 1)):
@@ -75,37 +75,30 @@ def _onsets(original: Original, notes: Sequence[Note], kept: list[int | None]) -
 def _release(original: Original, notes: Sequence[Note], onsets: list[int], index: int) -> int:
     """The tick at which a note of a new length ends."""
     note, on, feel = notes[index], onsets[index], original.feel
-    is_last = index + 1 == len(notes)
-    if not is_last and notes[index + 1].start == note.end:
-        end: float = onsets[index + 1]
-    else:
-        end = feel.tick(note.end) if is_last else min(feel.tick(note.end), onsets[index + 1])
+    end = onsets[index + 1] if index + 1 < len(notes) else inf
+    has_rest = end == inf or float(notes[index + 1].start) - float(note.start) > (
+        float(note.duration) + 1e-9
+    )
+    if has_rest:
+        end = min(end, feel.tick(note.end))
     return round(max(end - feel.gap(note), on + 0.25 * (end - on)))
-
-
-def _nearest(old: Sequence[Note], note: Note) -> int:
-    """The place of the old note that sounded at a new note's start, or else of the nearest."""
-    before = max(bisect_right(old, note.start, key=itemgetter(1)) - 1, 0)
-    if before + 1 < len(old) and old[before + 1].start - note.start < note.start - old[before].end:
-        return before + 1
-    return before
 
 
 def _follow(
     patch: Patch, follower: Follower, was: FileNote, new: FileNote, *, is_added: bool
 ) -> None:
     """Give a doubling note the change that the melody's note had from `was` to `new`."""
-    double = follower.note
-    pitch = new.pitch + double.pitch - was.pitch
-    double = double._replace(pitch=pitch if 0 <= pitch <= 127 else new.pitch)
+    on, off, pitch = follower.note[:3]
+    pitch += new.pitch - was.pitch
     if new[:2] != was[:2]:
         if follower.is_overtone:
             if not is_added:
                 patch.change_note(follower.part, follower.note, None)
             return
-        on = max(new.on + double.on - was.on, 0)
-        share = min((double.off - double.on) / (was.off - was.on), 1)
-        double = double._replace(on=on, off=on + max(round(share * (new.off - new.on)), 1))
+        share = min((off - on) / (was.off - was.on), 1)
+        on = max(on + new.on - was.on, 0)
+        off = on + max(round(share * (new.off - new.on)), 1)
+    double = FileNote(on, off, pitch if 0 <= pitch <= 127 else new.pitch, *follower.note[3:])
     if is_added:
         patch.add_note(follower.part, double)
     elif new[:3] != was[:3]:
@@ -116,16 +109,12 @@ def _controls_during(
     patch: Patch, note: FileNote, kinds: tuple[int, ...]
 ) -> list[tuple[int, bytes]]:
     """The place and the message of each controller of some kinds that acts on a note."""
-
-    def during(messages: list[smf.Timed]) -> range:
-        return range(*(bisect_left(messages, tick, key=itemgetter(0)) for tick in note[:2]))
-
-    statuses = [kind | note.channel for kind in kinds]
-    controls = patch.document.tracks[note.track].controls.get(note.channel, [])
-    if not any(controls[at][1][0] in statuses for at in during(controls)):
+    if note.channel not in patch.document.tracks[note.track].controls:
         return []
     messages = patch.document.messages[note.track]
-    return [(at, messages[at][1]) for at in during(messages) if messages[at][1][0] in statuses]
+    during = range(bisect_left(messages, (note.on,)), bisect_left(messages, (note.off,)))
+    statuses = [kind | note.channel for kind in kinds]
+    return [(at, messages[at][1]) for at in during if messages[at][1][0] in statuses]
 
 
 def _postpone_all_notes_off(patch: Patch, new: FileNote) -> None:

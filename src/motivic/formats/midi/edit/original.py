@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from motivic.analysis.doubling import doubles
-from motivic.analysis.extract import extract
+from motivic.analysis.extract import extract_again
 from motivic.analysis.skyline import overtones
 from motivic.formats.midi.edit.feel import Feel
 from motivic.formats.midi.edit.patch import NotAnEdit
 from motivic.formats.midi.edit.time_map import TimeMap
 from motivic.formats.midi.messages import FileNote
-from motivic.formats.midi.read import Document
+from motivic.formats.midi.read import read_again
 from motivic.music import Tune
 from motivic.music.track import UNPITCHED_PROGRAMS
 
@@ -31,9 +31,9 @@ class Original:
     """A MIDI file, analysed as it was for `reading`."""
 
     def __init__(self, data: bytes, options: Mapping[str, Any], reading: Tune) -> None:
-        self.document = document = Document(data)
+        self.document = document = read_again(data)
         self.options, self.reading = options, reading
-        self.extraction = found = extract(document.score, **options)
+        self.extraction = found = extract_again(document.score, **options)
         #: The index of the melody's part, and that part.
         self.part, self.instrument = found.part, document.instruments[found.part]
         #: The file's note for each of `reading.notes`.
