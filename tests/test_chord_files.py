@@ -16,7 +16,7 @@ from motivic.chords import reading
 from motivic.errors import MotivicError, ReadError, WriteError
 from motivic.harmony import chord_ids
 from motivic.harmony.naming import name
-from motivic.music import Track
+from motivic.music import Event, Track
 
 LANTERNS = Path(__file__).parent.parent / "examples" / "lanterns.abc"
 CHART = "Title = Mill Lane\nKey = Eb\nTimeSig = 3 4\n\nEb | Cm7 | Ab Bb7 | E♭Δ7 |\n"
@@ -190,6 +190,27 @@ def test_chords_as_players_play_them(notes, expected, tmp_path):
     notes = sorted(notes, key=lambda note: note[1])
     with warnings.catch_warnings(action="ignore"):
         assert str(chords.read(as_midi(tmp_path, [], notes))) == expected
+
+
+def test_the_sustain_pedal_holds_the_notes_of_a_chord(tmp_path):
+    bars = [(36, 55, 64), (33, 52, 60), (41, 48, 57), (43, 50, 59)]
+    notes = [
+        Note(pitch, 4 * bar + Fraction(step), Fraction(1, 2))
+        for bar, pitches in enumerate(bars)
+        for step, pitch in enumerate(pitches)
+    ]
+    pedal = [
+        Event(4 * bar + time, bytes([0xB0, 64, value]))
+        for bar in range(4)
+        for time, value in ((Fraction(1, 8), 127), (Fraction(31, 8), 0))
+    ]
+    Tune(tuple(notes), events=tuple(pedal)).write(tmp_path / "song.mid")
+    assert str(chords.read(tmp_path / "song.mid")) == "C Am F G"
+
+
+def test_drums_on_another_channel_make_no_harmony():
+    path = Path(__file__).parent / "faults" / "drums-on-channel-1.mid"
+    assert str(chords.read(path)) == "G D C D7 G"
 
 
 def test_a_melody_in_octaves_has_no_chords(tmp_path):

@@ -77,7 +77,7 @@ def test_a_map_and_an_export_replace_nothing(run):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["next", "C", "Hm"], "'Hm' is not a chord"),
+        (["next", "C", "Jm"], "'Jm' is not a chord"),
         (["next", "missing.mid"], "missing.mid: no such file"),
         (["show", "~nobody-here/x.txt"], "no such file"),
         (["substitute", "C", "F"], "--index"),

@@ -73,6 +73,12 @@ def test_the_command_draws_every_note_and_keeps_the_title_as_text(run):
     assert "already exists" in run("motifs", "tune.abc", "-o", done["picture"], status=1)
 
 
+def test_bars_have_the_scores_numbers_after_a_repeat():
+    found = motivic.motifs(abc(f"|:{A[:-1]}:|", B, A), bars=2)
+    places = [(each.bars, each.indices) for each in found[0].occurrences]
+    assert places == [((1, 2), (0, 1)), ((1, 2), (2, 3)), ((5, 6), (6, 7))]
+
+
 def test_edit_distances_and_average_precision():
     assert edit_distances(["kitten"], ["sitting", "kitten", ""]).tolist() == [[3 / 7, 0, 1]]
     bent = abc(A.replace("A2", "c2"))

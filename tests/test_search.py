@@ -120,6 +120,28 @@ def test_a_file_that_is_no_index_or_a_newer_one_is_left_alone(folder, tmp_path):
         assert (tmp_path / name).read_bytes() == before
 
 
+REPEATED = "X:1\nM:4/4\nL:1/4\nK:C\n|:C D E F|G2 G2:|A/B/ c A>G|F/E/D/C/ D2|C4|"
+
+
+def test_bars_have_the_scores_numbers_and_a_repeated_passage_is_listed_once(tmp_path):
+    (path := tmp_path / "song.abc").write_text(REPEATED)
+    index, tune = Index(tmp_path), motivic.read(path)
+    assert index.search(tune.excerpt(4, 6))[0].bars == (3, 4)
+    assert [each.bars for each in index.search(tune.excerpt(0, 2))][:1] == [(1, 2)]
+    assert sorted(each.bars[0] for each in index.search(tune.excerpt(0, 1))) == [1, 2, 3, 4, 5]
+
+
+def test_an_index_without_bar_numbers_gains_them(tmp_path):
+    (path := tmp_path / "song.abc").write_text(REPEATED)
+    with closing(sqlite3.connect(Index(path, path=tmp_path / "index").path)) as connection:
+        connection.executescript(
+            "ALTER TABLE pieces DROP COLUMN numbers;"
+            "UPDATE pieces SET stamp = substr(stamp, 1, instr(stamp, ' #') - 1)"
+        )
+    index = Index(path, path=tmp_path / "index")
+    assert (index.updated, index.search(motivic.read(path).excerpt(4, 6))[0].bars) == ([], (3, 4))
+
+
 MAKE_INDEXES = """
 import sys
 from pathlib import Path

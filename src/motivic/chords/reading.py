@@ -14,7 +14,7 @@ from motivic.formats.detection import detect, is_unmarked
 from motivic.harmony import recognition
 from motivic.harmony.spelling import spelled
 from motivic.io.files import PathLike, expanded, load, shown
-from motivic.music import Chord, Key, Meter, Note, Tune, value_at
+from motivic.music import Chord, Key, Meter, Track, Tune, value_at
 from motivic.music.score import Score
 from motivic.music.track import pitched
 from motivic.music.tune import tidy
@@ -69,7 +69,8 @@ def of_chart(score: Score, otherwise: str) -> Progression:
 
 
 def of_score(score: Score, grid: Given | None = None) -> Progression:
-    struck = pitched([part.track for part in score.parts])
+    tracks = [part.track for part in score.parts]
+    struck = pitched(tracks)
     if any(chord.root for chord in score.chords) and not struck:  # slashes or rests
         meters = on_barlines(score.meters)
         end = score.chords[-1].start + value_at(meters, score.chords[-1].start).length
@@ -83,10 +84,10 @@ def of_score(score: Score, grid: Given | None = None) -> Progression:
         tune.tempos != tidy(score.tempos, tune.tempo)
         or abs(first - min(n.start for n in struck)) > 0.25
     )
-    return of_tune(tune, () if moved else struck)
+    return of_tune(tune, () if moved else tracks)
 
 
-def of_tune(tune: Tune, unsplit: Sequence[Note] = ()) -> Progression:
+def of_tune(tune: Tune, unsplit: Sequence[Track] = ()) -> Progression:
     chords, end = tune.chords, tune.bars[-1].end
     if not any(chord.root for chord in chords):
         recognized, end = recognition.recognize(tune, unsplit)

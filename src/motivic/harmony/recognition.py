@@ -18,7 +18,7 @@ from motivic.analysis.viterbi import switch, viterbi
 from motivic.arrays import Floats, Ints
 from motivic.harmony import chord_ids
 from motivic.harmony.naming import name
-from motivic.music import Bar, Chord, Note, Tune
+from motivic.music import Bar, Chord, Note, Track, Tune
 from motivic.music.chord import Tone
 from motivic.music.track import pitched
 
@@ -36,26 +36,36 @@ _QUALITIES = {
 }
 #: The cost of a chord tone that isn't played, and the gain if the bass is the root or another tone.
 _MISSING_COST, _ROOT_BONUS, _INVERSION_BONUS = 0.4, 0.3, 0.1
+#: How much a note counts while only the pedal holds it. It fades, and is often a passing note.
+_PEDAL_WEIGHT = 0.03
 #: How much the highest voice counts.
 _TOP_WEIGHT = 0.25
 #: The cost of a change on a bar's first beat, on its middle one, and on any other.
 _CHANGE_COSTS = (0.1, 0.3, 0.6)
 
 
-def recognize(tune: Tune, unsplit: Sequence[Note] = ()) -> tuple[list[Chord], Fraction]:
+def recognize(tune: Tune, unsplit: Sequence[Track] = ()) -> tuple[list[Chord], Fraction]:
     """The chords that a tune and its other tracks make, and the end of their last bar.
 
-    `unsplit` are the same notes, from before a melody was lifted out of them.
+    `unsplit` are the same tracks, from before a melody was lifted out of them.
     """
-    backing = pitched(tune.accompaniment)
+    backing = _as_played(tune.accompaniment)
     notes = [*tune.notes, *backing]
     lasts = [tune.notes[-1], *(note for track in tune.accompaniment for note in track.notes[-16:])]
     bars = replace(tune, notes=(max(lasts, key=attrgetter("end")),)).bars
-    blocks = block_chords(unsplit or notes)
+    blocks = block_chords(_as_played(unsplit) or notes)
     if not blocks and backing and _mean_pitch(tune.notes) > _mean_pitch(backing):  # not a bass line
         blocks = block_chords(backing)
     found = [next(same) for _, same in groupby(blocks, chord_ids.of_chord)]
-    return found or recognize_by_beat(notes, bars), bars[-1].end
+    if not found:
+        pedalled = pitched([Track(tune.notes, events=tune.events), *tune.accompaniment])
+        found = recognize_by_beat(notes, bars, pedalled)
+    return found, bars[-1].end
+
+
+def _as_played(tracks: Sequence[Track]) -> list[Note]:
+    """The pitched notes, each only as long as its key is down."""
+    return pitched(replace(track, events=()) for track in tracks)
 
 
 def _mean_pitch(notes: Sequence[Note]) -> float:
@@ -104,16 +114,25 @@ def _with_fifth(chord: Chord) -> Chord:
     return replace(chord, tones=chord.tones | {Tone(5)}) if lacks else chord
 
 
-def recognize_by_beat(notes: Sequence[Note], bars: Sequence[Bar]) -> list[Chord]:
-    """The chords of any texture, changing on beats. A single line has none."""
+def recognize_by_beat(
+    notes: Sequence[Note], bars: Sequence[Bar], pedalled: Sequence[Note] = ()
+) -> list[Chord]:
+    """The chords of any texture, changing on beats. A single line has none.
+
+    `pedalled` are the same notes, as long as the sustain pedal makes them.
+    """
     starts: list[Fraction] = []
     costs: list[float] = []
     for bar in bars:
         beats = bar.meter.beats
         starts += accumulate(beats[:-1], initial=bar.start)
         costs += [_CHANGE_COSTS[min(2 * i % len(beats), 1) + bool(i)] for i in range(len(beats))]
-    roll = piano_roll(notes, np.array([*starts, bars[-1].end], np.float64))
-    if roll.reshape(len(roll), -1, 12).max(1).sum() < 1.25 * roll.any(1).sum():
+    edges = np.array([*starts, bars[-1].end], np.float64)
+    roll = sounding = piano_roll(notes, edges)
+    if pedalled and pedalled != notes:
+        sounding = piano_roll(pedalled, edges)
+        roll = roll + _PEDAL_WEIGHT * (sounding - roll).clip(0)
+    if sounding.reshape(len(roll), -1, 12).max(1).sum() < 1.25 * sounding.any(1).sum():
         return []
 
     # Passing notes are mostly in the top line.

@@ -17,7 +17,7 @@ from motivic.errors import WriteError
 from motivic.harmony.accompaniment import audible_tracks
 from motivic.music import Note, Tune
 from motivic.music.clock import Clock
-from motivic.music.track import pitched
+from motivic.music.track import pitched, sustained
 
 RATE = 32_000
 MAX_MINUTES = 60
@@ -58,7 +58,7 @@ class _Tone(NamedTuple):
 def render(tune: Tune, *, downsampling: int = 1) -> bytes:
     """A 16-bit mono WAV file, at `RATE` divided by `downsampling`. Drums are left out."""
     clock = Clock(tune.tempos)
-    tones = _tones(tune.notes, clock, _LEAD, _MELODY_LEVEL)
+    tones = _tones(sustained(tune.notes, tune.events), clock, _LEAD, _MELODY_LEVEL)
     backing = _tones(pitched(audible_tracks(tune)), clock, _SOFT, _BACKING_LEVEL)
     polyphony = _polyphony(backing)
     tones += [tone._replace(level=tone.level / polyphony**0.5) for tone in backing]

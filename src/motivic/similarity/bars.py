@@ -32,16 +32,16 @@ class BarSymbols(NamedTuple):
     meter: Floats  # beats x the meter's conditioning
     #: The first beat of each bar.
     firsts: Ints
-    #: The number of the first bar, as in a score, and the key signature.
-    facts: Ints
+    #: The key signature, as an array of one.
+    fifths: Ints
 
     @classmethod
     def of(cls, tune: Tune) -> "BarSymbols":
         grid = Grid.of(tune.bars, tune.notes)
         firsts = np.flatnonzero(np.diff(grid.bar, prepend=-1))
-        facts = np.array([tune.first_bar, tune.key.fifths])
+        fifths = np.array([tune.key.fifths])
         return cls(
-            grid.symbols.reshape(-1, SLOTS), beat_conditioning(grid)[:, METER], firsts, facts
+            grid.symbols.reshape(-1, SLOTS), beat_conditioning(grid)[:, METER], firsts, fifths
         )
 
     @property
@@ -63,7 +63,7 @@ class BarVectors(NamedTuple):
 
 
 def bar_vectors(melody: BarSymbols, pair: VaePair) -> BarVectors:
-    concept, network = pair.concept.for_key(Key(int(melody.facts[1]))), pair.extraction
+    concept, network = pair.concept.for_key(Key(int(melody.fifths[0]))), pair.extraction
     symbols = melody.symbols.ravel().astype(np.int64)
     # A bar that opens in silence is the same whether or not the rest began before it.
     opening = SLOTS * melody.firsts

@@ -71,7 +71,7 @@ class Motifs(Sequence[Motif]):
             for index, each in enumerate(motif.occurrences):
                 where = (
                     "bars {}-{}".format(*each.bars)
-                    if each.bars[0] < each.bars[1]
+                    if each.bars[0] != each.bars[1]
                     else f"bar {each.bars[0]}"
                 )
                 lines.append(f"{' ' if index else motif.name}  {where}" + f": {each}" * bool(index))
@@ -115,7 +115,7 @@ def motifs(tune: Tune, *, bars: int | None = None, model: Folder = None) -> Moti
             break
         if occurrences := finder.take(first, free):
             found.append(occurrences)
-    found.sort(key=lambda occurrences: occurrences[0].bars)
+    found.sort(key=lambda occurrences: occurrences[0].indices)
     return Motifs(tune, [*map(Motif, ascii_uppercase, found)], similarity)
 
 
@@ -214,9 +214,8 @@ class _Finder:
         for other, alike in zip(
             taken, self._passage_similarity(taken[0], np.array(taken)).tolist(), strict=True
         ):
-            number = other + self.tune.first_bar
-            bars = (number, number + self.length - 1)
-            occurrence = Occurrence.of(bars, alike, earliest, self._notes(other))
+            indices = (other, other + self.length - 1)
+            occurrence = Occurrence.of(self.tune, indices, alike, earliest, self._notes(other))
             if max(occurrence.alike.values()) >= _LEAST_SHARED:
                 found[other] = occurrence
         if len(found) == 1:

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from rapidfuzz.distance import Levenshtein
 
-from motivic.music import Note
+from motivic.music import Note, Tune
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,17 @@ class Occurrence:
     shift: int
     #: The share that it has in common with the first in rhythm, contour, skeleton and pitches.
     alike: dict[str, float]
+    #: The indices of its first and last bar in `tune.bars`, where repeats are played out.
+    indices: tuple[int, int]
 
     @classmethod
     def of(
-        cls, bars: tuple[int, int], similarity: float, first: Sequence[Note], notes: Sequence[Note]
+        cls,
+        tune: Tune,
+        indices: tuple[int, int],
+        similarity: float,
+        first: Sequence[Note],
+        notes: Sequence[Note],
     ) -> "Occurrence":
         """Both phrases' notes are timed from their first barlines."""
         earlier = {note.start: note.pitch for note in first}
@@ -37,7 +44,8 @@ class Occurrence:
             [note.pitch for note in first], [note.pitch for note in moved]
         )
         alike["pitches"] = round(1 - edits, 3)
-        return cls(bars, round(similarity, 3), shift, alike)
+        first_bar, last_bar = (tune.bar_number(tune.bars[index].start) for index in indices)
+        return cls((first_bar, last_bar), round(similarity, 3), shift, alike, indices)
 
     @property
     def keeps(self) -> list[str]:

@@ -26,7 +26,7 @@ def picture(tune: Tune, motifs: Mapping[str, Sequence[Occurrence]], similarity: 
     marks: dict[int, tuple[str, str]] = {}
     for (name, occurrences), colour in zip(motifs.items(), cycle(COLOURS[:6]), strict=False):
         for each in occurrences:
-            first, last = (number - tune.first_bar for number in each.bars)
+            first, last = each.indices
             marks |= dict.fromkeys(range(first, last + 1), (colour, ""))
             marks[first] = (colour, _label(name, each))
     columns = min(len(tune.bars) - tune.has_pickup, _BARS_A_ROW)
@@ -71,7 +71,7 @@ def _roll(tune: Tune, marks: Mapping[int, tuple[str, str]], columns: int) -> Ite
             f'<rect x="{x:.1f}" y="{y}" width="{span:.1f}" height="{room + 4}" fill="{colour}" '
             'fill-opacity="0.13" stroke="#ddd"/>'
             f'<text x="{x + 2:.1f}" y="{y + room + 16}" fill="#777" font-size="10">'
-            f"{bar + tune.first_bar}</text>"
+            f"{tune.bar_number(tune.bars[bar].start)}</text>"
         )
         if label:
             yield f'<path d="M{x:.1f} {y - 16}v{room + 20}" stroke="{colour}" stroke-width="2"/>'
@@ -124,6 +124,6 @@ def _plot(cells: Floats, marks: Mapping[int, tuple[str, str]], tune: Tune) -> It
         yield f'<rect x="{x:.1f}" y="{_PLOT + 4}" width="{length:.1f}" height="7" fill="{colour}"/>'
     for bar in range(1 - first, bars, 4 * -(-bars // 40)):
         middle = (bar + 0.5) * span
-        number = f'fill="#777">{bar + first}</text>'
+        number = f'fill="#777">{tune.bar_number(tune.bars[bar].start)}</text>'
         yield f'<text x="{middle:.1f}" y="{_PLOT + 26}" text-anchor="middle" {number}'
         yield f'<text x="-5" y="{middle + 4:.1f}" text-anchor="end" {number}'

@@ -3,8 +3,10 @@
 import hashlib
 import os
 from bisect import bisect_right
+from collections import defaultdict
 from itertools import accumulate
 from pathlib import Path
+from struct import unpack_from
 from typing import NamedTuple
 
 import numpy as np
@@ -82,12 +84,15 @@ class Index:
         with store.opened(self.path, self._space) as stored:
             known = stored.stamps()
             stored.drop(known.keys() - now.keys())
-            # What could not be read may be a matter of permissions, or of an earlier release.
-            failed = {
-                file for file, entry in stored.entries() if entry.problem and not entry.number
+            # These are read again: a file may have failed for its permissions, and the rows of an
+            # earlier release have no bar numbers.
+            incomplete = {
+                file
+                for file, entry in stored.entries()
+                if (not entry.number if entry.problem else not entry.numbers)
             }
             changed = [file for file in now if known.get(file) != stamps[file]]
-            due = {now[file]: file for file in (*changed, *failed)}
+            due = {now[file]: file for file in (*changed, *incomplete)}
             for path, contents in read_each([*due], Reader("bars", _digest), quiet=self._quiet):
                 stored.put(due[path], stamps[due[path]], self._entries(contents))
             self.updated = [*map(os.fsdecode, changed)]
@@ -129,28 +134,34 @@ class Index:
             totals += squares[bar, bar : bar + len(totals)]
         for index in self._pieces_of(leave_out):
             totals[self._firsts[index] : self._firsts[index + 1]] = _SEPARATOR
-        # Each passage that is taken rules out fewer than twice its bars' worth of others.
-        if not (wanted := min(2 * n * count, len(totals))):
+        # Each passage that is taken rules out fewer than twice its bars' worth of others, unless
+        # the score repeats its bars.
+        wanted = 2 * n * count
+        while len(found := self._best(totals, wanted, count, beats, n)) < n and wanted < len(
+            totals
+        ):
+            wanted *= 4
+        return found
+
+    def _best(self, totals: Floats, wanted: int, count: int, beats: int, n: int) -> list[Passage]:
+        """Of the `wanted` nearest passages, up to `n` that share no written bar."""
+        if not (wanted := min(wanted, len(totals))):
             return []
         starts = np.flatnonzero(totals <= np.partition(totals, wanted - 1)[wanted - 1])
         found: list[Passage] = []
-        taken: set[int] = set()
+        taken: dict[int, set[int]] = defaultdict(set)
         for start in starts[np.argsort(totals[starts], kind="stable")].tolist():
             if len(found) == n or totals[start] > _SEPARATOR / 2:
                 break
-            if start not in taken:
-                taken.update(range(start - count + 1, start + count))
-                found.append(self._passage(start, count, max(float(totals[start]), 0) / beats))
+            index = bisect_right(self._firsts, start) - 1
+            file, entry = self._pieces[index]
+            bars = unpack_from(f"<{count}i", entry.numbers, 4 * (start - self._firsts[index]))
+            if taken[index].isdisjoint(bars):
+                taken[index].update(bars)
+                distance = round((max(float(totals[start]), 0) / beats) ** 0.5, 2)
+                path, part = self.root / file, entry.number or None
+                found.append(Passage(path, part, entry.title, (bars[0], bars[-1]), distance))
         return found
-
-    def _passage(self, start: int, count: int, square: float) -> Passage:
-        index = bisect_right(self._firsts, start) - 1
-        file, entry = self._pieces[index]
-        first = start - self._firsts[index] + entry.first_bar
-        bars = (first, first + count - 1)
-        return Passage(
-            self.root / file, entry.number or None, entry.title, bars, round(square**0.5, 2)
-        )
 
     def _pieces_of(self, path: PathLike | None) -> list[int]:
         if path is None:
@@ -172,9 +183,11 @@ class Index:
             if isinstance(piece, str):
                 entries.append(Entry(number, problem=piece))
             else:
-                vectors = self._vectors(melody := BarSymbols(**piece[1]))
-                first = int(melody.facts[0])
-                entries.append(Entry(number, piece[0], "", first, len(vectors), vectors.tobytes()))
+                title, arrays = piece[0], dict(piece[1])
+                numbers = arrays.pop("numbers")
+                vectors = self._vectors(BarSymbols(**arrays))
+                blobs = vectors.tobytes(), numbers.tobytes()
+                entries.append(Entry(number, title, "", int(numbers[0]), len(vectors), *blobs))
         return entries
 
     def _load(self, entries: list[tuple[str, Entry]]) -> None:
@@ -190,7 +203,8 @@ class Index:
         self._firsts = [0, *accumulate(entry.bars + 1 for _, entry in self._pieces)]
         size = BEATS * (1 + self._pair.extraction.latent) + 1
         held = b"".join(e.vectors + bytes(2 * size) for _, e in entries if not e.problem)
-        if len(held) != 2 * size * self._firsts[-1]:
+        numbered = all(len(entry.numbers) == 4 * entry.bars for _, entry in self._pieces)
+        if len(held) != 2 * size * self._firsts[-1] or not numbered:
             raise ModelError(f"the index {shown(self.path)} is damaged: delete it")
         #: A column for each bar: its vector, the squares of its latents and of its step, and a 1.
         self.vectors = np.ones((size + 3, self._firsts[-1]), np.float32)
@@ -228,4 +242,5 @@ def _digest(data: bytes) -> Digest:
         tune = formats.parse(data)
     melody = BarSymbols.of(tune)
     small = {"symbols": melody.symbols.astype(np.uint8), "meter": melody.meter.astype(np.uint8)}
-    return tune.title, melody._asdict() | small
+    numbers = np.array([tune.bar_number(bar.start) for bar in tune.bars]).clip(-(2**31), 2**31 - 1)
+    return tune.title, melody._asdict() | small | {"numbers": numbers.astype("<i4")}

@@ -24,7 +24,8 @@ _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS pieces (
     space TEXT, file BLOB, number INTEGER, stamp TEXT, title TEXT, problem TEXT,
-    first_bar INTEGER, bars INTEGER, vectors BLOB, PRIMARY KEY (space, file, number)
+    first_bar INTEGER, bars INTEGER, vectors BLOB, numbers BLOB,
+    PRIMARY KEY (space, file, number)
 );
 PRAGMA application_id = {_APPLICATION};
 PRAGMA user_version = {FORMAT};
@@ -50,6 +51,8 @@ class Entry(NamedTuple):
     bars: int = 0
     #: A row for each bar, of little-endian 16-bit floats.
     vectors: bytes = b""
+    #: The score's number for each bar, as little-endian 32-bit integers. Older rows have none.
+    numbers: bytes = b""
 
 
 _TYPES = [*Entry.__annotations__.values()]
@@ -74,7 +77,7 @@ class Store:
         return ((file, entry) for file, _, entry in self._rows())
 
     def _rows(self) -> Iterator[tuple[bytes, str, Entry]]:
-        columns = f"file, stamp, {', '.join(Entry._fields)}"
+        columns = f"file, stamp, {', '.join(Entry._fields[:-1])}, ifnull(numbers, x'')"
         query = f"SELECT {columns} FROM pieces WHERE space = ? ORDER BY file, number"
         for file, stamp, *entry in self._connection.execute(query, (self._space,)):
             if not isinstance(file, bytes) or [*map(type, entry)] != _TYPES:
@@ -88,7 +91,7 @@ class Store:
         with self._connection:
             self._delete([file])
             self._connection.executemany(
-                f"INSERT INTO pieces ({columns}) VALUES (?{', ?' * 8})", rows
+                f"INSERT INTO pieces ({columns}) VALUES (?{', ?' * 9})", rows
             )
 
     def drop(self, files: Iterable[bytes]) -> None:
@@ -101,7 +104,9 @@ class Store:
 
 
 def _checksum(entries: Sequence[Entry]) -> str:
-    return str(zlib.crc32(b"".join(ascii(e[:-1]).encode() + e.vectors for e in entries)))
+    return str(
+        zlib.crc32(b"".join(ascii(e[:-2]).encode() + e.vectors + e.numbers for e in entries))
+    )
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
@@ -121,6 +126,16 @@ def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
             return
 
 
+def _add_bar_numbers(connection: sqlite3.Connection) -> None:
+    """Give an index from before the column `numbers` that column."""
+    query = "SELECT 1 FROM pragma_table_info('pieces') WHERE name = 'numbers'"
+    if not connection.execute(query).fetchone():
+        with connection:
+            connection.execute("BEGIN IMMEDIATE")
+            if not connection.execute(query).fetchone():  # Another process may have been first.
+                connection.execute("ALTER TABLE pieces ADD COLUMN numbers BLOB")
+
+
 @contextmanager
 def opened(path: Path, space: str) -> Iterator[Store]:
     """The index at a path, which is made if there is none. Any other file there is left alone."""
@@ -137,6 +152,7 @@ def opened(path: Path, space: str) -> Iterator[Store]:
             elif connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
                 raise sqlite3.DatabaseError
             _use_write_ahead_log(connection)
+            _add_bar_numbers(connection)
             yield Store(connection, space)
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
         # SQLITE_ERROR is for a query that doesn't fit the tables.

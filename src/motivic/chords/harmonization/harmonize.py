@@ -35,8 +35,9 @@ MOST_BEATS = 100_000
 _TRIES = 6
 
 # These biases are in nats a beat.
-#: Against a triad, for each earlier result that has it there.
-_REUSE_PENALTY = 0.35
+#: Against a triad, for each earlier result that has it there. Other tracks narrow the choice, so
+#: where they play it takes more to find another chord.
+_REUSE_PENALTY, _REUSE_PENALTY_WITH_BAND = 0.35, 1.0
 _NOISE = 0.15
 #: For a chord that holds the melody's note. Later results need it, as they avoid the best chords.
 _CHORD_TONE_BONUS = 0.1
@@ -86,11 +87,12 @@ def harmonize(
 
     found: list[tuple[Chord, ...]] = []
     used = np.zeros_like(scores.emissions)
+    reuse_penalty = np.where(scores.with_band, _REUSE_PENALTY_WITH_BAND, _REUSE_PENALTY)
     for attempt in range(_TRIES * n):
         noise = random.gumbel(size=(grid.bar[-1] + 1, TRIADS.max() + 1))[:, TRIADS]
         # The first result has no noise. Each attempt that finds nothing new adds more.
         noise_level = 1 + attempt - len(found) if attempt else 0
-        biases = _NOISE * noise[grid.bar] * noise_level - _REUSE_PENALTY * used
+        biases = _NOISE * noise[grid.bar] * noise_level - reuse_penalty * used
         biases += _CHORD_TONE_BONUS * min(attempt, 3) * scores.chord_tones
         kept = np.zeros(grid.beats, bool)
         if amount is not None:

@@ -36,7 +36,7 @@ _FINAL_TONIC_BONUS = 2.5
 #: Against a chord with a note outside the mode of a modal tune.
 _OUT_OF_MODE_PENALTY = 4.0
 #: Against a chord that holds none of what the other tracks play.
-_CLASH_PENALTY = 10.0
+_CLASH_PENALTY = 6.0
 
 SAME_TRIAD = TRIADS[:, None] == TRIADS
 #: (chords, 12) A 1 for each chord's pitch classes.
@@ -50,13 +50,16 @@ class ChordScores:
         triads = np.log(np.exp(chords) @ SAME_TRIAD + 1e-30)
         #: (beats, chords) Whether the note struck on each beat is a tone of each chord.
         self.chord_tones = melody.features[:, 24:36] @ _TONES.T
+        clashes = _clashes(melody)
+        #: (beats, 1) Whether other tracks play on each beat.
+        self.with_band = clashes.any(1, keepdims=True)
         #: (beats, chords)
         self.emissions = (
             triads
             + _QUALITY_WEIGHT * (chords - triads)
             - _CHORD_TONE_PENALTY * self.chord_tones
             + _key_biases(melody)
-            - _CLASH_PENALTY * _clashes(melody)
+            - _CLASH_PENALTY * clashes
         )
         self._changes = (_TIMING_WEIGHT * change[1:]).tolist()
         self._key_shifts = np.diff(melody.tonics).tolist()
@@ -101,11 +104,11 @@ def _key_biases(melody: HarmonizerInput) -> Floats:
     return biases
 
 
-def _clashes(melody: HarmonizerInput) -> Floats | float:
+def _clashes(melody: HarmonizerInput) -> Floats:
     """(beats, chords) The share of what the other tracks play that lies outside each chord."""
-    if not (notes := pitched(melody.tune.accompaniment)):
-        return 0.0
     beats = melody.grid.beats
+    if not (notes := pitched(melody.tune.accompaniment)):
+        return np.zeros((beats, 1))
     edges = np.array([*map(melody.start, range(beats)), melody.tune.bars[-1].end], np.float64)
     classes = piano_roll(notes, edges).reshape(beats, -1, 12).max(1).clip(0, 1)
     classes = np.take_along_axis(classes, (np.arange(12) + melody.tonics[:, None]) % 12, 1)
