@@ -23,6 +23,8 @@ from motivic.library.files import files_under
 from motivic.music import Tune
 
 REQUESTS = {"new pitches": {"keep": "rhythm"}, "new rhythm": {"change": "rhythm"}}
+#: The text message that marks the melody, where it would otherwise not be found again.
+MARK = b"Motivic melody"
 COLUMNS = (
     "Variations",
     "Faults",
@@ -73,9 +75,8 @@ def faults(
     """What differs outside the changed notes."""
     old, new = Counter(before), Counter(after)
     gone, come = list((old - new).elements()), list((new - old).elements())
-    if marks := [m for m in come if b"Motivic melody" in m.data]:
-        counts["Melody marked"] += 1
-        come.remove(marks[0])
+    counts["Melody marked"] += any(MARK in m.data for m in come)
+    gone, come = ([m for m in each if MARK not in m.data] for each in (gone, come))
     if not all(message.is_note for message in gone + come):
         yield "a message other than a note differs"
     gone, come = ([m for m in each if m.is_note] for each in (gone, come))
