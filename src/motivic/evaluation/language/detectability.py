@@ -69,7 +69,7 @@ def _melodic(notes: Sequence[Note], tune: Tune) -> dict[str, float]:
         "notes at the peak": _share(pitches == pitches.max()),
         "outside the key": _share(~np.isin(pitches % 12, [*tune.key.scale])),
         "tonic and fifth": _share(np.isin(degrees, (0, 7))),
-        "ends on the tonic": degrees[-1] == 0,
+        "ends on the tonic": float(degrees[-1] == 0),
         "last interval": steps[-1],
         "last pitch over the mean": pitches[-1] - pitches.mean(),
     }
