@@ -29,12 +29,12 @@ def extend(
     """`n` tunes, each the whole of `tune` and then `bars` new bars. The likeliest comes first.
 
     The new bars follow any chords that run on past the melody. `density` and `register` go from
-    -1 to 1, where 0 is like the tune. `ending` is "closed", on the tonic, or "open". By default it
-    is closed, unless the last chord is not the tonic's.
+    -1 to 1, where 0 is like the tune. `ending` is "closed", on the tonic, or "open". By default the
+    last chord decides, and without one some results end each way.
 
     >>> import motivic
     >>> opening = motivic.Tune([motivic.Note(p, t, 1) for t, p in enumerate([60, 64, 67, 65])])
-    >>> longer = motivic.extend(opening, bars=3, key="C", seed=1)[0]
+    >>> longer = motivic.extend(opening, bars=3, key="C", ending="closed", seed=1)[0]
     >>> len(longer.bars), longer.notes[:4] == opening.notes, longer.notes[-1].pitch % 12
     (4, True, 0)
     """
@@ -47,5 +47,8 @@ def continuation(tune: Tune, bars: int) -> Draft:
     count = arguments.whole("bars", bars, 1, MOST_BARS)
     given = len(arguments.melody(tune).bars)
     pickup = tune.bars[0].end - tune.notes[0].start if tune.has_pickup else ZERO
-    lead_in = min(pickup, tune.bars[-1].end - tune.notes[-1].end)
+    end, measures = tune.notes[-1].end, tune.measures
+    if sum(each.written == measures[-1].written for each in measures) > 1:
+        end = max(end, measures[-1].end)  # A repeated bar stays the same on every pass.
+    lead_in = max(min(pickup, tune.bars[-1].end - end), ZERO)
     return Draft(tune, bars_after(tune, count=count), range(given, given + count), lead_in=lead_in)

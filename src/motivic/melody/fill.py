@@ -1,12 +1,13 @@
 """Writes some bars of a tune anew."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import compress
+from itertools import chain, compress
 
 from motivic import arguments
-from motivic.arguments import Bars
+from motivic.arguments import Bars, measures_named
 from motivic.errors import RequestError
 from motivic.melody.language.controls import Controls
 from motivic.melody.language.draft import Draft, bars_after
@@ -15,7 +16,7 @@ from motivic.melody.language.writing import write
 from motivic.melody.source import Source
 from motivic.melody.variation.request import Notes
 from motivic.melody.variation.scope import locked_notes
-from motivic.music import Bar, Key, Note, Tune
+from motivic.music import Key, Note, Tune
 from motivic.music.track import pitched
 from motivic.runtime.folder import Folder
 
@@ -58,30 +59,30 @@ def with_gaps(
     tune: Tune, bars: Bars | None, lock_bars: Bars | None = None, lock_notes: Notes | None = None
 ) -> Draft:
     """The tune with some bars to write, or all. They may be empty bars after its last note."""
-    every = _all_bars(tune)
-    # Bars are numbered as far as a tune's last note, so this one has a note in the last bar.
-    numbered = tune
-    if len(every) > len(tune.bars):
-        last = Note(60, every[-1].start, every[-1].meter.length)
-        numbered = replace(tune, notes=(*tune.notes, last))
-    written = {*(range(len(every)) if bars is None else arguments.bar_indices(bars, numbered))}
+    numbered = _with_empty_bars(tune)
+    measures = numbered.numbered_measures if bars is None else measures_named(bars, numbered)
     if lock_bars is not None:
-        written -= {*arguments.bar_indices(lock_bars, numbered)}
-    if not written:
+        measures = sorted({*measures} - {*measures_named(lock_bars, numbered)})
+    if not measures:
         raise RequestError("every bar to write is locked")
     locked = []
     if lock_notes is not None:
         locked = [*compress(tune.notes, locked_notes(lock_notes, Source(tune)))]
-    return Draft(tune, every[: max(len(tune.bars), max(written) + 1)], written, locked)
+    every = bars_after(tune, end=measures[-1].end)
+    starts = [bar.start for bar in every]
+    spans = (range(bisect_right(starts, m.start) - 1, bisect_left(starts, m.end)) for m in measures)
+    return Draft(tune, every, {*chain(*spans)}, locked, measures=measures)
 
 
-def _all_bars(tune: Tune) -> list[Bar]:
-    """As far as the tune has notes, chords, other parts or written bars."""
+def _with_empty_bars(tune: Tune) -> Tune:
+    """A tune whose bars are numbered as far as this one has chords, other parts or a bar of rest."""
     ends = [
         tune.bars[-1].end + _MOMENT * tune.closing_rest,
-        *(chord.start + _MOMENT for chord in tune.chords[-1:] if chord.root),
-        *(chord.start for chord in tune.chords[-1:]),
-        *(measure.start + _MOMENT for measure in tune.measures[-1:]),
+        *(chord.start + _MOMENT * bool(chord.root) for chord in tune.chords[-1:]),
         *(note.start + _MOMENT for note in pitched(tune.accompaniment)),
     ]
-    return bars_after(tune, end=min(max(ends), Fraction(arguments.MOST_QUARTERS)))
+    last = bars_after(tune, end=min(max(ends), Fraction(arguments.MOST_QUARTERS)))[-1]
+    if last == tune.bars[-1]:
+        return tune
+    placeholder = Note(60, last.start, last.meter.length)
+    return replace(tune, notes=(*tune.notes, placeholder), written_pickup=tune.has_pickup)

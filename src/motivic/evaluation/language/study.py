@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from motivic.chords.progression import Progression
 from motivic.evaluation.language import baselines, measures
 from motivic.evaluation.language.detectability import detectability
 from motivic.evaluation.language.ppm import Ppm
@@ -112,13 +113,18 @@ def verbs(model: Folder) -> dict[str, Writer]:
         opening = replace(passage.excerpt(0, 4), chords=passage.chords)
         return extend(opening, seed=seed, model=model)
 
+    def filled(passage: Tune, seed: int) -> list[Tune]:
+        empty = baselines.spliced(passage, replace(passage, notes=()), 4, 6)
+        return fill(empty, bars="5-6", seed=seed, model=model)
+
     def over_chords(passage: Tune, seed: int) -> list[Tune]:
-        options: dict[str, Any] = {"bars": 8, "key": passage.key, "seed": seed, "model": model}
-        return topline(passage, **options)
+        options: dict[str, Any] = {"key": passage.key, "seed": seed, "model": model}
+        end = passage.bars[-1].end
+        return topline(Progression(passage.chords, end, passage.meters), **options)
 
     return {
         "extend": extended,
-        "fill": lambda passage, seed: fill(passage, bars="5-6", seed=seed, model=model),
+        "fill": filled,
         "topline": over_chords,
     }
 

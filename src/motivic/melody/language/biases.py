@@ -12,11 +12,11 @@ from motivic.concepts.symbols import HOLD, PITCH, REST
 from motivic.melody.decoding.biases import Choices, LogitBias
 from motivic.melody.language.copies import INTERVALS, CopyFilter, next_hashes
 from motivic.melody.language.draft import Draft
-from motivic.melody.language.features import Phrase
+from motivic.melody.language.features import Phrase, closing_rows
 from motivic.melody.language.timeline import BAR, QUARTER
 
-#: This outweighs the model and a tie, but no rule.
-_FORBIDDEN = np.float32(-70)
+#: This outweighs the model, but no tie or rule.
+_FORBIDDEN = np.float32(-25)
 _LOOP_PENALTY = 3.0
 #: Loops of this many bars are looked for.
 _PERIODS = (8, 4, 2, 1)
@@ -79,6 +79,7 @@ class CadenceBias(_Following):
     """
 
     def __init__(self, draft: Draft, phrase: Phrase, pitches: Bools) -> None:
+        """`pitches` is (2, 128), for the rows that don't close and for those that do."""
         super().__init__(draft)
         line, self._pitches, self._stop = draft.timeline, pitches, phrase.stop
         self._barline = int(line.barlines[line.bar[phrase.stop - 1]])
@@ -89,20 +90,22 @@ class CadenceBias(_Following):
 
     def start(self, choices: Choices) -> None:
         super().start(choices)
-        self._suits = np.append([False, False], self._pitches[choices.values[PITCH:] - PITCH])
+        by_row = self._pitches[1 * closing_rows(choices.rows)]
+        self._suits = np.pad(by_row[:, choices.values[PITCH:] - PITCH], ((0, 0), (PITCH, 0)))
 
     def logits(self, slot: int) -> Floats:
         if not self._barline <= slot < self._stop:
             return self._nothing
-        time, unfinished = self._draft.timeline.time, ~self._suits[self._choice]
+        time = self._draft.timeline.time
+        unfinished = ~self._suits[np.arange(len(self._suits)), self._choice]
         if slot == self.deadline:
             unfinished |= (self._release >= 0) & (self._release <= self._barline)
         logits = self._needing_a_note(unfinished & (slot == self.deadline))
         if slot == self.deadline:
-            logits[:, PITCH:] = _FORBIDDEN * ~self._suits[PITCH:]
+            logits[:, PITCH:] = _FORBIDDEN * ~self._suits[:, PITCH:]
         short = time[slot] - time[self._onset] < QUARTER
         logits[short | (slot == self._barline), REST] = _FORBIDDEN
-        return logits
+        return 3 * logits  # The ending is promised, however unlikely the model finds it.
 
 
 class LoopPenalty(LogitBias):

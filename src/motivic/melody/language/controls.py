@@ -9,7 +9,7 @@ import numpy as np
 
 from motivic.errors import RequestError
 from motivic.melody.language.draft import Draft
-from motivic.melody.language.features import ROLES, STYLES, Phrase
+from motivic.melody.language.features import EITHER, ENDINGS, ROLES, STYLES, Phrase
 from motivic.melody.language.timeline import NO_ROOT, QUARTER
 
 #: A `density` of 1 multiplies the number of notes by this, and -1 divides it.
@@ -61,11 +61,21 @@ def phrases(draft: Draft, controls: Controls, centre: float) -> list[Phrase]:
 
 
 def cadence(draft: Draft, controls: Controls, planned: Sequence[Phrase]) -> Phrase | None:
-    """The phrase that ends the new notes, if they end the tune or an ending was asked for."""
-    if draft.written[-1] or controls.ending:
-        stop = draft.gaps[-1][1]
-        return [phrase for phrase in planned if phrase.ending and phrase.stop <= stop][-1]
-    return None
+    """The phrase that ends the new notes, if they end the tune or an ending was asked for.
+
+    Where its last bar is played more than once, this is the phrase of the first pass.
+    """
+    if not (draft.written[-1] or controls.ending):
+        return None
+    line, last = draft.timeline, np.flatnonzero(draft.written)[-1]
+    phrase = next(p for p in planned if p.ending and line.bar[p.stop - 1] == last)
+    before = [note for note in draft.tune.notes if note.start * QUARTER < line.time_at(phrase.stop)]
+    if before and before[-1].end > draft.bars[last].start and before[-1] in draft.kept:
+        if controls.ending:
+            raise RequestError("the last note is locked or tied on, so no ending can be chosen")
+        return None
+    delay = phrase.stop - 1 - int(draft.ties.slots[phrase.stop - 1]) if draft.ties else 0
+    return phrase._replace(start=max(phrase.start - delay, 0), stop=phrase.stop - delay)
 
 
 def _density(draft: Draft) -> float:
@@ -94,13 +104,12 @@ def _with_endings(draft: Draft, ending: str | None) -> list[Phrase]:
     stops = [_before_pickup(draft, barlines[bar - 1], barlines[bar]) for bar in ends]
     found = []
     for index, (bar, (start, stop)) in enumerate(zip(ends, pairwise([0, *stops]), strict=True)):
-        if bar == asked and ending:
-            closed = ending == "closed"
-        else:
-            closed = _closes(draft, bar - 1, stop, otherwise=(len(ends) - index) % 2 == 1)
-        kind = ("final" if bar == count else "closed") if closed else "open"
-        if square or draft.written[bar - 1]:
-            found.append(Phrase(start, stop, kind))
+        closed = ending == "closed" if bar == asked and ending else _closes(draft, bar - 1, stop)
+        if closed is None and bar == count:
+            found.append(Phrase(start, stop, EITHER))
+        elif square or draft.written[bar - 1]:
+            closed = (len(ends) - index) % 2 == 1 if closed is None else closed
+            found.append(Phrase(start, stop, ENDINGS[closed * (1 + (bar == count))]))
     return found
 
 
@@ -112,8 +121,8 @@ def _before_pickup(draft: Draft, barline: int, end: int) -> int:
     return int(line.time.searchsorted(line.time_at(end) - room)) if room else int(end)
 
 
-def _closes(draft: Draft, bar: int, stop: int, *, otherwise: bool) -> bool:
-    """Whether a phrase ends on the tonic: by its last chord if it is written, else by its notes."""
+def _closes(draft: Draft, bar: int, stop: int) -> bool | None:
+    """Whether a phrase ends on the tonic, if its last chord or the tune's own notes tell."""
     line, notes = draft.timeline, draft.tune.notes
     tonic, root = line.tonic[stop - 1], line.root[stop - 1]
     if draft.written[bar] and root != NO_ROOT:
@@ -121,5 +130,5 @@ def _closes(draft: Draft, bar: int, stop: int, *, otherwise: bool) -> bool:
     time = line.time_at(stop) / QUARTER
     last = next((note for note in reversed(notes) if note.start < time), None)
     if last is None or last.end <= draft.bars[bar].start:
-        return otherwise
+        return None
     return bool(last.pitch % 12 == tonic)

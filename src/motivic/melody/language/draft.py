@@ -4,27 +4,31 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from statistics import median_low
 
 import numpy as np
 
 from motivic.arrays import Bools, Floats, Ints
 from motivic.concepts.grid import Grid
+from motivic.concepts.repeats import Repeats
 from motivic.concepts.symbols import PITCH, REST, SLOTS
 from motivic.melody.language.timeline import QUARTER, Timeline
 from motivic.melody.source import Source
 from motivic.music import Bar, Chord, Note, Tune, value_at
+from motivic.music.meter import PlayedMeasure
 from motivic.music.note import DEFAULT_VELOCITY
 from motivic.music.tune import ZERO
 
 MOST_BARS = 10_000
+#: Times in floating point that differ by less are the same.
+_TOLERANCE = 1e-9
 
 
 class Draft:
     """`tune` on `bars`, which may run past its notes, with the bars at the indices `written` open.
 
     A note stays if it sounds outside those bars, or is among `locked`. The tune may have no notes.
-    With `lead_in`, the new notes may start that many quarter notes before their first bar.
+    With `lead_in`, the new notes may start that many quarter notes before their first bar. With
+    `measures`, only those parts of the bars are open, and each is written alike on every pass.
     """
 
     def __init__(
@@ -34,43 +38,48 @@ class Draft:
         written: Collection[int],
         locked: Collection[Note] = (),
         lead_in: Fraction = ZERO,
+        measures: Sequence[PlayedMeasure] = (),
     ) -> None:
-        self.tune, self.bars, self._locked, self._lead_in = tune, bars, locked, lead_in
+        self.tune, self.bars = tune, bars
+        self._options = written, locked, lead_in, measures
         #: (bars,) Which bars are written.
         self.written: Bools = np.isin(np.arange(len(bars)), [*written])
+        spans = [each[:2] for each in measures] or [(bars[i].start, bars[i].end) for i in written]
+        edges = np.array(_joined(sorted(spans)), float)
+        edges[0] -= float(lead_in)
+        #: (2, notes) The start and the end of each of the tune's notes.
+        self._times = np.array([(float(n.start), float(n.duration)) for n in tune.notes])
+        self._times = self._times.reshape(-1, 2).cumsum(1).T
+        first, last = edges.searchsorted(self._times + [[_TOLERANCE], [-_TOLERANCE]])
+        self._goes: Bools = (first == last) & (first % 2 == 1)
+        if held := {*locked}:
+            self._goes &= [note not in held for note in tune.notes]
         #: The notes that stay.
-        self.kept = self._kept_notes({*locked})
+        self.kept = tuple(n for n, goes in zip(tune.notes, self._goes, strict=True) if not goes)
+
         self.grid = Grid.of(bars, self.kept)
-        self.timeline = line = Timeline.of(self.grid, bars, tune.keys, self._chords())
+        #: (slots,) In quarter notes.
+        self.starts: Floats = np.array(self.grid.slot_ticks) / self.grid.resolution
+        self.timeline = Timeline.of(self.grid, bars, tune.keys, self._chords())
+        opened = edges.searchsorted(self.starts + _TOLERANCE) % 2 == 1
+        changes = np.flatnonzero(np.diff(opened, prepend=False, append=False)).tolist()
+        #: The slots at which each run of written bars, with any lead-in, starts and stops.
+        self.gaps: list[tuple[int, int]] = [*zip(changes[::2], changes[1::2], strict=True)]
+        #: (slots,) Where new notes may sound.
+        self.free: Bools = opened & self.grid.resting
         #: The length of the tune's pickup, in the units of `Timeline.time`.
         self.pickup = 0
-        #: (slots,) Where new notes may sound.
-        self.free: Bools = self.written[line.bar]
-        if lead_in:
-            opening = line.time[self.free.argmax()]
-            self.free |= (line.time >= opening - float(lead_in) * QUARTER) & (line.time < opening)
         if tune.notes and tune.has_pickup:
-            self.free &= line.time >= round(tune.notes[0].start * QUARTER)
+            self.free &= self.starts + _TOLERANCE > self._times[0, 0]
             self.pickup = round((bars[0].end - tune.notes[0].start) * QUARTER)
-        self.free &= self.grid.resting
-
-    @cached_property
-    def gaps(self) -> list[tuple[int, int]]:
-        """The slots at which each run of written bars, with any lead-in, starts and stops."""
-        marked = self.written[self.timeline.bar] | self.free
-        edges = np.flatnonzero(np.diff(marked, prepend=False, append=False)).tolist()
-        return [*zip(edges[::2], edges[1::2], strict=True)]
+        repeats = len({each.written for each in measures}) < len(measures)
+        self.ties = Repeats.written(self.grid, measures) if repeats else None
 
     @cached_property
     def beats(self) -> Ints:
         """The first slot of each beat in which a new note may start."""
         starts = np.arange(0, len(self.free), SLOTS)
         return starts[self.free[starts]]
-
-    @cached_property
-    def starts(self) -> Floats:
-        """(slots,) In quarter notes."""
-        return np.array(self.grid.ticks[:-1]) / self.grid.resolution
 
     @property
     def ahead(self) -> Ints:
@@ -85,62 +94,61 @@ class Draft:
     @cached_property
     def replaced(self) -> frozenset[tuple[int, int]]:
         """The slot and symbol of each note that is to be replaced."""
-        gone = {*self.tune.notes} - {*self.kept} if len(self.kept) < len(self.tune.notes) else ()
-        slots = self.timeline.time.searchsorted([round(note.start * QUARTER) for note in gone])
-        return frozenset(zip(slots.tolist(), (PITCH + note.pitch for note in gone), strict=True))
+        slots = self.starts.searchsorted(self._times[0, self._goes] - _TOLERANCE).tolist()
+        symbols = [PITCH + self.tune.notes[index].pitch for index in np.flatnonzero(self._goes)]
+        return frozenset(zip(slots, symbols, strict=True))
 
     def on(self, tune: Tune) -> "Draft":
         """The same gaps in a tune with other keys or chords."""
-        written = np.flatnonzero(self.written).tolist()
-        return Draft(tune, self.bars, written, self._locked, self._lead_in)
+        return Draft(tune, self.bars, *self._options)
 
     def tunes(self, symbols: Ints) -> list[Tune]:
         """The tune with each row of symbols as its melody."""
         tune = self.tune
-        usual = median_low(n.velocity for n in tune.notes) if tune.notes else DEFAULT_VELOCITY
-        velocities = np.full(len(self.free), usual)
-        velocities[self.grid.onsets] = [note.velocity for note in self.kept]
+        # A new note is as loud as the tune's own note at that time, or the one before it.
+        latest = np.maximum(self._times[0].searchsorted(self.starts + _TOLERANCE) - 1, 0)
+        velocities = np.array([note.velocity for note in tune.notes] or [DEFAULT_VELOCITY])[latest]
         # The bars keep their numbers, wherever the first note now starts.
         template = replace(
             tune,
             written_pickup=self.pickup > 0,
             closing_rest=tune.closing_rest and len(self.bars) == len(tune.bars),
+            change=None,
         )
-        return [template.with_notes(notes) for notes in self.grid.notes(symbols, velocities)]
+        melodies = self.grid.notes(symbols, velocities)
+        if self._goes.any():
+            return [template.with_notes(notes) for notes in melodies]
+        return [replace(template, notes=notes) for notes in melodies]
 
     def new_onsets(self, symbols: Ints) -> Ints:
         """The slots of the new notes in one row of symbols."""
         return np.flatnonzero((symbols >= PITCH) & self.free)
 
-    def _kept_notes(self, locked: Collection[Note]) -> tuple[Note, ...]:
-        notes, barlines = self.tune.notes, np.array([float(bar.start) for bar in self.bars])
-        starts, lengths = (
-            np.array([(float(n.start), float(n.duration)) for n in notes]).reshape(-1, 2).T
-        )
-        first = barlines.searchsorted(starts + 1e-9) - 1
-        stop = barlines.searchsorted(starts + lengths - 1e-9)
-        staying = np.append(0, np.cumsum(~self.written))
-        outside = staying[stop] > staying[first]
-        return tuple(n for n, stays in zip(notes, outside, strict=True) if stays or n in locked)
-
     def _chords(self) -> Sequence[Chord]:
         """The tune's chords, if they reach the written bars, and then no chord."""
         tune = self.tune
         chords = Source(tune).chords if tune.notes and tune.accompaniment else tune.chords
-        if not chords:
-            return ()
-        # The last lasts as long as the chord before it, and at least to the end of its bar.
-        last = chords[-1].start
-        held = last - chords[-2].start if len(chords) > 1 else ZERO
-        end = next(
-            (bar.end for bar in self.bars if bar.end > last and bar.end >= last + held), None
-        )
-        if end is None or not tune.notes:
+        if not (chords and tune.notes):
             return chords
-        end = max(end, tune.bars[-1].end)
+        if chords[-1].root is None:
+            chords, end = chords[:-1], chords[-1].start
+        else:
+            # The last lasts as long as the chord before it, and to the end of a bar and the melody.
+            last = chords[-1].start
+            held = last - chords[-2].start if len(chords) > 1 else ZERO
+            ends = (bar.end for bar in self.bars if bar.end > last and bar.end >= last + held)
+            end = max(next(ends, self.bars[-1].end), tune.bars[-1].end)
         if end <= self.bars[int(self.written.argmax())].start:
             return ()
-        return chords if end == self.bars[-1].end else [*chords, Chord(end)]
+        return chords if end >= self.bars[-1].end else [*chords, Chord(end)]
+
+
+def _joined(spans: Sequence[tuple[Fraction, Fraction]]) -> list[Fraction]:
+    """The starts and ends of some spans in order, but for those where two spans meet."""
+    edges: list[Fraction] = []
+    for start, end in spans:
+        edges[-1:] = [end] if edges and edges[-1] == start else [*edges[-1:], start, end]
+    return edges
 
 
 def bars_after(tune: Tune, *, count: int = 0, end: Fraction = ZERO) -> list[Bar]:

@@ -18,6 +18,8 @@ STYLES = ("pop", "jazz", "folk", "dance", "hymn", "lied", "classical")
 ROLES = ("verse", "chorus", "bridge")
 #: A phrase ends off the tonic, or on it, or on it as the end of the whole tune.
 ENDINGS = ("open", "closed", "final")
+#: An ending that is "final" for the rows whose `History.closes`, and "open" for the others.
+EITHER = "either"
 #: The kinds of token: the start of a passage, a note, and a given note that is shown ahead of time.
 START, NOTE, AHEAD = range(3)
 #: Stands for a pitch that isn't given.
@@ -52,6 +54,7 @@ RHYTHM_VALUES, SLOT_VALUES, NOTE_VALUES = (
     int(_OFFSETS[count]) for count in (RHYTHM_FEATURES, SLOT_FEATURES, NOTE_FEATURES)
 )
 GAPS = _RHYTHM["gap"]
+_ENDING = [*_RHYTHM].index("ending")
 
 
 class Phrase(NamedTuple):
@@ -59,7 +62,7 @@ class Phrase(NamedTuple):
 
     start: int
     stop: int
-    #: One of `ENDINGS`. With it, the model is also told how much of the phrase is left.
+    #: One of `ENDINGS`, or `EITHER`. With it, the model is also told how much is left.
     ending: str | None = None
     #: Notes in a quarter note.
     density: float | None = None
@@ -79,6 +82,8 @@ class History(NamedTuple):
     release: Ints
     #: The rounded mean of the pitches so far.
     mean: Ints
+    #: 1 or 0. See `EITHER`.
+    closes: Ints
 
 
 class Features:
@@ -100,6 +105,7 @@ class Features:
         target, to_target = line.following(np.flatnonzero(given >= PITCH))
         self._target = np.where(target < 0, NO_PITCH, given[target].astype(np.int64) - PITCH)
         self._register = np.full(len(line), NO_PITCH)
+        self._either = np.zeros(len(line), np.int64)
         # A change is looked for from the next slot on, so that it is still to come.
         change, _ = line.following(np.flatnonzero(np.diff(line.tones) | np.diff(line.root)))
         to_chord = np.where(change < 0, NEVER, line.time[change + 1] - line.time)
@@ -122,6 +128,7 @@ class Features:
                 row[f"{prefix}{name}_tones"][:] = in_key >> 4 * shift & 15
         for phrase in phrases:
             self._describe(phrase, row)
+        self.has_either = bool(self._either.any())
         self._slots = np.ascontiguousarray(values.T) + _OFFSETS[:SLOT_FEATURES]
         references = (self._target, self._register, line.signature, line.root, line.tones)
         self._references = np.stack([*references, next_tones], 1) + _RELATION_ROWS[2:8]
@@ -136,7 +143,9 @@ class Features:
             self._register[span] = round(phrase.register)
         if phrase.ending is not None:
             bars = line.bar[span]
-            row["ending"][span] = _choice(ENDINGS, phrase.ending)
+            either = phrase.ending == EITHER
+            row["ending"][span] = _choice(ENDINGS, "open" if either else phrase.ending)
+            self._either[span] = either * ENDINGS.index("final")
             row["to_end"][span] = _distance(line.time_at(phrase.stop) - line.time[span])
             row["bars_left"][span] = 1 + np.minimum(bars[-1] - bars, _SIZES["bars_left"] - 2)
             first = bars[0] + (line.position[phrase.start] > 0)  # A pickup doesn't count.
@@ -148,6 +157,7 @@ class Features:
         now = time.take(slots)
         features[:, 0] += _DURATIONS.searchsorted(now - time.take(history.onset), "right")
         features[:, 1] += (history.release >= 0) * (1 + _distance(now - time.take(history.release)))
+        features[:, _ENDING] += history.closes * self._either.take(slots)
         features[:, -2] += _intervals(12)[history.pitch, self._register.take(slots)]
         features[:, -1] += _intervals(12)[history.pitch, self._target.take(slots)]
         return features
@@ -180,6 +190,11 @@ class Features:
 
     def _step_rows(self, slots: Ints, previous: Ints) -> Ints:
         return _RELATION_ROWS[8] + 12 * previous + self.timeline.signature.take(slots)
+
+
+def closing_rows(rows: int) -> Bools:
+    """Which rows of a batch close, where a phrase may end `EITHER` way."""
+    return np.arange(rows) % 2 == 0
 
 
 def _choice(names: Sequence[str], name: str | None) -> int:

@@ -18,7 +18,7 @@ from motivic.melody.decoding.rules import MIDI_PITCHES, Priority, Rule
 from motivic.melody.language.biases import CadenceBias, LoopPenalty, SilencePenalty
 from motivic.melody.language.controls import REGISTER_SEMITONES, Controls, cadence, phrases
 from motivic.melody.language.draft import Draft
-from motivic.melody.language.features import Phrase
+from motivic.melody.language.features import EITHER, Phrase
 from motivic.melody.language.timeline import MINOR
 from motivic.music import Key, Tune, value_at
 from motivic.music.tune import ZERO, tidy
@@ -27,6 +27,8 @@ from motivic.music.tune import ZERO, tidy
 VOICE = PitchRange(57, 77)
 #: Semitones that new notes may go past the tune's own, and at least from its mean pitch.
 _MARGIN, _REACH = 4, 9
+#: A tune of this many notes shows which note values it uses.
+_TELLING_NOTES = 12
 _CLASSES = np.arange(12)
 
 
@@ -58,18 +60,25 @@ class Plan:
         planned = phrases(draft, controls, centre)
         scale = None if key == arguments.FREE else _scale(draft, planned, own=key is None)
         biases: list[LogitBias] = [SilencePenalty(draft), LoopPenalty(draft)]
-        timing = _timing_rules(draft)
+        timing = _timing_rules(draft, controls)
         if phrase := cadence(draft, controls, planned):
-            pitches = _last_pitches(draft, phrase, span, scale, asked=controls.ending)
-            biases.append(ending := CadenceBias(draft, phrase, pitches))
+            endings = ["open", "final"] if phrase.ending == EITHER else [phrase.ending] * 2
+            pitches = [
+                _last_pitches(draft, phrase._replace(ending=each), span, scale, controls.ending)
+                for each in endings
+            ]
+            biases.append(ending := CadenceBias(draft, phrase, np.array(pitches)))
+            planned.append(phrase)
             # A gap inside the tune may still have a pickup to what follows it.
-            stop = None if draft.written[-1] else phrase.stop
+            stop = next(stop for _, stop in draft.gaps if stop >= ending.deadline)
+            stop = stop if draft.written[-1] and not draft.ties else phrase.stop
             timing.append(rules.forbid_note(slice(ending.deadline + 1, stop)))
-            if draft.written[-1]:
-                timing.append(rules.forbid_hold(slice(phrase.stop, phrase.stop + 1)))
+            timing.append(rules.forbid_hold(slice(phrase.stop, min(phrase.stop + 1, stop))))
         chords = _tones(draft) if draft.timeline.tones.any() else None
         locks = Locks(~draft.free)
-        constraints = Constraints(draft.grid, span, scale, chords, locks=locks, rules=tuple(timing))
+        constraints = Constraints(
+            draft.grid, span, scale, chords, locks=locks, ties=draft.ties, rules=tuple(timing)
+        )
         return cls(draft, constraints, tuple(planned), controls.style, tuple(biases), round(centre))
 
 
@@ -137,10 +146,18 @@ def _scale(draft: Draft, planned: Sequence[Phrase], *, own: bool) -> Bools:
     return allowed | tones
 
 
-def _timing_rules(draft: Draft) -> list[Rule]:
-    """Triplets only where the tune has some."""
-    thirds = any(note.start.denominator % 3 == 0 for note in draft.tune.notes)
-    return [] if thirds else [rules.require_hold(draft.grid.triplets & ~draft.note_ends)]
+def _timing_rules(draft: Draft, controls: Controls) -> list[Rule]:
+    """Triplets only where the tune has some, and sixteenths too unless it is short or is to change."""
+    grid, notes = draft.grid, draft.tune.notes
+    denominators = {note.start.denominator for note in notes}
+    unused = grid.triplets & all(each % 3 for each in denominators)
+    if len(notes) >= _TELLING_NOTES and (controls.density or 0) <= 0 and not controls.style:
+        in_eighths = max(denominators) <= 2 and draft.tune.meter.length >= 3
+        unused |= grid.sixteenths & in_eighths
+    found = [rules.require_hold(unused & ~draft.note_ends)]
+    if draft.ties:  # No new note is held over a repeat sign.
+        found.append(rules.forbid_hold([edge for edge in draft.ties.edges if edge < len(unused)]))
+    return found
 
 
 def _last_pitches(
@@ -153,9 +170,7 @@ def _last_pitches(
         possible = possible & (scale[last // SLOTS, MIDI_PITCHES % 12] | (degrees == 0))
     if phrase.ending == "open":
         in_chord = line.tones[last] >> MIDI_PITCHES % 12 & 1 > 0
-        # Unless an open ending was asked for, the tonic will do over a chord that has it.
-        away = (degrees > 0) | (asked is None)
-        choices = [in_chord & away, np.isin(degrees, (2, 3, 4, 7)), degrees > 0]
+        choices = [in_chord & (degrees > 0), np.isin(degrees, (2, 3, 4, 7)), degrees > 0]
     else:
         choices = [degrees == 0]
     for wanted in choices:

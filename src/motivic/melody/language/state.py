@@ -8,7 +8,14 @@ from motivic.arrays import Floats, Ints
 from motivic.concepts.symbols import HOLD, PITCH, REST
 from motivic.melody.language import tokens as tokenizer
 from motivic.melody.language.cache import Cache
-from motivic.melody.language.features import NOTE, Features, History, onsets_of, relations
+from motivic.melody.language.features import (
+    NOTE,
+    Features,
+    History,
+    closing_rows,
+    onsets_of,
+    relations,
+)
 from motivic.melody.language.model import LanguageModel, log_softmax
 from motivic.melody.language.tokens import CONTEXT, MOST_AHEAD, Tokens
 
@@ -56,7 +63,8 @@ class LanguageState:
         self.vocabulary = np.append([HOLD, REST], PITCH + np.arange(128) - low)
         self._symbols = np.tile(prompt.symbols.astype(np.int16), (rows, 1))
         self._cache: Cache | None = None
-        self._history = History(*np.zeros((4, rows), np.int64))
+        self._history = History(*np.zeros((5, rows), np.int64))
+        self._history.closes[:] = closing_rows(rows) & prompt.features.has_either
         #: (2, rows) The sum and the number of the pitches in each row's context.
         self._totals = np.zeros((2, rows))
         self._asked: tuple[int, Floats] | None = None
@@ -110,14 +118,20 @@ class LanguageState:
         features, known, centre = self._prompt
         ahead = slot + onsets_of(known[slot:])[:MOST_AHEAD]
         self._cache = cache = Cache(self._model, len(self._rows))
-        alike = (self._symbols == self._symbols[0]).all()
-        for rows in self._rows.reshape(1 if alike else -1, -1 if alike else 1):
+        # Rows that have been alike so far share one reading.
+        alike: dict[tuple[bytes, int], list[int]] = {}
+        for row, closes in enumerate(self._history.closes.tolist()):
+            alike.setdefault((self._symbols[row].tobytes(), closes), []).append(row)
+        for (_, closes), members in alike.items():
+            rows = np.array(members)
             symbols = self._symbols[rows[0]].copy()
             onsets = onsets_of(symbols[:slot])[len(ahead) + _ROOM - CONTEXT :]
             first = onsets[0] if len(onsets) else slot
             symbols[:first] = 0
             start = int(features.timeline.bar.searchsorted(features.timeline.bar[first]))
-            tokens, after = tokenizer.sequence(features, symbols, start, slot, centre, ahead)
+            tokens, after = tokenizer.sequence(
+                features, symbols, start, slot, centre, ahead, closes
+            )
             cache.prefill(rows, tokens)
             for now, history in zip(self._history, after, strict=True):
                 now[rows] = history[-1]

@@ -57,7 +57,13 @@ class Tokens(NamedTuple):
 
 
 def passage(
-    features: Features, symbols: Ints, onsets: Ints, start: int, pitch: int, kind: int = NOTE
+    features: Features,
+    symbols: Ints,
+    onsets: Ints,
+    start: int,
+    pitch: int,
+    kind: int = NOTE,
+    closes: int = 0,
 ) -> tuple[Tokens, History]:
     """A start token at the slot `start`, then the notes at `onsets`, and the history after each."""
     slots, pitches = np.append(start, onsets), np.append(pitch, symbols[onsets] - PITCH)
@@ -65,23 +71,29 @@ def passage(
     ends = events[events.searchsorted(onsets, "right")]
     release = np.append(start, np.where(np.append(symbols, 0)[ends] == REST, ends, -1))
     mean = np.rint(pitches.cumsum() / np.arange(1, len(slots) + 1)).astype(np.int64)
-    after = History(slots, pitches, release, mean)
+    after = History(slots, pitches, release, mean, np.full(len(slots), closes))
     before = History(*(np.append(each[0], each[:-1]) for each in after))
     kinds = np.append(START, np.full(len(onsets), kind))
     return Tokens.of(features, slots, pitches, before, kinds), after
 
 
 def sequence(
-    features: Features, symbols: Ints, start: int, stop: int, pitch: int, ahead: Ints
+    features: Features,
+    symbols: Ints,
+    start: int,
+    stop: int,
+    pitch: int,
+    ahead: Ints,
+    closes: int = 0,
 ) -> tuple[Tokens, History]:
     """The notes at the slots `ahead`, and then those from `start` up to `stop`, with their history.
 
     So a causal network sees both sides of a gap: what follows it comes first, at its true time.
     """
     onsets = start + onsets_of(symbols[start:stop])
-    tokens, history = passage(features, symbols, onsets, start, pitch)
+    tokens, history = passage(features, symbols, onsets, start, pitch, NOTE, closes)
     if len(ahead := ahead[:MOST_AHEAD]):
-        shown, _ = passage(features, symbols, ahead, int(ahead[0]), pitch, AHEAD)
+        shown, _ = passage(features, symbols, ahead, int(ahead[0]), pitch, AHEAD, closes)
         tokens = Tokens(*map(np.concatenate, zip(shown, tokens, strict=True)))
     return tokens, history
 

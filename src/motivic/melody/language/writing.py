@@ -70,15 +70,17 @@ def write(
     features = Features(draft.timeline, plan.phrases, plan.style, draft.ahead)
     prompt = Prompt(features, draft.grid.symbols, plan.centre)
     given = frozenset(hashes_of(draft.tune.notes).tolist())
-    biases = [*plan.biases, TrainingCopyPenalty(draft, language.copies, given)]
+    no_copies = TrainingCopyPenalty(draft, language.copies, given)
     low, high = (plan.constraints.symbols[[PITCH, -1]] - PITCH).tolist()
-    short = draft.written.sum() <= _SHORT
+    short = bool(draft.written.sum() <= _SHORT)
 
     candidates: list[_Candidate] = []
     missing = n
     for attempt in range(_ROUNDS):
         temperatures = Temperatures(*(each * _WARMING**attempt for each in TEMPERATURES))
         count = missing + (missing // 2 + 2 * attempt + (missing < 4)) * short
+        # A few bars seldom copy, and are quicker to draw again than to check at every slot.
+        biases = [*plan.biases, *[no_copies] * (attempt > 0 or not short)]
         for rows in map(len, np.array_split(range(count), -(-count // _MOST_ROWS))):
             state = LanguageState(language, prompt, rows, low, high, temperatures)
             drawn = decode(_Starter(state), None, [plan.constraints], biases, Sampling(random))
@@ -92,9 +94,9 @@ def write(
                 candidates.append(_Candidate(found, cost, symbols, notes))
         candidates.sort(key=lambda candidate: candidate[:2])
         chosen = _distinct(candidates, n, draft.replaced, _ALIKE)
-        # One more round is spent on faults, and the others only on too few melodies.
+        # One more round is spent on many faults, and the others only on too few melodies.
         missing = n - sum(attempt > 0 or not each.faults for each in chosen)
-        if not missing:
+        if len(chosen) == n and missing <= n // 4:
             break
     else:
         chosen = _the_best_left(candidates, n, draft)
