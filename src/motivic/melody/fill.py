@@ -75,7 +75,7 @@ def with_gaps(
 
 
 def _with_empty_bars(tune: Tune) -> Tune:
-    """A tune whose bars are numbered as far as this one has chords, other parts or a bar of rest."""
+    """The tune, with its bars numbered as far as it has chords, other parts or a bar of rest."""
     ends = [
         tune.bars[-1].end + _MOMENT * tune.closing_rest,
         *(chord.start + _MOMENT * bool(chord.root) for chord in tune.chords[-1:]),

@@ -5,12 +5,12 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import accumulate, count, takewhile
 
-from motivic import arguments
+from motivic import arguments, formats
 from motivic.arguments import Bars
 from motivic.chords import inputs
 from motivic.chords.inputs import ChordsLike
 from motivic.chords.progression import Progression
-from motivic.errors import RequestError
+from motivic.errors import ReadError, RequestError
 from motivic.harmony.spelling import find_key
 from motivic.melody.fill import with_gaps
 from motivic.melody.language.controls import Controls
@@ -43,8 +43,8 @@ def topline(
     """`n` melodies over chords, which are given in any form that `motivic.chords` takes.
 
     With `bars`, the chords are repeated or cut to that length. `meter` puts each bar of them into
-    another meter. Given a tune, it writes a new melody for it, and the locks keep some of the old
-    one. The other options are those of `extend`.
+    another meter. Given a tune or its file, it writes a new melody for it, and the locks keep some
+    of the old one. The other options are those of `extend`.
 
     >>> import motivic
     >>> tune = motivic.topline("Am | Dm | E7 | Am", meter="3/4", seed=1)[0]
@@ -64,6 +64,7 @@ def over_chords(
     lock_notes: Notes | None = None,
 ) -> Draft:
     """A tune of these chords, with every bar to write."""
+    chords = _with_melody(chords) or chords
     progression = inputs.progression(chords)
     if isinstance(chords, Tune) and chords.notes and bars is None and meter is None:
         return with_gaps(chords, None, lock_bars, lock_notes)
@@ -88,6 +89,20 @@ def over_chords(
         again = (replace(c, start=c.start + time * length) for time in count() for c in progression)
         tune = replace(tune, chords=tuple(takewhile(lambda c: c.start < every[-1].end, again)))
     return Draft(tune, every, range(len(every)))
+
+
+def _with_melody(chords: ChordsLike) -> Tune | None:
+    """The tune of a file that has a melody of its own, and not just the top notes of its chords."""
+    if not (named := inputs.file_of(chords)):
+        return None
+    try:
+        tune = formats.read(named[0], part=named[1])
+    except ReadError:
+        return None
+    beneath = sum(
+        len(t.notes) for t in tune.accompaniment if t.name == tune.part and t.channel is None
+    )
+    return tune if beneath < len(tune.notes) else None
 
 
 def _in_meter(progression: Progression, meter: Meter) -> Progression:

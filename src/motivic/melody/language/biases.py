@@ -3,7 +3,7 @@
 Each follows the rows as they are decoded. All are in nats.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from motivic.melody.language.timeline import BAR, QUARTER
 #: This outweighs the model, but no tie or rule.
 _FORBIDDEN = np.float32(-25)
 _LOOP_PENALTY = 3.0
+#: For each note that a row is behind its density, up to so many notes.
+_NATS_A_NOTE, _MOST_BEHIND = 0.45, 7
 #: Loops of this many bars are looked for.
 _PERIODS = (8, 4, 2, 1)
 
@@ -81,16 +83,20 @@ class CadenceBias(_Following):
     def __init__(self, draft: Draft, phrase: Phrase, pitches: Bools) -> None:
         """`pitches` is (2, 128), for the rows that don't close and for those that do."""
         super().__init__(draft)
-        line, self._pitches, self._stop = draft.timeline, pitches, phrase.stop
+        line, self.pitches, self._stop = draft.timeline, pitches, phrase.stop
         self._barline = int(line.barlines[line.bar[phrase.stop - 1]])
         beats = draft.beats[(draft.beats >= self._barline) & (draft.beats < phrase.stop)]
         early = line.bar_time[beats] % BAR <= BAR // 2
         roomy = beats[early & (line.time[beats] + QUARTER <= line.time_at(phrase.stop))]
         self.deadline = int([self._barline, *beats[:1], *roomy][-1])
+        if len(draft.bars) == 1:  # That would leave a whole melody too little room.
+            self.deadline = int(
+                beats[-1] or np.flatnonzero(~(draft.grid.sixteenths | draft.grid.triplets))[-1]
+            )
 
     def start(self, choices: Choices) -> None:
         super().start(choices)
-        by_row = self._pitches[1 * closing_rows(choices.rows)]
+        by_row = self.pitches[1 * closing_rows(choices.rows)]
         self._suits = np.pad(by_row[:, choices.values[PITCH:] - PITCH], ((0, 0), (PITCH, 0)))
 
     def logits(self, slot: int) -> Floats:
@@ -106,6 +112,33 @@ class CadenceBias(_Following):
         short = time[slot] - time[self._onset] < QUARTER
         logits[short | (slot == self._barline), REST] = _FORBIDDEN
         return 3 * logits  # The ending is promised, however unlikely the model finds it.
+
+
+class DensityBias(LogitBias):
+    """Favours notes in a row that has fallen behind its phrase's density, and holds if it is ahead.
+
+    The model is told the density too, but follows the tune's own more than that.
+    """
+
+    def __init__(self, draft: Draft, phrases: Sequence[Phrase]) -> None:
+        rates = np.zeros(len(draft.free))
+        for phrase in phrases:
+            rates[phrase.start : phrase.stop] = phrase.density or 0
+        self._counted = draft.free & (rates > 0)
+        quarters = np.diff(draft.starts, append=draft.timeline.end / QUARTER)
+        self._due = np.cumsum(rates * quarters * self._counted)
+
+    def start(self, choices: Choices) -> None:
+        super().start(choices)
+        self._is_note = choices.values >= PITCH
+        self._notes = np.zeros(choices.rows)
+
+    def logits(self, slot: int) -> Floats:
+        behind = (self._due[slot] - self._notes).clip(-_MOST_BEHIND, _MOST_BEHIND)
+        return np.outer(_NATS_A_NOTE * self._counted[slot] * behind, self._is_note)
+
+    def advance(self, slot: int, chosen: Ints) -> None:
+        self._notes += self._counted[slot] & (chosen >= PITCH)
 
 
 class LoopPenalty(LogitBias):

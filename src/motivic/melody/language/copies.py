@@ -61,15 +61,17 @@ class CopyFilter:
     words: Ints
 
     @classmethod
-    def of(
-        cls, melodies: Iterable[Sequence[Note]], base: "CopyFilter | None" = None
-    ) -> "CopyFilter":
-        """A filter of some melodies' passages, and of those in `base`, whose size it then has."""
+    def of(cls, melodies: Iterable[Sequence[Note]]) -> "CopyFilter":
         hashes = np.unique(np.concatenate([*map(hashes_of, melodies)]))
-        size = len(hashes) * _BITS_A_PASSAGE // 64 + 128
-        made = cls(base.words.copy() if base else np.zeros(size, np.int64))
-        np.bitwise_or.at(made.words, *made._places(hashes))
-        return made
+        return cls(np.zeros(len(hashes) * _BITS_A_PASSAGE // 64 + 128, np.int64)).with_hashes(
+            hashes
+        )
+
+    def with_hashes(self, hashes: Hashes) -> "CopyFilter":
+        """A filter of the same size that holds these too."""
+        words = self.words.copy()
+        np.bitwise_or.at(words, *self._places(hashes))
+        return CopyFilter(words)
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "CopyFilter":

@@ -50,7 +50,7 @@ class Draft:
         #: (2, notes) The start and the end of each of the tune's notes.
         self._times = np.array([(float(n.start), float(n.duration)) for n in tune.notes])
         self._times = self._times.reshape(-1, 2).cumsum(1).T
-        first, last = edges.searchsorted(self._times + [[_TOLERANCE], [-_TOLERANCE]])
+        first, last = edges.searchsorted(self._times + _TOLERANCE * np.array([[1], [-1]]))
         self._goes: Bools = (first == last) & (first % 2 == 1)
         if held := {*locked}:
             self._goes &= [note not in held for note in tune.notes]

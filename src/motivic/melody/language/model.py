@@ -7,10 +7,11 @@ import numpy as np
 
 from motivic.arrays import Floats, Ints
 from motivic.concepts.symbols import REST
-from motivic.io.files import expanded, shown
+from motivic.io.files import expanded, shown, stamp
 from motivic.melody.language.copies import CopyFilter
 from motivic.melody.language.features import GAPS
 from motivic.melody.language.tokens import HIDDEN
+from motivic.melody.vae.model import Model
 from motivic.runtime.folder import MANIFEST, Folder, ModelFolder
 from motivic.runtime.graph import Graph
 
@@ -81,14 +82,17 @@ class LanguageModel(ModelFolder):
         return logits[0]
 
 
+def has_own(model: Folder) -> bool:
+    """Whether a melody model's folder holds a language model."""
+    return model is not None and stamp(expanded(model) / SUBFOLDER / MANIFEST) is not None
+
+
 def load(model: Folder = None) -> LanguageModel:
     """The language model in a melody model's folder, or the shipped one if it has none."""
     if model is None:
         return LanguageModel.open()
-    if (own := expanded(model) / SUBFOLDER).is_dir():
-        return LanguageModel.open(own)
-    from motivic.melody.vae.model import Model
-
+    if has_own(model):
+        return LanguageModel.open(expanded(model) / SUBFOLDER)
     Model.open(model)  # Any other folder is an error.
     return LanguageModel.open()
 

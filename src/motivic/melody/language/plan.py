@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
@@ -15,7 +16,7 @@ from motivic.melody.decoding import rules
 from motivic.melody.decoding.biases import LogitBias, StaticBias
 from motivic.melody.decoding.constraints import Constraints, Locks, PitchRange
 from motivic.melody.decoding.rules import MIDI_PITCHES, Priority, Rule
-from motivic.melody.language.biases import CadenceBias, LoopPenalty, SilencePenalty
+from motivic.melody.language.biases import CadenceBias, DensityBias, LoopPenalty, SilencePenalty
 from motivic.melody.language.controls import REGISTER_SEMITONES, Controls, cadence, phrases
 from motivic.melody.language.draft import Draft
 from motivic.melody.language.features import EITHER, Phrase
@@ -59,7 +60,12 @@ class Plan:
         span, centre = _range(draft.tune, pitch_range, controls.register or 0)
         planned = phrases(draft, controls, centre)
         scale = None if key == arguments.FREE else _scale(draft, planned, own=key is None)
+        in_range = MIDI_PITCHES[span.pitches] % 12
+        if scale is not None and not scale[draft.free[::SLOTS]][:, in_range].any(1).all():
+            raise RequestError(f"the range {pitch_range!r} holds no note of the key")
         biases: list[LogitBias] = [SilencePenalty(draft), LoopPenalty(draft)]
+        if controls.density is not None:
+            biases.append(DensityBias(draft, [phrase for phrase in planned if phrase.density]))
         timing = _timing_rules(draft, controls)
         if phrase := cadence(draft, controls, planned):
             endings = ["open", "final"] if phrase.ending == EITHER else [phrase.ending] * 2
@@ -147,7 +153,7 @@ def _scale(draft: Draft, planned: Sequence[Phrase], *, own: bool) -> Bools:
 
 
 def _timing_rules(draft: Draft, controls: Controls) -> list[Rule]:
-    """Triplets only where the tune has some, and sixteenths too unless it is short or is to change."""
+    """No triplets or sixteenths where the tune shows that they would be out of character."""
     grid, notes = draft.grid, draft.tune.notes
     denominators = {note.start.denominator for note in notes}
     unused = grid.triplets & all(each % 3 for each in denominators)
@@ -155,6 +161,8 @@ def _timing_rules(draft: Draft, controls: Controls) -> list[Rule]:
         in_eighths = max(denominators) <= 2 and draft.tune.meter.length >= 3
         unused |= grid.sixteenths & in_eighths
     found = [rules.require_hold(unused & ~draft.note_ends)]
+    if all(note.end.denominator <= 2 or note.end == after.start for note, after in pairwise(notes)):
+        found.append(rules.forbid_rest(grid.sixteenths & ~draft.note_ends))
     if draft.ties:  # No new note is held over a repeat sign.
         found.append(rules.forbid_hold([edge for edge in draft.ties.edges if edge < len(unused)]))
     return found
@@ -170,7 +178,11 @@ def _last_pitches(
         possible = possible & (scale[last // SLOTS, MIDI_PITCHES % 12] | (degrees == 0))
     if phrase.ending == "open":
         in_chord = line.tones[last] >> MIDI_PITCHES % 12 & 1 > 0
-        choices = [in_chord & (degrees > 0), np.isin(degrees, (2, 3, 4, 7)), degrees > 0]
+        choices = [
+            in_chord & ~np.isin(degrees, (0, 5)),
+            np.isin(degrees, (2, 3, 4, 7)),
+            degrees > 0,
+        ]
     else:
         choices = [degrees == 0]
     for wanted in choices:
