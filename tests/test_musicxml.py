@@ -1,56 +1,18 @@
 """Reading MusicXML."""
 
-import io
 import re
-import zipfile
 from fractions import Fraction as F
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from musicxml_files import FAULTS, REPEAT, backup, direction, harmony, note, part, score, zipped
 
+from motivic import formats
 from motivic.errors import ReadError
 from motivic.formats import musicxml
 from motivic.formats.musicxml import document
 from motivic.music import Meter
-
-TIME = "<time><beats>4</beats><beat-type>4</beat-type></time>"
-REPEAT = '<barline><repeat direction="backward"/></barline>'
-
-
-def note(name, duration=4, extra="", voice=1, staff=1):
-    sound = f"<pitch><step>{name[0]}</step><octave>{name[1:] or 4}</octave></pitch>"
-    sound = {"rest": "<rest/>", "drum": "<unpitched/>"}.get(name, sound)
-    place = f"<voice>{voice}</voice><staff>{staff}</staff>"
-    return f"<note>{sound}<duration>{duration}</duration>{place}{extra}</note>"
-
-
-def backup(duration=4):
-    return f"<backup><duration>{duration}</duration></backup>"
-
-
-def direction(content, sound=""):
-    return f"<direction><direction-type>{content}</direction-type>{sound}</direction>"
-
-
-def harmony(kind, extra=""):
-    return f"<harmony><root><root-step>C</root-step></root><kind>{kind}</kind>{extra}</harmony>"
-
-
-def part(*measures, attributes="", divisions=1):
-    setup = f"<attributes><divisions>{divisions}</divisions>{attributes}{TIME}</attributes>"
-    return f"<measure>{setup}" + "</measure><measure>".join(measures) + "</measure>"
-
-
-def score(*parts):
-    listed = "".join(
-        f'<score-part id="P{i}"><part-name>Flûte {i}</part-name>'
-        "<midi-instrument><midi-program>74</midi-program></midi-instrument></score-part>"
-        for i in range(len(parts))
-    )
-    music = "".join(f'<part id="P{i}">{text}</part>' for i, text in enumerate(parts))
-    head = f"<work><work-title>Étude</work-title></work><part-list>{listed}</part-list>"
-    return f'<?xml version="1.0" encoding="UTF-8"?><score-partwise>{head}{music}</score-partwise>'
 
 
 def read(*measures, **options):
@@ -59,14 +21,6 @@ def read(*measures, **options):
 
 def lines(parsed):
     return [[(n.pitch, n.start, n.duration) for n in each.track.notes] for each in parsed.parts]
-
-
-def zipped(members):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in members.items():
-            archive.writestr(zipfile.ZipInfo(name), text, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
 
 
 PLAIN = score(part(note("C"), note("D")))
@@ -267,3 +221,124 @@ def test_any_values_are_read_or_refused(edits):
         assert len(str(error).splitlines()) == 1
     else:
         assert all(start >= 0 and length > 0 for line in lines(parsed) for _, start, length in line)
+
+
+def pitches(parsed):
+    return [each.pitch for each in parsed.parts[0].track.notes]
+
+
+def melody(name):
+    tune = formats.read(FAULTS / f"{name}.musicxml")
+    return " ".join(f"{n.pitch}@{float(n.start):g}" for n in tune.notes)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("after-jump", "60@0 60@4 62@8 64@12 60@16 60@20 62@24"),
+        ("bar-repeat-sign", "67@0 71@1 74@2 72@3.5 67@4 71@5 74@6 72@7.5 71@8 66@9 67@10"),
+        ("slash-noteheads", "72@4 70@5 68@6 65@7 63@8"),
+        ("whole-rest-in-6-4", "67@0 69@2 71@4 71@12 69@14 67@16"),
+        (
+            "overfull-drum-bars",
+            "67@0 71@1 74@2 72@3.5 71@4 69@5 67@5.5 69@6 71@8 74@9 76@10 74@10.5 72@11 71@12 "
+            "66@13 67@14",
+        ),
+    ],
+)
+def test_what_notation_programs_save(name, expected):
+    assert melody(name) == expected
+
+
+def test_a_verse_may_name_its_pass():
+    lyrics = formats.read(FAULTS / "lyric-time-only.musicxml").lyrics
+    assert [(each.text, each.verse) for each in lyrics] == [("b", 1), ("a", 1)]
+
+
+def test_a_metronome_mark_may_have_tied_notes():
+    assert formats.read(FAULTS / "metronome-tied.musicxml").tempo == 90
+
+
+def test_a_repeat_inside_another():
+    opening = '<barline location="left"><repeat direction="forward"/></barline>'
+    bars = opening + note("C"), opening + note("D") + REPEAT, note("E") + REPEAT, note("F")
+    assert pitches(read(*bars)) == [60, 62, 62, 64, 60, 62, 62, 64, 65]
+    assert pitches(read(*bars[:2], note("E"))) == [60, 62, 62, 64]
+
+
+def sign(kind, bars=""):
+    style = f'<measure-repeat type="{kind}">{bars}</measure-repeat>'
+    return f"<attributes><measure-style>{style}</measure-style></attributes>"
+
+
+def test_bar_repeat_signs_of_two_bars_bring_their_chords():
+    bars = harmony("minor") + note("C"), note("D"), sign("start", 2) + note("rest"), note("rest")
+    parsed = read(*bars, sign("stop") + note("rest"), note("E"))
+    assert lines(parsed) == [[(60, 0, 4), (62, 4, 4), (60, 8, 4), (62, 12, 4), (64, 20, 4)]]
+    assert [chord.start for chord in parsed.chords] == [0, 8]
+
+
+def test_a_bar_repeat_sign_with_no_end_stops_at_new_notes():
+    parsed = read(note("C"), sign("start", 1) + note("rest"), note("E"), note("rest"))
+    assert pitches(parsed) == [60, 60, 64]
+
+
+def test_a_diamond_has_no_pitch_only_in_a_chord_chart():
+    diamond = note("B", extra="<notehead>diamond</notehead>")
+    assert pitches(read(harmony("major") + diamond, note("C"))) == [60]
+    assert pitches(read(diamond, note("C"))) == [71, 60]
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_the_barlines_are_the_melodys_whichever_part_is_overfull(place):
+    sung = "<lyric><text>la</text></lyric>"
+    parts = [part(note("C3", 5), note("G2", 6), note("C3"))]
+    parts.insert(place, part(note("E", extra=sung), note("D", extra=sung), note("C", extra=sung)))
+    tune = formats.parse(score(*parts).encode())
+    assert [(n.pitch, n.start) for n in tune.notes] == [(64, 0), (62, 4), (60, 8)]
+    assert tune.meters == ((0, Meter()),)
+
+
+@pytest.mark.parametrize(
+    ("numeral", "kind", "name"),
+    [
+        ("<numeral><numeral-root>5</numeral-root></numeral>", "dominant", "D7"),
+        (
+            "<numeral><numeral-root>7</numeral-root><numeral-alter>-1</numeral-alter></numeral>",
+            "major",
+            "F",
+        ),
+        ("<function>vi</function>", "minor", "Em"),
+        ("<function>ii65</function>", "none", "Am7"),
+        ("<function>V7/V</function>", "none", "A7"),
+        ("<function>bVI</function>", "none", "Eb"),
+    ],
+)
+def test_numerals_are_chords_in_the_key(numeral, kind, name):
+    symbol = f"<harmony>{numeral}<kind>{kind}</kind></harmony>"
+    parsed = read(symbol + note("G"), attributes="<key><fifths>1</fifths></key>")
+    assert [str(chord) for chord in parsed.chords] == [name]
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        (["0", "1", "2", "X1", "3"], [0, 1, 2, 2, 3]),
+        (["17", "18", "19", "20", "21"], [17, 18, 19, 20, 21]),
+        (["1", "1", "1", "1", "1"], [0, 1, 2, 2, 3]),
+        (["1", "2", "3", "1", "2"], [0, 1, 2, 2, 3]),
+    ],
+)
+def test_bar_numbers_are_the_files_own_if_they_rise(labels, expected):
+    text = score(part(note("G", 1), note("C"), note("D", 3), note("E", 1), note("F")))
+    for label in labels:
+        text = text.replace("<measure>", f'<measure number="{label}">', 1)
+    assert [each.number for each in musicxml.parse(text.encode()).measures] == expected
+
+
+def test_credits():
+    assert formats.read(FAULTS / "voice-and-piano.musicxml").credits == (
+        ("composer", "A. Composer"),
+        ("lyricist", "A. Poet"),
+        ("rights", "(c) 2026 Me"),
+    )

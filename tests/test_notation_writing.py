@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from motivic import formats
+from motivic import formats, remarks
 from motivic.formats import abc, musicxml
-from motivic.music import Chord, Key, Meter, Note, Tune
+from motivic.music import Chord, Key, Meter, Note, Track, Tune
 from motivic.music.key import MODES
 
 WRITERS = pytest.mark.parametrize("writer", [abc, musicxml], ids=["abc", "musicxml"])
@@ -148,3 +148,29 @@ def test_musicxml_has_pickup_clef_tuplet_and_beams():
     assert (pickup.get("implicit"), pickup.findtext("attributes/clef/sign")) == ("yes", "F")
     assert [beam.text for beam in pickup.iter("beam")] == ["begin", "continue", "end"]
     assert [tuplet.get("type") for tuplet in pickup.iter("tuplet")] == ["start", "stop"]
+
+
+def test_musicxml_carries_credits_melismas_and_other_parts():
+    lower = [Note(p, F(t), F(4)) for t in (0, 4) for p in (48, 55)] + [Note(52, F(1), F(1, 3))]
+    band = Track(tuple(sorted(lower, key=lambda note: note.start)), "Cello", 42)
+    tune = replace(
+        melody("C2D2E4|F8|\nw:a _ _ b", "M:4/4\nK:C"),
+        credits=(("composer", "A & B"), ("rights", "CC0")),
+        accompaniment=(band, Track((Note(38, F(0), F(1)),), is_drum=True)),
+    )
+    with remarks.collect() as said:
+        text = musicxml.render(tune)
+    assert said == ["left out of the MusicXML file: the drums"]
+    back = formats.parse(text)
+    assert (back.notes, back.credits) == (tune.notes, tune.credits)
+    assert sorted(note for track in back.accompaniment for note in track.notes) == sorted(lower)
+    assert text.count(b"<extend/>") == 1
+
+
+def test_played_parts_are_rounded_to_note_values():
+    played = tuple(Note(48 + i, F(i) + F(1, 50), F(4, 5)) for i in range(4))
+    tune = replace(melody("c8|", "M:4/4\nK:C"), accompaniment=(Track(played),), measures=())
+    with remarks.collect() as said:
+        (track,) = formats.parse(musicxml.render(tune)).accompaniment
+    assert [note[1:3] for note in track.notes[:3]] == [(0, 1), (1, 1), (2, 1)]
+    assert said == ["left out of the MusicXML file: the played timing of the other parts"]

@@ -43,7 +43,8 @@ _OPTIONS = {
     "header": "none",
     "footer": "none",
     "smuflTextFont": "embedded",
-    "lyricWordSpace": 2.4,
+    "lyricSize": 4.8,
+    "lyricWordSpace": 2,
     "spacingSystem": 2,
     "spacingStaff": 8,
     "svgFormatRaw": True,
@@ -51,6 +52,7 @@ _OPTIONS = {
 _FONT_STYLE = re.compile(r"<style[^>]*>\s*@font-face.*?</style>", re.DOTALL)
 #: Verovio keeps some of its state for the whole process.
 _ONE_AT_A_TIME = Lock()
+_SYLLABLE_SIZE = re.compile(r'(class="syl"><text [^>]*><tspan [^>]*><tspan font-size=")([0-9]+)')
 _SIGNS = str.maketrans("b#", "♭♯")
 _SPACE = "\N{NO-BREAK SPACE}"
 _SIZE = re.compile(r'width="([0-9]+)px" height="([0-9]+)px"')
@@ -157,7 +159,7 @@ class _Engraver:
             raise WriteError("Verovio could not engrave this tune")
         pages, top = [], 0
         for number in range(1, toolkit.getPageCount() + 1):
-            page = toolkit.renderToSVG(number)
+            page = _with_smaller_words(toolkit.renderToSVG(number))
             size = _SIZE.search(page)
             assert size
             pages.append(_moved(page, 0, top))
@@ -175,6 +177,11 @@ def _with_room(score: str) -> str:
     """Pad tempos and chords, which Verovio measures in Times. A viewer's serif may be far wider."""
     score = score.replace("</per-minute>", 4 * _SPACE + "</per-minute>")
     return re.sub(r'(?<=<kind text=")[^"]{3,}', lambda t: t[0] + len(t[0]) // 2 * _SPACE, score)
+
+
+def _with_smaller_words(page: str) -> str:
+    """Draw the lyrics smaller than Verovio has spaced them, for the same reason."""
+    return _SYLLABLE_SIZE.sub(lambda found: f"{found[1]}{0.8 * int(found[2]):.0f}", page)
 
 
 def _moved(markup: str, x: float, y: float) -> str:

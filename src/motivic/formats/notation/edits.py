@@ -23,6 +23,8 @@ from motivic.music.track import pitched
 from motivic.music.tune import ZERO
 
 T = TypeVar("T")
+#: Syllables by tick, each as its text, its hyphen and its verse.
+_Words = list[tuple[int, tuple[str, bool, int]]]
 
 
 class CannotEditError(Exception):
@@ -159,10 +161,13 @@ class _Comparison:
         can_keep: Callable[[int, KeptNote], bool],
     ) -> Edits:
         edits: dict[int, MeasureEdit] = defaultdict(MeasureEdit)
+        words = self._words()
         changed = {
             each.written: position
             for position, each in enumerate(self._played)
-            if self._old[position] != self._new[position] or self._has_stray_tie(position)
+            if self._old[position] != self._new[position]
+            or self._has_stray_tie(position)
+            or words[0][position] != words[1][position]
         }
         tail = self._tail()
         spans = [self._played[position][:2] for position in changed.values()]
@@ -173,7 +178,7 @@ class _Comparison:
                 position, items, indivisible(written), partial(can_keep, written)
             )
         self._add_marks(edits)
-        self._add_lyrics(edits)
+        self._add_lyrics(edits, *words)
         return Edits(dict(edits), laid_out[-1] if tail else [])
 
     def _segments(self, tune: Tune) -> list[list[_Segment]]:
@@ -343,13 +348,14 @@ class _Comparison:
             found[written] = [(self._time(tick), value) for tick, value in fullest.items()]
         return found
 
-    def _add_lyrics(self, edits: dict[int, MeasureEdit]) -> None:
-        if not self._reading.lyrics and not self._tune.lyrics:
-            return
-        old, new = (
-            self._by_pass([(each.start, each[1:]) for each in tune.lyrics])
-            for tune in (self._reading, self._tune)
-        )
+    def _words(self) -> list[list[_Words]]:
+        """The old syllables of each pass, and the new."""
+        tunes = self._reading, self._tune
+        return [self._by_pass([(each.start, each[1:]) for each in tune.lyrics]) for tune in tunes]
+
+    def _add_lyrics(
+        self, edits: dict[int, MeasureEdit], old: list[_Words], new: list[_Words]
+    ) -> None:
         has_repeats = len(self._passes) < len(self._played)
         for written, passes in self._passes.items():
             has_spans = written in edits and edits[written].spans
@@ -366,9 +372,7 @@ def _rhythm(segments: Sequence[_Segment]) -> list[tuple[int, bool]]:
     return [(each.end, each.pitch is None) for each in segments]
 
 
-def _numbered(
-    sung: Sequence[list[tuple[int, tuple[str, bool, int]]]], verses: Sequence[list[int]]
-) -> dict[int, list[Sung]]:
+def _numbered(sung: Sequence[_Words], verses: Sequence[list[int]]) -> dict[int, list[Sung]]:
     """The syllables of all passes by tick, in the written verses that they were read from.
 
     If those can't hold them, the passes take new verses in rotation.

@@ -1,11 +1,13 @@
 """Setting a melody's accompaniment on staves of its own, bar for bar with the melody."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from motivic.formats.notation.layout import (
@@ -25,6 +27,9 @@ _MIDDLE_C = 60
 _MOST_VOICES = 4
 #: Played times are counted in twelfths of a quarter note, which hold sixteenths and triplets.
 _TWELFTHS = 12
+_SIXTEENTH = Fraction(1, 4)
+#: How the readers name the lines of one instrument.
+_LINE_NAME = re.compile(r"(.*?)(?:(?:^|, )staff ([0-9]+))?((?:^|, )voice [0-9]+)?", re.DOTALL)
 
 
 class Staff(NamedTuple):
@@ -70,9 +75,26 @@ def _in_written_time(
 ) -> tuple[tuple[Track, ...], Fraction, Fraction]:
     """The tracks with times that can be written, their first onset and their last end."""
     if is_played:
-        tracks = tuple(replace(track, notes=_quantized(track.notes)) for track in tracks)
+        tracks = tuple(replace(track, notes=_as_written(track.notes)) for track in tracks)
     notes = [note for track in tracks for note in track.notes]
     return tracks, min(note.start for note in notes), max(note.end for note in notes)
+
+
+def _as_written(notes: tuple[Note, ...]) -> tuple[Note, ...]:
+    """Played notes as one line of chords on each staff. Those that lie on the grid stay."""
+    if (quantized := _quantized(notes)) == notes:
+        return notes
+    found = []
+    for staff in _by_staff(quantized):
+        ordered = sorted(staff, key=lambda note: float(note.start))
+        chords = [[*chord] for _, chord in groupby(ordered, attrgetter("start"))]
+        for chord, following in zip(chords, [*chords[1:], None], strict=True):
+            length = max(note.duration for note in chord)
+            # Held notes are cut at the next chord, and a short silence before it is closed.
+            if following and (room := following[0].start - chord[0].start) <= length + _SIXTEENTH:
+                length = room
+            found += [note._replace(duration=length) for note in chord]
+    return tuple(found)
 
 
 def _quantized(notes: Sequence[Note]) -> tuple[Note, ...]:
@@ -108,22 +130,40 @@ def _parts(
     span: tuple[Fraction, Fraction],
     first_bar: int,
 ) -> list[WrittenPart]:
-    def staff(notes: Sequence[Note]) -> Staff:
-        voices = [_bars(chords, meters, keys, span, first_bar) for chords in _voices(notes)]
+    def staff(lines: Sequence[Sequence[Note]]) -> Staff:
+        chords = [voice for line in lines for voice in _voices(line)]
+        notes = [note for line in lines for note in line]
+        if len(chords) > _MOST_VOICES:
+            chords = _voices(notes)
+        voices = [_bars(voice, meters, keys, span, first_bar) for voice in chords]
         _mark_accidentals(voices, keys)
         return Staff(uses_bass_clef(notes), voices)
 
-    return [
-        WrittenPart(track.name, track.program, [*map(staff, _by_staff(track.notes))])
-        for track in tracks
-    ]
+    parts = []
+    for name, program, staves in _instruments(tracks):
+        if len(staves) == len(staves[0]) == 1:
+            staves = [[notes] for notes in _by_staff(staves[0][0])]
+        parts.append(WrittenPart(name, program, [*map(staff, staves)]))
+    return parts
+
+
+def _instruments(tracks: Sequence[Track]) -> list[tuple[str, int, list[list[Sequence[Note]]]]]:
+    """Each instrument's name, program and lines by staff. `Piano, staff 2, voice 1` is a line."""
+    found: dict[tuple[str, int, int], dict[str, list[Sequence[Note]]]] = {}
+    for position, track in enumerate(tracks):
+        match = _LINE_NAME.fullmatch(track.name)
+        assert match
+        name, staff, voice = match.groups("")
+        staves = found.setdefault((name, track.program, -1 if staff or voice else position), {})
+        staves.setdefault(staff, []).append(track.notes)
+    return [(name, program, [*staves.values()]) for (name, program, _), staves in found.items()]
 
 
 def _by_staff(notes: Sequence[Note]) -> list[Sequence[Note]]:
-    """One staff's notes, or two staves' if many lie well above middle C and many well below."""
-    high = sum(note.pitch > _MIDDLE_C + 7 for note in notes)
-    low = sum(note.pitch < _MIDDLE_C - 7 for note in notes)
-    if 20 * min(high, low) <= len(notes):
+    """One staff's notes, or two staves' if they range widely on both sides of middle C."""
+    pitches = sorted(note.pitch for note in notes)
+    low, high = pitches[len(pitches) // 20], pitches[-1 - len(pitches) // 20]
+    if high - low <= 17 or low > _MIDDLE_C - 7 or high < _MIDDLE_C + 4:
         return [notes]
     return [[n for n in notes if n.pitch >= _MIDDLE_C], [n for n in notes if n.pitch < _MIDDLE_C]]
 

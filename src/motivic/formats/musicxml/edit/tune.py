@@ -89,7 +89,7 @@ def _edited(draft: _Draft, tune: Tune) -> bytes:
     if edits.appended:
         draft = _lengthened(draft, edits)
         edits = draft.edits(tune)
-    notes = {i: e for i, e in edits.measures.items() if e.kept or e.spans or e.lyrics is not None}
+    notes = {i: e for i, e in edits.measures.items() if e.kept or e.spans}
     if notes and (signs := _bar_repeats(draft, {*notes})):
         draft = replace(draft, score=draft.score.derived(structure.without_bar_repeats, signs))
         notes = {
