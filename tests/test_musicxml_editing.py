@@ -125,10 +125,10 @@ def test_a_transposing_part_stays_at_written_pitch():
 
 def test_later_notes_in_the_bar_get_the_accidentals_that_they_now_need():
     shown = sharp(note("F", 1, "<accidental>sharp</accidental>"))
-    tune = opened(shown + sharp(note("F", 1)) + note("C", 1) + note("C", 1))
-    root = written(with_bar(tune, 0, "67@0+1 66@1+1 61@2+1 60@3+1"))
+    tune = opened(shown + sharp(note("F", 1)) + note("G", 1) + note("B", 1), note("E", 1) * 4)
+    root = written(with_bar(tune, 0, "67@0+1 66@1+1 67@2+1 71@3+1 63@4+1 62@5+1 64@6+1 64@7+1", 8))
     shown = [each.findtext("accidental") for each in root.iter("note")]
-    assert shown == [None, "sharp", "sharp", "natural"]
+    assert shown == [None, "sharp", None, None, "flat", None, "natural", None]
 
 
 def test_chords_and_directions_keep_their_time_within_a_longer_note():

@@ -59,7 +59,9 @@ def read_harmony(harmony: Element, start: Fraction, signature: Signature | None)
     """The chord at written pitch, or None for an unknown kind. Numerals are read in the key."""
     kind = (harmony.findtext("kind") or "").strip()
     root = _spelling(harmony, "root")
-    if numeral := harmony.findtext("function") or harmony.findtext("numeral/numeral-root"):
+    if numeral := root is None and (
+        harmony.findtext("function") or harmony.findtext("numeral/numeral-root")
+    ):
         fifths, mode = signature or (0, None)
         key = Key(fifths, mode or "major")
         if (stated := harmony.find("numeral/numeral-key")) is not None:
@@ -124,8 +126,10 @@ def plain_alter(degree: int) -> int:
 
 
 def _spelling(harmony: Element, name: str) -> Spelling | None:
-    step = (harmony.findtext(f"{name}/{name}-step") or "").strip().upper()
-    alter = int(number(harmony, f"{name}/{name}-alter", 0))
+    if (named := harmony.find(name)) is None:
+        return None
+    step = named.findtext(f"{name}-step", "").strip().upper()
+    alter = int(number(named, f"{name}-alter", 0))
     if len(step) != 1 or step not in "ABCDEFG" or abs(alter) > 2:
         return None
     return Spelling(Spelling.parse(step).fifths + 7 * alter)

@@ -132,6 +132,8 @@ class PartReader:
         return self._durations[text]
 
     def _offset(self, element: Element) -> Fraction:
+        if element.find("offset") is None:
+            return ZERO
         offset = number(element, "offset", 0) / self._divisions
         check_limit(abs(offset), MAX_QUARTERS, "quarter notes in an <offset>")
         return offset

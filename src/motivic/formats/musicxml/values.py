@@ -47,24 +47,35 @@ def decimal(text: str | None) -> Fraction | None:
     return Fraction(match[1]) if match else None
 
 
+_whole = lru_cache(Fraction)
+
+
 def number(element: Element, path: str, default: int | None = None) -> Fraction:
     """The number in a child element. Without a default it must be there."""
     text = element.findtext(path)
     if (value := decimal(text)) is not None:
         return value
     if default is not None:
-        return Fraction(default)
+        return _whole(default)
     cause = f"has no <{path}>" if text is None else f"has {quoted(text)} for its <{path}>"
     raise ReadError(f"a <{element.tag}> {cause}")
 
 
 def read_pitch(pitch: Element) -> int:
     """The MIDI number of a `<pitch>`. A quarter tone goes to the natural's side."""
-    step = (pitch.findtext("step") or "").strip().upper()
-    if step not in STEPS:
-        raise ReadError(f"a <pitch> has {quoted(step)} for its <step>")
-    alter = float(number(pitch, "alter", 0))
-    return 12 * (int(number(pitch, "octave")) + 1) + STEPS[step] + round(alter * 0.999)
+    texts = pitch.findtext("step"), pitch.findtext("alter"), pitch.findtext("octave")
+    if (found := _pitch(*texts)) is None:
+        number(pitch, "octave")  # This raises if the octave is at fault.
+        raise ReadError(f"a <pitch> has {quoted((texts[0] or '').strip().upper())} for its <step>")
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _pitch(step: str | None, alter: str | None, octave: str | None) -> int | None:
+    semitones, octaves = STEPS.get((step or "").strip().upper()), decimal(octave)
+    if semitones is None or octaves is None:
+        return None
+    return 12 * (int(octaves) + 1) + semitones + round(float(decimal(alter) or 0) * 0.999)
 
 
 def read_lyric(lyric: Element, position: int) -> Sung | None:

@@ -191,7 +191,7 @@ def _lyrics(
     passes = Counter(map(id, played))
     has_repeats = len(passes) < len(played)
     verses: dict[int, Iterator[list[int]]] = {}
-    found: list[dict[tuple[Fraction, int], Syllable]] = [{} for _ in range(voices)]
+    found: list[dict[tuple[float, int], Syllable]] = [{} for _ in range(voices)]
     for measure, start in zip(played, starts, strict=True):
         if not (sung := [(note, each) for note in measure.notes for each in note.lyrics]):
             continue
@@ -201,7 +201,7 @@ def _lyrics(
         for note, each in sung:
             if line := lines.get(each.verse):
                 syllable = Syllable(start + note.offset, each.text, each.hyphen, line)
-                found[note.voice].setdefault((syllable.start, line), syllable)
+                found[note.voice].setdefault((float(syllable.start), line), syllable)
     return [tuple(words[place] for place in sorted(words)) for words in found]
 
 
@@ -212,7 +212,7 @@ def _notes(
     notes: list[list[Note]] = [[] for _ in range(voices)]
     ties: dict[tuple[int, Fraction], dict[int, tuple[int, int]]] = {}  # By pitch, end and voice.
     for measure, measure_start in zip(played, starts, strict=True):
-        for written in sorted(measure.notes, key=attrgetter("offset")):
+        for written in sorted(measure.notes, key=lambda note: float(note.offset)):
             start = measure_start + written.offset
             waiting = ties.get((written.pitch, start), {}) if ties else {}
             source = written.voice

@@ -9,12 +9,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import pairwise
 from statistics import median
 from typing import Any, NamedTuple, TypeVar
 
-from motivic.formats.notation.layout import Item, WrittenBar, in_ticks, lay_out_spans
+from motivic.formats.notation.layout import (
+    Item,
+    WrittenBar,
+    in_ticks,
+    lay_out_spans,
+    note_names,
+    note_ticks,
+)
 from motivic.formats.notation.measures import Measure, Sung
 from motivic.formats.notation.verses import verses_by_pass
 from motivic.music import Chord, Key, Tune, value_at
@@ -144,7 +151,7 @@ class _Comparison:
         self._tune, self._reading, self._measures, self._breaks = tune, reading, measures, breaks
         self._played = reading.measures
         edges = [time for each in self._played for time in each[:2]]
-        old_times = (time for note in reading.notes for time in note[1:3])
+        old_times = [note.start for note in reading.notes] + [n.duration for n in reading.notes]
         marks = [start for start, _ in (*reading.keys, *reading.tempos)]
         marks += [chord.start for chord in reading.chords] + [each.start for each in reading.lyrics]
         self._division, self._ticks = in_ticks(tune, [*breaks, *edges, *old_times, *marks])
@@ -153,7 +160,9 @@ class _Comparison:
         self._passes: dict[int, list[int]] = defaultdict(list)
         for position, each in enumerate(self._played):
             self._passes[each.written].append(position)
-        self._old, self._new = self._segments(reading), self._segments(tune)
+        self._onsets, ends = note_ticks(tune.notes, self._ticks)
+        self._new = self._segments(tune, self._onsets, ends)
+        self._old = self._segments(reading, *note_ticks(reading.notes, self._ticks))
 
     def edits(
         self,
@@ -161,30 +170,37 @@ class _Comparison:
         can_keep: Callable[[int, KeptNote], bool],
     ) -> Edits:
         edits: dict[int, MeasureEdit] = defaultdict(MeasureEdit)
-        words = self._words()
+        has_new_words = self._tune.lyrics != self._reading.lyrics
         changed = {
             each.written: position
             for position, each in enumerate(self._played)
             if self._old[position] != self._new[position]
             or self._has_stray_tie(position)
-            or words[0][position] != words[1][position]
+            or (has_new_words and self._words[0][position] != self._words[1][position])
         }
+        # Laying out is slow, and a measure that only has new pitches doesn't need it.
+        reset = {}
+        for written, position in changed.items():
+            old, new = self._old[position], self._agreed(position)
+            if (kept := self._kept(position, old, new, partial(can_keep, written))) is None:
+                reset[written] = position
+            else:
+                edits[written].kept = kept
         tail = self._tail()
-        spans = [self._played[position][:2] for position in changed.values()]
+        spans = [self._played[position][:2] for position in reset.values()]
         laid_out = lay_out_spans(self._tune, [*spans, *tail], breaks=self._breaks)
-        for (written, position), bars in zip(changed.items(), laid_out, strict=False):
+        for (written, position), bars in zip(reset.items(), laid_out, strict=False):
             items = [item for bar in bars for item in bar.items]
             edits[written] = self._notes(
                 position, items, indivisible(written), partial(can_keep, written)
             )
         self._add_marks(edits)
-        self._add_lyrics(edits, *words)
-        return Edits(dict(edits), laid_out[-1] if tail else [])
+        if has_new_words or reset:
+            self._add_lyrics(edits, *self._words)
+        return Edits(dict(sorted(edits.items())), laid_out[-1] if tail else [])
 
-    def _segments(self, tune: Tune) -> list[list[_Segment]]:
+    def _segments(self, tune: Tune, starts: list[int], ends: list[int]) -> list[list[_Segment]]:
         """Each pass's notes and rests."""
-        starts = [self._ticks(note.start) for note in tune.notes]
-        ends = [on + self._ticks(n.duration) for on, n in zip(starts, tune.notes, strict=True)]
         found, covered = [], 0
         for left, right in self._spans:
             first, stop = bisect_right(ends, left), bisect_left(starts, right)
@@ -274,23 +290,7 @@ class _Comparison:
             before, after = (
                 each[bisect_left(each, (start,)) : bisect_left(each, (end,))] for each in (old, new)
             )
-            kept = None
-            if _rhythm(before) == _rhythm(after):
-                kept = [
-                    KeptNote(
-                        time(now.start),
-                        time(now.end),
-                        was.pitch,
-                        now.pitch,
-                        items[bisect_left(offsets, now.start)].name,
-                        now.ends_tie,
-                        now.starts_tie,
-                        None if now.velocity == was.velocity else now.velocity,
-                    )
-                    for was, now in zip(before, after, strict=True)
-                    if was.pitch is not None and now.pitch is not None
-                ]
-            if kept is not None and all(n.pitch == n.old_pitch or can_keep(n) for n in kept):
+            if (kept := self._kept(position, before, after, can_keep)) is not None:
                 edit.kept += kept
                 continue
             fresh = items[bisect_left(offsets, start) : bisect_left(offsets, end)]
@@ -300,6 +300,32 @@ class _Comparison:
             else:
                 edit.spans.append(Span(time(start), time(end), fresh))
         return edit
+
+    def _kept(
+        self,
+        position: int,
+        old: list[_Segment],
+        new: list[_Segment],
+        can_keep: Callable[[KeptNote], bool],
+    ) -> list[KeptNote] | None:
+        """A stretch's notes, if all its written values can stay."""
+        if _rhythm(old) != _rhythm(new):
+            return None
+        kept, time, left = [], self._time, self._spans[position][0]
+        for was, (start, end, pitch, velocity, ends_tie, starts_tie) in zip(old, new, strict=True):
+            if was.pitch is not None and pitch is not None:
+                name = self._names[bisect_right(self._onsets, left + start) - 1]
+                ties = ends_tie, starts_tie
+                loudness = None if velocity == was.velocity else velocity
+                note = KeptNote(time(start), time(end), was.pitch, pitch, name, *ties, loudness)
+                if pitch != was.pitch and not can_keep(note):
+                    return None
+                kept.append(note)
+        return kept
+
+    @cached_property
+    def _names(self) -> list[Spelling]:
+        return note_names(self._tune, self._onsets, self._ticks)
 
     def _by_pass(self, timed: Sequence[tuple[Fraction, T]]) -> list[list[tuple[int, T]]]:
         """Things at their ticks in each pass. What comes before a pickup is at its start."""
@@ -348,6 +374,7 @@ class _Comparison:
             found[written] = [(self._time(tick), value) for tick, value in fullest.items()]
         return found
 
+    @cached_property
     def _words(self) -> list[list[_Words]]:
         """The old syllables of each pass, and the new."""
         tunes = self._reading, self._tune

@@ -159,11 +159,7 @@ def lay_out_spans(
     division, ticks = in_ticks(tune, breaks)
     edges = [(ticks(start), ticks(end)) for start, end in spans]
     notes, bars = tune.notes, _bars(tune, Fraction(max(end for _, end in edges) - 1, division))
-    starts = [ticks(note.start) for note in notes]
-    ends = [start + ticks(note.duration) for start, note in zip(starts, notes, strict=True)]
-    for note, free, on, off in zip(notes, [0, *ends], starts, ends, strict=False):
-        if not free <= on < off:
-            raise out_of_place(note)
+    starts, ends = note_ticks(notes, ticks)
     barlines = [*(ticks(bar.start) for bar in bars), ticks(bars[-1].end)]
     in_bar = [bisect_right(barlines, start) for start in starts]
     dynamics = dynamic_marks([note.velocity for note in notes], in_bar)
@@ -182,12 +178,7 @@ def lay_out_spans(
     changes = [*breaks, *(start for start, _ in (*tune.keys, *tune.sections))]
     cuts = sorted({*starts, *ends, *map(ticks, changes)})
     key_line = _Timeline(keys, [*keys.values()])
-    names = spell_notes(
-        [
-            (note.pitch, key_line.latest(start) or tune.key, chords.latest(start))
-            for start, note in zip(starts, notes, strict=True)
-        ]
-    )
+    names = note_names(tune, starts, ticks)
 
     def sounding(time: Ticks) -> int | None:
         index = bisect_right(starts, time) - 1
@@ -235,6 +226,32 @@ def lay_out_spans(
         ]
         for first, stop in edges
     ]
+
+
+def note_ticks(
+    notes: Sequence[Note], ticks: Callable[[Fraction], int]
+) -> tuple[list[int], list[int]]:
+    """The starts and the ends of a melody's notes, which must be in order and one at a time."""
+    starts = [ticks(note.start) for note in notes]
+    ends = [start + ticks(note.duration) for start, note in zip(starts, notes, strict=True)]
+    for note, free, on, off in zip(notes, [0, *ends], starts, ends, strict=False):
+        if not free <= on < off:
+            raise out_of_place(note)
+    return starts, ends
+
+
+def note_names(
+    tune: Tune, starts: Sequence[int], ticks: Callable[[Fraction], int]
+) -> list[Spelling]:
+    """How each note is spelled, given its start in ticks."""
+    keys = _Timeline((ticks(start) for start, _ in tune.keys), [key for _, key in tune.keys])
+    chords = _Timeline((ticks(chord.start) for chord in tune.chords), tune.chords)
+    return spell_notes(
+        [
+            (note.pitch, keys.latest(start) or tune.key, chords.latest(start))
+            for start, note in zip(starts, tune.notes, strict=True)
+        ]
+    )
 
 
 def in_ticks(tune: Tune, breaks: Sequence[Fraction]) -> tuple[int, Callable[[Fraction], int]]:

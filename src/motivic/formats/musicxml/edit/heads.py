@@ -80,6 +80,8 @@ def set_accidentals(
 
     An unchanged note gains or loses one only if its need for one has changed.
     """
+    if _are_in_key([*old, *added], changed):
+        return
     before = {placed.note: placed.head for placed in old}
     now = [*added]
     for placed in old:
@@ -94,3 +96,16 @@ def set_accidentals(
             is_needed != was.shows_accidental and is_needed == (note.find("accidental") is None)
         ):
             patch.put(note, "accidental", markup.accidental(head.name) if is_needed else "")
+
+
+def _are_in_key(heads: list[Placed], changed: dict[Element, Head | None]) -> bool:
+    """Whether no note has an accidental or can need one, before the change or after it."""
+    for _, _, _, key, head, note in heads:
+        new = None if note is None else changed.get(note)
+        if not -1 <= head.name.fifths - key.fifths <= 5:
+            return False
+        if new and note is not None:
+            is_shown = note.find("accidental") is not None
+            if is_shown or not -1 <= new.name.fifths - key.fifths <= 5:
+                return False
+    return True

@@ -51,7 +51,13 @@ class LineEditor:
 
     def edit(self, index: int, edit: MeasureEdit, changes: Changes, *, has_beams: bool) -> None:
         bar = self._line.bar(index)
-        moved = [event for note in edit.kept for event in self._keep(bar, note, changes)]
+        # Between the barlines, a note that has kept its pitch has kept its ties too.
+        touched = (
+            note
+            for place, note in enumerate(edit.kept, 1)
+            if note.pitch != note.old_pitch or note.velocity or place in (1, len(edit.kept))
+        )
+        moved = [event for note in touched for event in self._keep(bar, note, changes)]
         fresh = [pair for span in edit.spans for pair in self._replace(index, span, changes)]
         if has_beams and fresh:
             moved += self._rebeam(bar, fresh, changes)
