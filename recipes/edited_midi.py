@@ -110,7 +110,7 @@ def check(path: Path, table: dict[str, Counter[str]]) -> None:
     data = path.read_bytes()
     tune = formats.parse(data)
     before = messages(data)
-    if messages(formats.render(tune, "mid")) != before:
+    if (same := formats.render(tune, "mid")) != data and messages(same) != before:
         print(f"{path}: the unchanged tune gives another file")
         table["new pitches"]["Faults"] += 1
     middle = tune.notes[len(tune.notes) // 2].start

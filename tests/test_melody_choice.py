@@ -99,6 +99,17 @@ def test_the_top_line_does_not_fall_into_the_left_hand(left_hand, jitter):
     assert len(tune.accompaniment[0].notes) == len(left_hand)
 
 
+def test_a_tune_played_louder_is_found_under_its_accompaniment():
+    tune = [note._replace(velocity=100) for note in SONG]
+    around = [note._replace(velocity=55) for note in ARPEGGIO + BASS]
+    assert shape(formats.parse(solo(tune + around)).notes) == shape(SONG)
+
+
+def test_a_loud_bass_is_not_the_tune():
+    loud = [note._replace(velocity=120) for note in BASS]
+    assert shape(formats.parse(solo(SONG + loud)).notes) == shape(SONG)
+
+
 def test_a_hymn_on_one_track_keeps_a_low_soprano_note():
     tune = formats.parse(solo([note for voice in HYMN for note in voice]))
     assert shape(tune.notes) == shape(HYMN[0])

@@ -195,6 +195,12 @@ def test_a_doubling_follows_only_where_it_doubles_and_chords_stay():
     assert notes(out, 4) == notes(data, 4)
 
 
+def test_a_doubling_voice_of_a_score_follows_in_a_new_midi_file():
+    score = b"X:1\nL:1/4\nK:C\nV:1\ncdef|gfed|c4|\nV:2\nCDEF|GFED|C4|"
+    out = formats.render(with_bar(formats.parse(score), 1, "81:3 79:1"), "mid")
+    assert notes(out, 1) == [(a, b, pitch - 12, v) for a, b, pitch, v in notes(out, 0)]
+
+
 def test_a_ghost_overtone_follows_its_note():
     _, tune = fault("quiet-overtones.mid")
     out = written(tune, notes=tuple(n._replace(pitch=n.pitch - 1) for n in tune.notes))

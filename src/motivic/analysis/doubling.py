@@ -1,10 +1,12 @@
 """Finding the notes of another part that double a melody, in unison, in octaves or as an echo."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from operator import itemgetter
 
-from motivic.music import Note
+from motivic.music import Note, Track, Tune
 
 #: How far apart, in quarter notes, two players may start the same note.
 _TOGETHER = 0.13
@@ -12,6 +14,42 @@ _TOGETHER = 0.13
 _LONGEST_ECHO = 1.05
 #: The fewest notes in a row that count as doubling: alone, and among a part's other notes.
 _SHORTEST_ALONE, _SHORTEST_IN_CHORDS = 6, 12
+
+
+def with_doublings_updated(tune: Tune) -> Tune:
+    """The tune, with the notes that doubled its file's melody now doubling its own.
+
+    This is for writing a variation in another format. An edit of the file does it by itself.
+    """
+    old = tune.source.reading if tune.source else tune
+    if not tune.accompaniment or tune.notes == old.notes:
+        return tune
+    tracks = (
+        _following(track, old.notes, tune.notes)
+        if not track.is_drum and track in old.accompaniment
+        else track
+        for track in tune.accompaniment
+    )
+    return replace(tune, accompaniment=tuple(tracks))
+
+
+def _following(track: Track, old: Sequence[Note], new: Sequence[Note]) -> Track:
+    partners = defaultdict(list)
+    for index, other in doubles(old, track.notes):
+        partners[index].append(other)
+    if not partners:
+        return track
+    unchanged = set(old) & set(new)
+    stale = {at for index in partners if old[index] not in unchanged for at in partners[index]}
+    notes = [note for at, note in enumerate(track.notes) if at not in stale]
+    for note in (note for note in new if note not in unchanged):
+        index = max(bisect_right(old, note.start, key=itemgetter(1)) - 1, 0)
+        for double in (track.notes[at] for at in partners.get(index, ())):
+            pitch = note.pitch + double.pitch - old[index].pitch
+            start = note.start + max(double.start - old[index].start, -note.start)
+            pitch = pitch if 0 <= pitch <= 127 else note.pitch
+            notes.append(Note(pitch, start, note.duration, double.velocity))
+    return replace(track, notes=tuple(sorted(notes, key=itemgetter(1))))
 
 
 def doubles(

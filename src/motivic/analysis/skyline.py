@@ -52,7 +52,9 @@ def top_line(notes: Sequence[Note], *, played: bool) -> dict[int, Note]:
     if not played:
         line, _ = _uncovered(line)
     elif not _is_one_voice(line):
-        line = _without_fills(*_uncovered(_onsets(timed, roll, one_voice=False)))
+        line = _loud_voice(timed, notes) or _without_fills(
+            *_uncovered(_onsets(timed, roll, one_voice=False))
+        )
     melody = {}
     for onset in line:
         top, start = notes[onset.top], notes[onset.members[0]].start
@@ -132,6 +134,31 @@ def _alternates_hands(onsets: list[_Onset]) -> bool:
         if before.pitch - after.pitch > 7
     )
     return answers > 0.1 * len(onsets)
+
+
+def _loud_voice(timed: list[tuple[float, float, int, int]], notes: Sequence[Note]) -> list[_Onset]:
+    """A voice above the bass that is played clearly louder than all around it, or else nothing.
+
+    That is how a tune is brought out when it lies under its accompaniment.
+    """
+    steps = pairwise(sorted({notes[index].velocity for *_, index in timed}))
+    soft, loud = max(steps, key=lambda step: step[1] - step[0], default=(0, 0))
+    if loud < max(soft + 20, 1.3 * soft):
+        return []
+    voice = [each for each in timed if notes[each[3]].velocity >= loud]
+    line = _onsets(voice, _ROLL, one_voice=True)
+    pitches = [onset.pitch for onset in line]
+    if (
+        len(line) < max(8, 0.9 * len(voice))
+        or len(set(pitches)) < 4
+        or _quantile(pitches, 0.5) < 55
+    ):
+        return []
+    starts = [onset.start - _ROLL for onset in line]
+    others = [start for start, *_, index in timed if notes[index].velocity < loud]
+    places = ((bisect_left(starts, start) - 1, start) for start in others)
+    accompanying = sum(at >= 0 and start < line[at].end for at, start in places)
+    return line if accompanying > 0.7 * len(others) and _is_one_voice(line) else []
 
 
 def _uncovered(onsets: list[_Onset]) -> tuple[list[_Onset], list[tuple[float, int]]]:

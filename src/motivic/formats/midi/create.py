@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import cycle
 from math import lcm
 
+from motivic.analysis.doubling import with_doublings_updated
 from motivic.errors import WriteError
 from motivic.formats.midi import lyrics, metas, smf
 from motivic.formats.midi.messages import FileNote
@@ -20,7 +21,7 @@ PITCHED_CHANNELS = [channel for channel in range(16) if channel != smf.DRUM_CHAN
 
 def new_file(tune: Tune) -> bytes:
     """A type 1 file, whose first track also holds the tempos, meters, keys, chords and lyrics."""
-    backing = audible_tracks(tune)
+    backing = audible_tracks(with_doublings_updated(tune))
     ticks = _resolution(tune, backing)
     name = tune.part or "Melody"
     melody = Track(tune.notes, name, tune.program, False, tune.channel, tune.events)
