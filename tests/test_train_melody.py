@@ -13,11 +13,12 @@ import numpy as np
 import pytest
 from melodies import EXAMPLES, HARBOUR, LANTERNS, concept_of, is_melody, pitches
 
-pytest.importorskip("torch")
+torch = pytest.importorskip("torch")
 
 import motivic
 from motivic.melody.vae.model import Model
 from motivic.runtime.folder import MANIFEST, UNFINISHED
+from motivic.training.onnx_export import load_weights
 
 A, B = EXAMPLES / "lanterns.abc", EXAMPLES / "harbour.abc"
 TINY = ["--scratch", "--width", "16", "--concept", "rhythm"]
@@ -44,8 +45,15 @@ def test_fine_tuning_learns_a_style_and_keeps_the_other_concepts(run, tmp_path):
         return np.isin(np.hstack([abs(np.diff(pitches(tune))) for tune in tunes]), (1, 2)).mean()
 
     assert steps("drones-model") < steps(None) - 0.1
-    for name in ("rhythm-residual-encoder.onnx", "contour-residual-guide.onnx"):
-        assert Path("drones-model", name).read_bytes() == (Model.shipped / name).read_bytes()
+
+    def graphs(name):
+        return [(folder / name).read_bytes() for folder in (Path("drones-model"), Model.shipped)]
+
+    copied, original = graphs("contour-residual-guide.onnx")
+    assert copied == original
+    frozen, original = map(load_weights, graphs("rhythm-residual-encoder.onnx"))
+    assert "reader.cues.weight" in frozen
+    torch.testing.assert_close(frozen, original, rtol=0, atol=0)
     run("vary", A, "--model", "drones-model", "--seed", 1, "-o", "out")
     expected = motivic.vary(LANTERNS, seed=1, model="drones-model")[0].notes
     assert (
