@@ -243,7 +243,7 @@ class VoiceReader:
         chords, written = self._measure.chords, self._time
         self._advance(self._last_length * (first - 1))
         self._last_length = ZERO
-        if chords and chords[-1].start == written:
+        if chords and chords[-1].start == written and not self._layer:
             chords[-1] = replace(chords[-1], start=self._time)
 
     def _scale(self) -> Fraction:

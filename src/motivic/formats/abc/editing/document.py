@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, NamedTuple, cast
 
+from motivic.analysis import melody_choice
 from motivic.analysis.extract import to_tune
 from motivic.formats.abc.book import LINE_END, Entry, Line, find_tunes, read_lines
 from motivic.formats.abc.editing.places import PlacedVoice, Symbol
@@ -17,6 +18,7 @@ from motivic.formats.abc.tune import Arrangement, TuneReader
 from motivic.formats.abc.typeset import Style
 from motivic.music import Tune
 from motivic.music.meter import PlayedMeasure
+from motivic.music.score import Score
 from motivic.music.tune import SourceFile
 from motivic.remarks import collect
 
@@ -91,15 +93,28 @@ class Document:
         return self.reader.arrange(self.melody[0] if self.is_named else None)
 
     @cached_property
-    def reading(self) -> Tune:
-        """The melody that the text holds."""
+    def _score(self) -> tuple[Score, int | None]:
+        """The score, and the index of the melody's part if that still has notes."""
         # Unless they are known already, places are not worth finding for this.
         reader = vars(self).get("reader") or TuneReader(self.entry)
         arrangement = reader.arrange(self.melody[0] if self.is_named else None)
         sources = arrangement.sounding
-        part = sources.index(self.melody) + 1 if self.melody in sources else None
+        return reader.play(arrangement), sources.index(
+            self.melody
+        ) if self.melody in sources else None
+
+    @cached_property
+    def reading(self) -> Tune:
+        """The melody that the text holds."""
+        score, index = self._score
         with collect():
-            return to_tune(reader.play(arrangement), part, **self.grid)
+            return to_tune(score, None if index is None else index + 1, **self.grid)
+
+    @property
+    def hides_melody(self) -> bool:
+        """Whether reading the file anew would take another voice for the melody."""
+        score, index = self._score
+        return melody_choice.choose(score, None) != index
 
     @cached_property
     def passes(self) -> dict[int, list[PlayedMeasure]]:

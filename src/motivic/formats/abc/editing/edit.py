@@ -41,17 +41,19 @@ def edited(tune: Tune, source: SourceFile) -> bytes:
     return source.data if document is original else _encoded(document.original, codec)
 
 
-def _edit_music(document: Document, tune: Tune) -> tuple[Document, list[str]]:
+def _edit_music(original: Document, tune: Tune) -> tuple[Document, list[str]]:
     """Change the key, then the notes, then the marks. Each step reads the text of the last."""
-    reading, remarks = document.reading, []
+    reading, remarks = original.reading, []
     if tune.sections != reading.sections:
         raise CannotEditError("the tune has new sections")
-    document = transposed(document, tune)
+    document = transposed(original, tune)
     try:
         result, left_out = _checked_notes(document, tune)
     except RepeatsDifferError as cause:
         result, left_out = _checked_notes(write_out_repeats(document), tune)
         remarks.append(f"the repeats are written out, since {cause}")
+    if result is not original and result.hides_melody:
+        result = header.with_melody_marked(result)
     if tune.tempos != result.reading.tempos:
         result = header.with_tempos(result, tune)
         if len(tidy(tune.tempos, 0.0)) != len(result.reading.tempos):

@@ -7,7 +7,7 @@ from fractions import Fraction
 from itertools import takewhile
 from operator import attrgetter
 
-from motivic.formats.abc.book import Line
+from motivic.formats.abc.book import MELODY_DIRECTIVE, Line
 from motivic.formats.abc.editing.document import Document, Patch, deleted
 from motivic.formats.abc.editing.places import Event
 from motivic.formats.abc.fields import read_credit
@@ -64,6 +64,17 @@ def with_program(document: Document, tune: Tune) -> Document:
     return document.patched([Patch(start, start, f"[I:{directive}]")])
 
 
+def with_melody_marked(document: Document) -> Document:
+    """Name the melody's voice in a directive, which other programs pass over."""
+    directive = f"%%{MELODY_DIRECTIVE} {document.melody[0]}"
+    return document.patched([document.lines_before(_end_of_header(document), [directive])])
+
+
+def _end_of_header(document: Document) -> Line:
+    first = min(voice.lines[0].start for voice in document.voices.values())
+    return next(line for line in document.entry.lines if line.name == "K" or line.start == first)
+
+
 def with_tempos(document: Document, tune: Tune) -> Document:
     """Give each `Q:` field the tempo of its place, and add one for each change that has none."""
     patches, marked = [], set()
@@ -87,9 +98,8 @@ def with_tempos(document: Document, tune: Tune) -> Document:
         if line.name == "Q" and line.value_span not in in_voices:
             retype(line.value_span, Fraction(0), tune.meter)
     if 0 not in marked:
-        first = min(voice.lines[0].start for voice in document.voices.values())
-        key = next(line for line in lines if line.name == "K" or line.start == first)
-        patches.append(document.lines_before(key, [f"Q:{tempo_text(tune.tempo, tune.meter)}"]))
+        text = f"Q:{tempo_text(tune.tempo, tune.meter)}"
+        patches.append(document.lines_before(_end_of_header(document), [text]))
 
     # A change without a field waits for the next note. In a repeat, the first pass decides.
     events = _first_passes(document)

@@ -26,7 +26,7 @@ class _Note(NamedTuple):
     #: The old event at its time, and whether it is that event.
     host: Event
     is_kept: bool
-    #: Its syllables, or None if it keeps what it had.
+    #: Its syllables, or None if it keeps those of its host.
     sung: list[Sung] | None
     #: Whether it comes straight after another note, so that a syllable can be held into it.
     is_legato: bool
@@ -93,9 +93,13 @@ def _notes_by_line(
             continue
         for new in measure.events:
             if new.heads:
-                sung = None if measure.lyrics is None else measure.lyrics.get(new.offset, [])
+                is_tied = new.item.ends_tie if new.item else any(h.is_tied for h in new.heads)
+                sung: list[Sung] | None = (measure.lyrics or {}).get(new.offset, [])
                 # A syllable that is typed under the second note of a tie is not sung, and stays.
-                if not new.item and not sung and any(head.is_tied for head in new.heads):
+                was_tied = any(head.position in new.host.tied for head in new.host.heads)
+                if new.offset == new.host.offset and (
+                    measure.lyrics is None or (is_tied and was_tied)
+                ):
                     sung = None
                 found[new.host.line].append(_Note(new.host, not new.item, sung, is_legato, True))
             is_legato = bool(new.heads)
@@ -141,7 +145,7 @@ def _pieces(
         own = old.get(note.host)
         line = own.line if own else line
         wanted = [each for each in note.sung or () if each.verse == verse.number]
-        if own and note.is_kept and (verse.kind == "s" or _stays(own, note, wanted)):
+        if own and (note.is_kept if verse.kind == "s" else _stays(own, note, wanted)):
             text, is_needed = own.typed, True
         elif wanted and verse.kind == "w":
             typed = as_typed.get(wanted[0][:2])
@@ -149,7 +153,7 @@ def _pieces(
             text, is_needed = typed + " " * (not wanted[0].hyphen) if typed else text, True
         else:
             is_held = draws_lines and note.is_legato and note.is_edited and last[:1] != "*"
-            text = skip_text(last.rstrip(), is_held=is_held and bool(note.sung is not None))
+            text = skip_text(last.rstrip(), is_held=is_held and note.sung is not None)
             text = "* " if text == "-" and last.endswith(" ") else text
             is_needed = text != "* "
         last_bar = note.host.bar if is_needed else last_bar
@@ -164,6 +168,8 @@ def _stays(piece: Piece, note: _Note, wanted: Sequence[Sung]) -> bool:
     """Whether a piece of a `w:` line is still right for its note."""
     if note.sung is None:
         return True
+    if not note.is_kept:
+        return False
     if piece.text:
         return bool(wanted) and read_syllable(piece.text) == wanted[0][:2]
     return not wanted and piece.typed[0] != "-"
