@@ -43,7 +43,7 @@ def with_melody(before, after, header=HEADER):
     ("before", "melody", "after"),
     [
         # New pitches keep everything around their letters.
-        ('"C"!p!{a}(.C>D) (3EFG ~A4|', "c>d (3efg a4|", '"C"!p!{a}(.c>d) (3efg ~a4|'),
+        ('"C"!p!{a}(.C>D) (3EFG ~A4|', "c>d (3efg b4|", '"C"!p!{a}(.c>d) (3efg ~b4|'),
         ("C2D2 E2F2 | G8 |] % end", "C2D2E2A2|G8|", "C2D2 E2A2 | G8 |] % end"),
         ("|:C8|1D8:|2E8|]", "|:G8|1D8:|2c8|]", "|:G8|1D8:|2c8|]"),
         # Accidentals reach the rest of the bar, grace notes, overlays and other octaves.

@@ -7,10 +7,12 @@ would matter, and so does an old note that the edit would otherwise change for a
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from motivic.formats.abc.editing.places import Context, Event, Head, Position
+from motivic.formats.abc.editing.places import Context, Event, Head, Patch, Position, pitch_at
 from motivic.formats.abc.fields import WrittenKey
 from motivic.formats.abc.typeset import SIGNS, pitch_text
-from motivic.music.note import STEPS, Spelling
+from motivic.music.note import Spelling
+
+_NATURALS = {letter: Spelling.parse(letter).fifths for letter in "ABCDEFG"}
 
 
 @dataclass(slots=True, eq=False)
@@ -43,16 +45,16 @@ class NewHead:
         return cls((name.letter, name.octave(pitch)), name.alter, context)
 
     @property
+    def pitch(self) -> int:
+        return pitch_at(self.position, self.alter)
+
+    @property
     def text(self) -> str:
         return self.accidental + pitch_text(*self.position)
 
 
-def written_pitch(head: Head | NewHead) -> int:
-    return 12 * (head.position[1] + 1) + STEPS[head.position[0]] + head.alter
-
-
 def name_of(head: Head) -> Spelling:
-    return Spelling(Spelling.parse(head.position[0]).fifths + 7 * head.alter)
+    return Spelling(_NATURALS[head.position[0]] + 7 * head.alter)
 
 
 class _Bar:
@@ -97,3 +99,12 @@ def mark_accidentals(heads: Iterable[NewHead], old_events: Iterable[Event] = ())
             head.accidental = SIGNS[head.alter]
         if head.accidental:
             bar.add(head.position, head.alter)
+
+
+def respelled(heads: Iterable[NewHead]) -> list[Patch]:
+    """A patch for each old letter that now has another text."""
+    return [
+        Patch(head.old.start, head.old.stop, head.text + head.old.length)
+        for head in heads
+        if head.old and not (head.is_kept and head.accidental == head.old.accidental)
+    ]

@@ -5,8 +5,8 @@ from fractions import Fraction
 from itertools import pairwise
 
 from motivic.formats.abc.editing.accidentals import mark_accidentals
-from motivic.formats.abc.editing.document import Document, Patch
-from motivic.formats.abc.editing.places import Context, PlacedVoice
+from motivic.formats.abc.editing.document import Document
+from motivic.formats.abc.editing.places import Context, Patch, PlacedVoice
 from motivic.formats.abc.lyrics import verse_lines
 from motivic.formats.abc.typeset import Printed, length_text, typeset
 from motivic.formats.notation.edits import CannotEditError

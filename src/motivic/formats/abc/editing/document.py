@@ -1,16 +1,16 @@
 """One tune of an ABC file, as text that can be changed and read again."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 from motivic.analysis import melody_choice
 from motivic.analysis.extract import to_tune
 from motivic.formats.abc.book import LINE_END, Entry, Line, find_tunes, read_lines
-from motivic.formats.abc.editing.places import PlacedVoice, Symbol
+from motivic.formats.abc.editing.places import Event, Head, Patch, PlacedVoice, Symbol
 from motivic.formats.abc.editing.spelling import Speller
 from motivic.formats.abc.editing.style import style_of
 from motivic.formats.abc.read import choose
@@ -24,18 +24,6 @@ from motivic.remarks import collect
 
 #: What may stand before a line's text: its indent, and the `>` of a quoted e-mail.
 _MARGIN = " \t>"
-
-
-class Patch(NamedTuple):
-    """New text for a stretch of the file. One that lies within another is void."""
-
-    start: int
-    stop: int
-    text: str = ""
-
-
-def deleted(symbols: Iterable[Symbol]) -> list[Patch]:
-    return [Patch(symbol.start, symbol.stop) for symbol in symbols]
 
 
 @dataclass(eq=False)
@@ -110,11 +98,27 @@ class Document:
         with collect():
             return to_tune(score, None if index is None else index + 1, **self.grid)
 
-    @property
-    def hides_melody(self) -> bool:
-        """Whether reading the file anew would take another voice for the melody."""
+    def would_hide(self, melody: Tune) -> bool:
+        """Whether reading would take another voice for the melody, if that had these notes."""
+        if len(self.arrangement.sources) == 1:
+            return False
         score, index = self._score
-        return melody_choice.choose(score, None) != index
+        if index is None:
+            return False
+        parts = list(score.parts)
+        parts[index] = replace(parts[index], track=replace(parts[index].track, notes=melody.notes))
+        return melody_choice.choose(replace(score, parts=parts), None) != index
+
+    @cached_property
+    def breaks(self) -> list[Fraction]:
+        """The times within measures at which a line end or a field parts the melody's notes."""
+        return [
+            played.start + event.offset
+            for index, text in enumerate(self.voice.texts)
+            for event in text.events
+            if event.gap is None and event.offset
+            for played in self.passes.get(index, ())
+        ]
 
     @cached_property
     def passes(self) -> dict[int, list[PlayedMeasure]]:
@@ -127,6 +131,26 @@ class Document:
     def first_time(self, measure: int, offset: Fraction) -> Fraction | None:
         """When a place in a written measure is first played, if ever."""
         return self.passes[measure][0].start + offset if measure in self.passes else None
+
+    @cached_property
+    def onsets(self) -> list[float]:
+        return [float(note.start) for note in self.reading.notes]
+
+    @cached_property
+    def noteheads(self) -> list[list[tuple[int, Event, Head]]]:
+        """The measure, event and letter of each note of the reading: several if it is tied."""
+        notes, texts = self.reading.notes, self.voice.texts
+        found: list[list[tuple[int, Event, Head]]] = [[] for _ in notes]
+        ends = [float(note.end) for note in notes]
+        for played in self.reading.measures:
+            for event in texts[played.written].events if played.written < len(texts) else ():
+                time = float(played.start + event.offset)
+                index = bisect_right(self.onsets, time) - 1
+                if index >= 0 and time < ends[index] and event.layer == self.melody[1]:
+                    pitch = notes[index].pitch - event.context.shift
+                    own = [head for head in event.heads if head.pitch == pitch]
+                    found[index] += [(played.written, event, head) for head in own[:1]]
+        return found
 
     @cached_property
     def style(self) -> Style:
@@ -147,7 +171,7 @@ class Document:
         overlays = (Patch(x.start, x.start + len(x.text), x.text) for x in self._repaired)
         return _applied(self.original, overlays)
 
-    def __getitem__(self, symbol: Symbol | Patch) -> str:
+    def __getitem__(self, symbol: Symbol) -> str:
         return self.text[symbol.start : symbol.stop]
 
     def line_break(self, line: Line) -> str:
@@ -183,7 +207,7 @@ class Document:
 
     def patched(self, patches: Sequence[Patch]) -> "Document":
         """The same tune with changes to its text."""
-        if not (patches := [patch for patch in patches if patch.text != self[patch]]):
+        if not (patches := [p for p in patches if p.text != self.text[p.start : p.stop]]):
             return self
         starts = sorted(patch.start for patch in patches)
         for line in self._repaired:

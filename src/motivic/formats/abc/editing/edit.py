@@ -33,7 +33,7 @@ def edited(tune: Tune, source: SourceFile) -> bytes:
     original, codec = _opened[source]
     try:
         document, remarks = _edit_music(original, tune)
-    except CannotEditError as cause:
+    except (CannotEditError, ReadError) as cause:
         document, remarks = _write_music_afresh(original, tune, str(cause))
     document = header.with_text_fields(document, tune, source.reading)
     if remarks:
@@ -48,13 +48,14 @@ def _edit_music(original: Document, tune: Tune) -> tuple[Document, list[str]]:
         raise CannotEditError("the tune has new sections")
     document = transposed(original, tune)
     try:
-        result, left_out = _checked_notes(document, tune)
+        result, left_out = with_notes(document, tune)
     except RepeatsDifferError as cause:
-        result, left_out = _checked_notes(write_out_repeats(document), tune)
+        document = write_out_repeats(document)
+        result, left_out = with_notes(document, tune)
         remarks.append(f"the repeats are written out, since {cause}")
-    if result is not original and result.hides_melody:
+    if result is not original and document.would_hide(tune):
         result = header.with_melody_marked(result)
-    if tune.tempos != result.reading.tempos:
+    if tune.tempos != document.reading.tempos:
         result = header.with_tempos(result, tune)
         if len(tidy(tune.tempos, 0.0)) != len(result.reading.tempos):
             left_out.add("some changes of tempo")
@@ -67,26 +68,6 @@ def _edit_music(original: Document, tune: Tune) -> tuple[Document, list[str]]:
     if left_out:
         remarks.append(f"the ABC leaves out {' and '.join(sorted(left_out))}")
     return result, remarks
-
-
-def _checked_notes(document: Document, tune: Tune) -> tuple[Document, set[str]]:
-    """The text with the tune's notes and chords. It is read again to be sure of that."""
-    try:
-        result, left_out = with_notes(document, tune)
-        back = result.reading
-    except ReadError as error:
-        raise CannotEditError(str(error)) from None
-    if result is document or _music(back) == _music(tune):
-        return result, left_out
-    if len(document.passes) < len(document.reading.measures):
-        raise RepeatsDifferError("the new notes don't fit them")
-    raise CannotEditError("the new notes don't fit its bars")
-
-
-def _music(tune: Tune) -> tuple[object, object]:
-    """The notes, and each change of chord, however it is spelled."""
-    chords = tidy(((chord.start, chord.pitch_classes) for chord in tune.chords), ())
-    return [note[:3] for note in tune.notes], chords
 
 
 def _has_other_parts(tune: Tune, reading: Tune) -> bool:

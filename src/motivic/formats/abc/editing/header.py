@@ -8,8 +8,8 @@ from itertools import takewhile
 from operator import attrgetter
 
 from motivic.formats.abc.book import MELODY_DIRECTIVE, Line
-from motivic.formats.abc.editing.document import Document, Patch, deleted
-from motivic.formats.abc.editing.places import Event
+from motivic.formats.abc.editing.document import Document
+from motivic.formats.abc.editing.places import Event, Patch, deleted
 from motivic.formats.abc.fields import read_credit
 from motivic.formats.abc.typeset import field_text, tempo_text
 from motivic.formats.abc.write import credit_line

@@ -12,11 +12,11 @@ from itertools import accumulate, groupby
 from motivic.formats.abc.editing.accidentals import (
     NewHead,
     mark_accidentals,
-    written_pitch,
+    respelled,
 )
-from motivic.formats.abc.editing.document import Document, Patch, deleted
+from motivic.formats.abc.editing.document import Document
 from motivic.formats.abc.editing.marks import NewEvent, move_marks
-from motivic.formats.abc.editing.places import Event
+from motivic.formats.abc.editing.places import Event, Patch, deleted
 from motivic.formats.abc.editing.style import can_beam
 from motivic.formats.abc.tokens import multiplier
 from motivic.formats.abc.typeset import Printed, length_text, typeset
@@ -34,7 +34,7 @@ class MeasureEditor:
         self._document = document
         old = document.voice.texts[index].events
         self._old = [event for event in old if event.layer == document.melody[1]]
-        self._offsets = [event.offset for event in self._old]
+        self._times = [event.time for event in self._old]
         self.patches: list[Patch] = []
         #: Nouns for what the new notes have no place for.
         self.left_out: set[str] = set()
@@ -56,7 +56,7 @@ class MeasureEditor:
         if edit.chords is not None:
             self._change_chords(document.arrangement.measures[index].chords, edit.chords)
         for new in everything:
-            self._respell(new.graces)
+            self.patches += respelled(new.graces)
             if new.item is None:
                 self._patch_kept(new)
         for replaced, typed in runs:
@@ -64,8 +64,9 @@ class MeasureEditor:
 
     def _within(self, start: Fraction, end: Fraction) -> list[Event]:
         """The old events that fill a stretch of the measure."""
-        first, stop = bisect_left(self._offsets, start), bisect_left(self._offsets, end)
-        if first == stop or self._offsets[first] != start:
+        time = float(start)
+        first, stop = bisect_left(self._times, time), bisect_left(self._times, float(end))
+        if first == stop or self._times[first] != time:
             raise CannotEditError("the melody doesn't follow one written voice")
         return self._old[first:stop]
 
@@ -79,7 +80,7 @@ class MeasureEditor:
         is_tied = note.ends_tie or note.starts_tie
         for new in events:
             context, ends_tie = new.host.context, note.ends_tie or new is not events[0]
-            same = [h for h in new.heads if written_pitch(h) + context.shift == note.old_pitch]
+            same = [h for h in new.heads if h.pitch + context.shift == note.old_pitch]
             if not same:
                 raise CannotEditError("the melody doesn't follow one written voice")
             head = old = same[0]
@@ -87,13 +88,13 @@ class MeasureEditor:
             if note.pitch != note.old_pitch:
                 head = self._document.speller.head(note.pitch, note.name, context, is_tied=is_tied)
                 head.old = old.old
-                top = written_pitch(head)
-                others = [h for h in new.heads if h is old or written_pitch(h) < top]
+                top = head.pitch
+                others = [h for h in new.heads if h is old or h.pitch < top]
                 if len(others) < len(new.heads):
                     self.left_out.add(_LOWER_NOTES)
                 new.heads = [head if each is old else each for each in others]
             head.is_tied = ends_tie
-            head.stray_tie = None if new.offset else new.host.tied.get(head.position)
+            head.stray_tie = None if new.host.time else new.host.tied.get(head.position)
 
     def _runs(self, span: Span) -> Iterator[tuple[list[Event], list[NewEvent]]]:
         """A span's old events and its new ones, cut at each line end or field."""
@@ -110,20 +111,24 @@ class MeasureEditor:
             yield [*replaced], new_runs.get(run, [])
 
     def _new(self, offset: Fraction, item: Item) -> NewEvent:
-        host = self._old[bisect_right(self._offsets, offset) - 1]
+        host = self._old[bisect_right(self._times, time := float(offset)) - 1]
         new = NewEvent(offset, host, item)
         if item.note:
             is_tied = item.ends_tie or item.starts_tie
             head = self._document.speller.head(
                 item.note.pitch, item.name, host.context, is_tied=is_tied
             )
-            head.stray_tie = None if offset else host.tied.get(head.position)
-            is_same_onset = host.offset == offset and not is_tied
-            lower = sorted(host.heads, key=written_pitch)[:-1] if is_same_onset else []
+            # A tie into the next measure must find its note there spelled as before.
+            for old in self._old[-1].heads if item.starts_tie else ():
+                if old.pitch == head.pitch:
+                    head.position, head.alter = old.position, old.alter
+            head.stray_tie = None if time else host.tied.get(head.position)
+            is_same_onset = host.time == time and not is_tied
+            lower = sorted(host.heads, key=lambda each: each.pitch)[:-1] if is_same_onset else []
             new.heads = [
                 NewHead(each.position, each.alter, host.context, each)
                 for each in lower
-                if written_pitch(each) < written_pitch(head)
+                if each.pitch < head.pitch
             ] + [head]
         return new
 
@@ -150,14 +155,6 @@ class MeasureEditor:
                 self.patches.append(Patch(symbol.start, symbol.stop, text or skip))
                 text = ""
 
-    def _respell(self, heads: Sequence[NewHead]) -> None:
-        """Patch the letters whose text has changed."""
-        for head in heads:
-            if head.old and not (head.is_kept and head.accidental == head.old.accidental):
-                self.patches.append(
-                    Patch(head.old.start, head.old.stop, head.text + head.old.length)
-                )
-
     def _patch_kept(self, new: NewEvent) -> None:
         event, melody = new.host, new.melody
         if new.chords:
@@ -170,7 +167,7 @@ class MeasureEditor:
         if len(event.heads) > 1 and (changes_tie or len(new.heads) < len(event.heads)):
             self._retype_chord(new)
             return
-        self._respell(new.heads)
+        self.patches += respelled(new.heads)
         if changes_tie:
             self.patches += deleted(event.ties) if has_tie else [Patch(event.stop, event.stop, "-")]
 
@@ -206,7 +203,7 @@ class MeasureEditor:
         style, start = self._document.style, _opening(old[0], with_rhythm=True)
         notes = [self._printed(each) for each in new]
         text = "".join(typeset(notes, style))
-        first, stop = (bisect_left(self._offsets, each.offset) for each in (old[0], old[-1]))
+        first, stop = (bisect_left(self._times, each.time) for each in (old[0], old[-1]))
         if notes and first and old[0].gap is not None and not old[0].is_joined:
             start, item = old[0].gap, notes[0].item
             text = self._gap(item, item.piece.start, self._old[first - 1]) + text

@@ -1,25 +1,35 @@
 """Finding what a tune changes in the written measures, and patching the text for it."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 from motivic.formats.abc.editing.append import append_bars
-from motivic.formats.abc.editing.document import Document, deleted
+from motivic.formats.abc.editing.document import Document
 from motivic.formats.abc.editing.measure import MeasureEditor
-from motivic.formats.abc.editing.places import Event
+from motivic.formats.abc.editing.pitches import pitch_patches
+from motivic.formats.abc.editing.places import Event, MeasureText, deleted
 from motivic.formats.abc.editing.repeats import separate_bars
 from motivic.formats.abc.editing.verses import EditedMeasure, verse_patches
-from motivic.formats.notation.edits import CannotEditError, Edits, Span, find_edits
+from motivic.formats.notation.edits import (
+    CannotEditError,
+    Edits,
+    RepeatsDifferError,
+    Span,
+    find_edits,
+)
 from motivic.formats.notation.layout import lay_out_spans
 from motivic.music import Tune
+from motivic.music.tune import tidy
 
 Stretch = tuple[Fraction, Fraction]
 
 
 def with_notes(document: Document, tune: Tune) -> tuple[Document, set[str]]:
     """The text with a tune's melody, chords and lyrics, and nouns for what had to go."""
+    if (letters := pitch_patches(document, tune)) is not None:
+        return document.patched(letters), set()
     if tune.chords != document.reading.chords:
         document = _without_chords_of_other_voices(document)
     edits = _find(document, tune)
@@ -35,7 +45,36 @@ def with_notes(document: Document, tune: Tune) -> tuple[Document, set[str]]:
     patches += verse_patches(document, measures, patches)
     if edits.appended:
         patches += append_bars(document, edits.appended)
-    return document.patched(patches), left_out
+    result = document.patched(patches)
+    if edits.appended or any(map(_runs_over_barline, _around(document, edits.measures))):
+        _check(document, result, tune)
+    return result, left_out
+
+
+def _around(document: Document, edited: Collection[int]) -> Iterator[MeasureText]:
+    """The edited measures, and the one after each."""
+    texts = document.voice.texts
+    return (texts[i] for i in {*edited, *(index + 1 for index in edited)} if i < len(texts))
+
+
+def _runs_over_barline(text: MeasureText) -> bool:
+    """Whether a measure starts within a tuplet or a broken rhythm, as after a slip in typing."""
+    return text.events[0].is_joined
+
+
+def _check(before: Document, after: Document, tune: Tune) -> None:
+    """Read the text again, where an edit may have moved notes that lie outside its measures."""
+    if _music(after.reading) == _music(tune):
+        return
+    if len(before.passes) < len(before.reading.measures):
+        raise RepeatsDifferError("the new notes don't fit them")
+    raise CannotEditError("the new notes don't fit its bars")
+
+
+def _music(tune: Tune) -> tuple[object, object]:
+    """The notes, and each change of chord, however it is spelled."""
+    chords = tidy(((chord.start, chord.pitch_classes) for chord in tune.chords), ())
+    return [note[:3] for note in tune.notes], chords
 
 
 def _without_chords_of_other_voices(document: Document) -> Document:
@@ -50,10 +89,7 @@ def _find(document: Document, tune: Tune) -> Edits:
     """The edits, with a new note starting wherever ABC can't mark something within one."""
     reading, texts = document.reading, document.voice.texts
     measures = document.arrangement.measures
-    breaks = [chord.start for chord in tune.chords]
-    for index, text in enumerate(texts):
-        offsets = [event.offset for event in text.events if event.gap is None and event.offset]
-        breaks += (each.start + at for at in offsets for each in document.passes.get(index, ()))
+    breaks = [*(chord.start for chord in tune.chords), *document.breaks]
 
     def melody(index: int) -> list[Event]:
         own = document.voice.measures[index : index + 1]
@@ -68,9 +104,8 @@ def _find(document: Document, tune: Tune) -> Edits:
     cut = [
         (index, stretch)
         for index, edit in edits.measures.items()
-        for stretch in _cut_by_chords(
-            melody(index), [c.start for c in edit.chords or ()], edit.spans
-        )
+        if edit.chords
+        for stretch in _cut_by_chords(melody(index), [c.start for c in edit.chords], edit.spans)
     ]
     starts = [document.passes[index][0].start for index, _ in cut]
     played = [(at + start, at + end) for at, (_, (start, end)) in zip(starts, cut, strict=True)]

@@ -1,5 +1,6 @@
 """A reader that keeps the place in the file's text of every note, mark, field and barline."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
@@ -10,11 +11,16 @@ from motivic.formats.abc.tokens import Token
 from motivic.formats.abc.voice import Settings, VoiceReader
 from motivic.formats.notation.measures import Measure, WrittenNote
 from motivic.music import Meter
+from motivic.music.note import STEPS
 from motivic.music.tune import ZERO
 
 #: A line or space of the staff: a capital letter and an octave.
 Position = tuple[str, int]
 _IN_A_NOTE = ("note", "rest", "bars_rest", "bar_repeat", "chord_start", "chord_end", "old_chord")
+
+
+def pitch_at(position: Position, alter: int) -> int:
+    return 12 * (position[1] + 1) + STEPS[position[0]] + alter
 
 
 class Symbol(NamedTuple):
@@ -26,6 +32,18 @@ class Symbol(NamedTuple):
     kind: str
     start: int
     stop: int
+
+
+class Patch(NamedTuple):
+    """New text for a stretch of the file. One that lies within another is void."""
+
+    start: int
+    stop: int
+    text: str = ""
+
+
+def deleted(symbols: Iterable[Symbol]) -> list[Patch]:
+    return [Patch(symbol.start, symbol.stop) for symbol in symbols]
 
 
 class Context(NamedTuple):
@@ -49,6 +67,8 @@ class Head:
     #: Its accidental and its length, as they are typed.
     accidental: str
     length: str
+    #: The MIDI pitch as it is written.
+    pitch: int
     #: None for a grace note.
     note: WrittenNote | None = None
 
@@ -65,6 +85,8 @@ class Event:
     layer: int = 0
     offset: Fraction = ZERO
     end: Fraction = ZERO
+    #: The offset again, since floats are far quicker to compare.
+    time: float = 0.0
     heads: list[Head] = field(default_factory=list)
     graces: list[Head] = field(default_factory=list)
     #: The length after a chord's `]`.
@@ -241,7 +263,8 @@ class PlacedVoice(VoiceReader):
     def _spell(self, token: Token) -> tuple[Position, int]:
         position, alter = super()._spell(token)
         span = self._line.start + token.start(), self._line.start + token.end()
-        head = Head(*span, position, alter, token["accidental"] or "", token["length"])
+        pitch = pitch_at(position, alter)
+        head = Head(*span, position, alter, token["accidental"] or "", token["length"], pitch)
         (self._next.graces if self._symbol.kind == "grace" else self._next.heads).append(head)
         return position, alter
 
@@ -249,7 +272,7 @@ class PlacedVoice(VoiceReader):
         event, offset = self._next, self._time
         super()._play(members, length)
         for head, (note, _, alter) in zip(event.heads, self._last, strict=True):
-            head.note, head.alter = note, alter
+            head.note, head.alter, head.pitch = note, alter, pitch_at(head.position, alter)
             self._by_note[id(note)] = event
         self._finish(offset)
 
@@ -263,6 +286,7 @@ class PlacedVoice(VoiceReader):
         event.start = self._symbol.start if event.start < 0 else event.start
         event.stop, event.kind = self._symbol.stop, self._symbol.kind
         event.layer, event.offset, event.end = self._layer, offset, self._time
+        event.time = float(offset)
         event.bar, event.line, event.context = self.underlay.bar, self.underlay.line, self.context
         self._text.events.append(event)
         self._text.symbols.append(Symbol(event.kind, event.start, event.stop))

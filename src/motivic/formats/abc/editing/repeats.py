@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
 from motivic.formats.abc.book import Line
-from motivic.formats.abc.editing.document import Document, Patch
-from motivic.formats.abc.editing.places import Context, PlacedVoice, Symbol
+from motivic.formats.abc.editing.document import Document
+from motivic.formats.abc.editing.places import Context, Patch, PlacedVoice, Symbol
 from motivic.formats.abc.fields import WrittenKey, key_signature, read_part_order
 from motivic.formats.abc.typeset import SIGNS, key_text
 from motivic.formats.notation.edits import CannotEditError

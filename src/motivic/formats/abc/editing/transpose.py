@@ -10,10 +10,10 @@ from motivic.formats.abc.editing.accidentals import (
     NewHead,
     mark_accidentals,
     name_of,
-    written_pitch,
+    respelled,
 )
-from motivic.formats.abc.editing.document import Document, Patch
-from motivic.formats.abc.editing.places import Event, Head, PlacedVoice
+from motivic.formats.abc.editing.document import Document
+from motivic.formats.abc.editing.places import Event, Head, Patch, PlacedVoice
 from motivic.formats.abc.fields import TONIC, WrittenKey, key_signature, without_properties
 from motivic.formats.abc.typeset import key_text
 from motivic.formats.notation.edits import CannotEditError, transposition
@@ -142,14 +142,12 @@ class _Transposer:
                     if pitch is None and time is not None:
                         pitch = self._pitches.get((time, head.note.pitch))
                     heads.append(self._head(head, event, pitch))
-                    held[head.note.pitch] = written_pitch(heads[-1]) + event.context.shift
+                    held[head.note.pitch] = heads[-1].pitch + event.context.shift
                 fifths = self._change(event.context.key, event.context.shift).fifths
                 for symbol in (each for each in event.directions if each.kind == "chord"):
                     yield Patch(symbol.start, symbol.stop, _moved_chord(document[symbol], fifths))
             mark_accidentals(heads)
-            for new in heads:
-                assert new.old
-                yield Patch(new.old.start, new.old.stop, new.text + new.old.length)
+            yield from respelled(heads)
 
     def _head(self, head: Head, event: Event, sounding: int | None) -> NewHead:
         """A note in the new key: at the pitch given, or else on the same degree of the scale."""
@@ -157,7 +155,7 @@ class _Transposer:
         new_key, fifths = self._change(context.key, context.shift)
         old_fifths, name = context.key.fifths if context.key else 0, name_of(head)
         moved = Spelling(name.fifths + fifths)
-        pitch = written_pitch(head) + self._semitones
+        pitch = head.pitch + self._semitones
         if sounding is not None:
             alteration = sounding - context.shift - pitch
         elif self._is_moved and context.key and -1 <= name.fifths - old_fifths <= 5:

@@ -7,9 +7,9 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from motivic.formats.abc.book import Line
-from motivic.formats.abc.editing.document import Document, Patch
+from motivic.formats.abc.editing.document import Document
 from motivic.formats.abc.editing.marks import NewEvent
-from motivic.formats.abc.editing.places import Event
+from motivic.formats.abc.editing.places import Event, Patch
 from motivic.formats.abc.lyrics import Piece, Verse, read_syllable, skip_text, syllable_text
 from motivic.formats.notation.measures import Sung
 
