@@ -5,6 +5,7 @@ The recipes' constants are patched so that networks are small and train for a fe
 
 import json
 import math
+import shutil
 import sys
 from contextlib import redirect_stdout
 from dataclasses import replace
@@ -258,3 +259,19 @@ def test_edited_midi_finds_no_difference_outside_the_varied_bars(data):
 def test_real_files_finds_no_fault_in_files_that_motivic_wrote(data):
     (table,) = tables_in(run_recipe("real_files", data / "pop909/POP909/001")).values()
     assert [table["001"][name] for name in ("Tunes", "Refused", "Faults")] == ["1", "0", "0"]
+
+
+def test_edited_midi_finds_no_change_outside_the_varied_bars(data):
+    (table,) = tables_in(run_recipe("edited_midi", data / "pop909/POP909/001")).values()
+    assert [(row["Variations"], row["Faults"]) for row in table.values()] == [("1", "0")] * 2
+
+
+def test_edited_musicxml_finds_no_change_outside_the_varied_bars(data):
+    (table,) = tables_in(run_recipe("edited_musicxml", data / "openewld/Alder")).values()
+    assert table == {"Files": {"Alder": "1"}, "Varied": {"Alder": "1"}}
+
+
+@pytest.mark.skipif(not shutil.which("abc2midi"), reason="needs abc2midi")
+def test_edited_abc_finds_no_change_outside_the_varied_bars(data):
+    (table,) = tables_in(run_recipe("edited_abc", data / "openhymnal")).values()
+    assert table["Text: no other difference"] == {"openhymnal": "8"}
