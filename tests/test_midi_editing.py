@@ -330,6 +330,12 @@ def test_other_changes_are_edits_too(change):
     assert not any(map(is_note, chain(*difference(data, out))))
 
 
+def test_a_new_title_is_in_the_encoding_of_the_files_other_texts():
+    data = midi_file([name("Air")], [name("Flûte".encode("latin-1")), *notes_on(0, SONG)])
+    back = formats.parse(written(formats.parse(data), title="Mélodie"))
+    assert (back.title, back.part) == ("Mélodie", "Flûte")
+
+
 def test_a_tempo_given_for_a_file_with_a_grid_is_its_new_speed():
     out = formats.render(formats.parse(song(), tempo=120), "mid")
     assert formats.parse(out).tempos == ((0, 120), (8, 130))

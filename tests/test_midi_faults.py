@@ -133,12 +133,23 @@ def test_keyswitches_are_no_notes_and_are_not_transposed():
     assert formats.parse(formats.render(tune.transposed(5), "mid")).events == tune.events
 
 
+def test_a_low_instrument_has_its_keyswitches_on_top():
+    switches = [Note(96 + bar % 2, F(4 * bar), F(1, 4)) for bar in range(16)]
+    assert shape(formats.parse(solo(moved(SONG, -24) + switches)).notes) == shape(moved(SONG, -24))
+
+
+def test_a_soft_melody_over_loud_chords_is_no_ghost():
+    chords = [Note(p, F(2 * half), F(2), 110) for half in range(32) for p in (43, 50, 55, 59)]
+    soft = [note._replace(velocity=60) for note in SONG]
+    assert shape(formats.parse(solo(soft + chords)).notes) == shape(SONG)
+
+
 def test_a_low_bass_is_no_keyswitch():
     bass = line("31:4 33:4 26:4 31:4 " * 4)
     assert formats.parse(solo(SONG + bass)).accompaniment[0].notes == tuple(bass)
 
 
-@pytest.mark.parametrize(("interval", "wait"), [(12, 0), (19, F(1, 24)), (24, F(1, 8))])
+@pytest.mark.parametrize(("interval", "wait"), [(12, 0), (19, F(1, 24)), (24, F(1, 8)), (7, 0)])
 def test_ghost_overtones_are_not_melody(interval, wait):
     ghosts = [Note(n.pitch + interval, n.start + wait, n.duration / 3, 25) for n in SONG[::2]]
     assert shape(formats.parse(solo(SONG + ghosts)).notes) == shape(SONG)

@@ -16,8 +16,6 @@ _LONG_CHORD = 0.3
 _WIDEST_GAP = 16
 #: The registers of melody and accompaniment are judged in windows of so many quarter notes.
 _WINDOW = 8
-#: The semitones from a note to its first overtones.
-_OVERTONES = (12, 19, 24, 28)
 
 
 @dataclass(slots=True)
@@ -41,7 +39,7 @@ def top_line(notes: Sequence[Note], *, played: bool) -> dict[int, Note]:
     top note starts where the chord does. Otherwise the part is one written voice, and only the
     notes under a higher one are left out.
     """
-    ghosts = overtones(notes) if played else {}
+    ghosts = ghost_notes(notes) if played else {}
     timed = sorted(
         (float(note.start), float(note.duration), note.pitch, index)
         for index, note in enumerate(notes)
@@ -63,21 +61,27 @@ def top_line(notes: Sequence[Note], *, played: bool) -> dict[int, Note]:
     return melody
 
 
-def overtones(notes: Sequence[Note]) -> dict[int, int]:
-    """The index of each ghost note, and of the note whose overtone it is.
+def ghost_notes(notes: Sequence[Note]) -> dict[int, int]:
+    """The index of each ghost note, and of the note during which it sounds.
 
-    Audio-to-MIDI converters and guitar pickups add these: quiet notes an octave, a twelfth or
-    two octaves above a much louder one, within its length. The notes must be in order of time.
+    Audio-to-MIDI converters and guitar pickups add these to a single line: short, quiet notes
+    above a much louder one, most often its overtones. The notes must be in order of time.
     """
-    quiet = 0.6 * _quantile([note.velocity for note in notes], 0.75)
+    limit = 0.6 * _quantile([note.velocity for note in notes], 0.75)
+    quiet = [index for index, note in enumerate(notes) if note.velocity < limit]
+    if not quiet:
+        return {}
+    line = [(float(n.start), float(n.duration)) for n in notes if n.velocity >= limit]
+    has_chords = sum(b[0] - a[0] < _ROLL / 2 for a, b in pairwise(line)) > 0.2 * len(line)
+    if has_chords or sum(float(notes[i].duration) for i in quiet) > 0.6 * sum(n for _, n in line):
+        return {}
     ghosts = {}
-    for index, note in enumerate(notes):
-        if note.velocity >= quiet:
-            continue
+    for index in quiet:
+        note = notes[index]
         start, length = float(note.start), float(note.duration)
         for other in range(max(index - 6, 0), min(index + 3, len(notes))):
             loud = notes[other]
-            if note.pitch - loud.pitch in _OVERTONES and note.velocity < 0.6 * loud.velocity:
+            if note.pitch > loud.pitch and note.velocity < 0.6 * loud.velocity:
                 wait = start - float(loud.start)
                 if wait > -_ROLL and wait + 0.75 * length <= float(loud.duration):
                     ghosts[index] = other

@@ -32,9 +32,7 @@ _DRUM_NAMES = re.compile(
 _PITCHED_NAMES = re.compile(r"steel|tongue|hang|organ|melod|pitched|tuned|chromatic")
 _KICKS, _SNARES, _CYMBALS = {35, 36}, {37, 38, 39, 40}, {42, 44, 46, 49, 51}
 _GUITARS = range(24, 40)
-#: Keyswitches lie at least this many semitones under the lowest note that is played.
-_KEYSWITCH_GAP = 17
-_HIGHEST_KEYSWITCH = 35
+_E1, _C2, _C6 = 28, 36, 84
 
 
 @dataclass
@@ -145,26 +143,39 @@ def _plays_kit(notes: list[FileNote], name: str, program: int) -> bool:
 
 
 def _without_keyswitches(part: Instrument) -> Instrument:
-    """Keys far under an instrument's range choose its articulation, and sound no note."""
-    pitches = sorted({note.pitch for note in part.notes})
-    gaps = [
-        low
-        for low, high in pairwise(pitches)
-        if low <= _HIGHEST_KEYSWITCH and high - low >= _KEYSWITCH_GAP
-    ]
-    if not gaps or gaps[-1] - pitches[0] > 14:
+    """Keys far outside an instrument's range choose its articulation, and sound no note."""
+    keys = _low_keyswitches(part.notes) or _high_keyswitches(part.notes)
+    if not keys:
         return part
-    switches = [note for note in part.notes if note.pitch <= gaps[-1]]
-    played = [note for note in part.notes if note.pitch > gaps[-1]]
+    played = [note for note in part.notes if note.pitch not in keys]
+    switches = (timed for note in part.notes if note.pitch in keys for timed in note.messages())
+    controls = sorted([*part.controls, *switches], key=itemgetter(0))
+    return replace(part, notes=played, controls=controls)
+
+
+def _low_keyswitches(notes: list[FileNote]) -> list[int]:
+    pitches = sorted({note.pitch for note in notes})
+    tops = [low for low, high in pairwise(pitches) if low < _C2 and high - low >= 17]
+    if not tops or tops[-1] - pitches[0] > 14:
+        return []
+    switches = [note for note in notes if note.pitch <= tops[-1]]
+    played = [note for note in notes if note.pitch > tops[-1]]
     # A piano's bass notes start with the right hand's and are held, or have chords over them.
     onsets = {note.on for note in played}
     usual = median(note.off - note.on for note in played)
     held = sum(note.on in onsets and note.off - note.on >= usual for note in switches)
-    is_bass = gaps[-1] > 27 and (held > len(switches) / 2 or len(onsets) < 0.7 * len(played))
-    if is_bass or len(switches) > len(played):
-        return part
-    controls = part.controls + [timed for note in switches for timed in note.messages()]
-    return replace(part, notes=played, controls=sorted(controls, key=itemgetter(0)))
+    is_bass = tops[-1] >= _E1 and (held > len(switches) / 2 or len(onsets) < 0.7 * len(played))
+    return [] if is_bass or len(switches) > len(played) else pitches[: pitches.index(tops[-1]) + 1]
+
+
+def _high_keyswitches(notes: list[FileNote]) -> list[int]:
+    """Low instruments have them at the top of the keyboard: a few keys, seldom struck."""
+    pitches = sorted({note.pitch for note in notes})
+    lowest = next((b for a, b in pairwise(pitches) if b >= _C6 and b - a >= 22), 128)
+    keys = [pitch for pitch in pitches if pitch >= lowest]
+    onsets = [note.on for note in notes if note.pitch < lowest]
+    is_line = len(set(onsets)) > 0.9 * len(onsets)
+    return keys if len(keys) <= 4 and is_line and len(onsets) >= 0.7 * len(notes) else []
 
 
 def _join_lines(parts: list[Instrument], names: list[str], beat: int) -> list[Instrument]:

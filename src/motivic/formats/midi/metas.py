@@ -8,7 +8,7 @@ from zlib import crc32
 
 from motivic.errors import MotivicError, WriteError
 from motivic.formats.midi import smf
-from motivic.io.text import decode, one_line
+from motivic.io.text import encoding_of, one_line
 from motivic.music import Chord, Event, Key, Meter
 from motivic.music.score import Score
 
@@ -18,6 +18,8 @@ MELODY_TAG = OWN_TAG + b"melody "
 TITLE_TAG = OWN_TAG + b"title "
 KEY_TAG = OWN_TAG + b"key "
 CHORD_TAG = smf.MARKER + b"Chord "
+#: These messages are in UTF-8, whatever the rest of the file is in.
+UTF8_TAGS = (OWN_TAG, CHORD_TAG)
 
 _CREDIT = re.compile(
     r"(composer|lyricist|poet|arranger|translator|transcriber|artist|source|origin): *(.+)", re.I
@@ -37,22 +39,21 @@ def melody_tag(times: Iterable[tuple[int, int]], channel: int | None = None) -> 
     return tag if channel is None else tag + b" channel %d" % (channel + 1)
 
 
-def decode_texts(messages: Iterable[bytes]) -> dict[bytes, str]:
-    """The text of each name, lyric and other text message, with spaces for control characters.
+def decode_texts(messages: Iterable[bytes]) -> tuple[dict[bytes, str], str]:
+    """The text of each name, lyric and other text message, and the encoding that they are in.
 
-    A file doesn't state its encoding, so its texts are decoded together.
+    A file doesn't state its encoding, so its texts are judged together. Control characters
+    become spaces.
     """
     raw = {
         message: _CONTROL_BYTES.sub(b" ", message[2:].strip(b"\0")[:_LONGEST_TEXT])
         for message in messages
         if smf.TEXT <= message[:2] <= smf.MARKER
     }
+    unknown = [m for m in raw if not raw[m].isascii() and not m.startswith(UTF8_TAGS)]
+    encoding = encoding_of(b"\n".join(raw[m] for m in unknown)) if unknown else "utf-8"
     texts = {message: data.decode(errors="replace") for message, data in raw.items()}
-    unknown = [m for m in raw if not raw[m].isascii() and not m.startswith((OWN_TAG, CHORD_TAG))]
-    if unknown:
-        lines = decode(b"\n".join(raw[message] for message in unknown)).split("\n")
-        texts.update(zip(unknown, lines, strict=False))
-    return texts
+    return texts | {m: raw[m].decode(encoding, "replace") for m in unknown}, encoding
 
 
 def read_metas(score: Score, metas: Iterable[Event], texts: Mapping[bytes, str]) -> None:

@@ -55,7 +55,7 @@ class Document:
         check_limit(sum(sizes), MAX_NOTES, "notes")
         check_limit(len(sizes), MAX_PARTS, "parts")
         self.metas = sorted(meta for track in self.tracks for meta in track.metas)
-        self.texts = metas.decode_texts(meta.message for meta in self.metas)
+        self.texts, self.encoding = metas.decode_texts(meta.message for meta in self.metas)
         self._clock = Clock.from_seconds(
             (meta.tick / file.ticks, tempo)
             for meta in (self.metas if file.smpte else ())
@@ -93,6 +93,15 @@ class Document:
         else:
             length = self.time(note.off - note.on)
         return Note(note.pitch, start, length, note.velocity)
+
+    def recoded(self, message: bytes) -> bytes:
+        """A new text message in the encoding of the file's others, if that can hold it."""
+        if message[2:].isascii() or message.startswith(metas.UTF8_TAGS):
+            return message
+        try:
+            return message[:2] + message[2:].decode().encode(self.encoding)
+        except UnicodeEncodeError:
+            return message
 
     def _lay_end_to_end(self) -> None:
         self.messages, offset = [], 0

@@ -114,7 +114,7 @@ def _edit_lyrics(patch: Patch, original: Original, tune: Tune) -> None:
         tick = _nearest(onsets, original.feel.tick(syllable.start))
         starts = displaced[syllable.text]
         if is_reworded or not starts:
-            message = kind + lyrics.lyric_event(syllable).message[2:]
+            message = original.document.recoded(kind + lyrics.lyric_event(syllable).message[2:])
             patch.add_message(original.instrument.track if track is None else track, tick, message)
             continue
         # Syllables before this one that found no new note stay where they are.
@@ -141,7 +141,7 @@ def _edit_credits(patch: Patch, original: Original, tune: Tune) -> None:
             patch.remove_message(meta.track, meta.position)
     for credit in tune.credits:
         if credit not in original.reading.credits:
-            patch.add_message(0, 0, metas.credit_message(*credit))
+            patch.add_message(0, 0, original.document.recoded(metas.credit_message(*credit)))
 
 
 def _edit_program(patch: Patch, original: Original, program: int) -> None:
@@ -168,7 +168,7 @@ def _edit_names(patch: Patch, original: Original, tune: Tune) -> None:
     title, name = document.title_message, document.tracks[track].first(smf.NAME)
     is_alone = sum(part.track == track for part in document.instruments) == 1
     if tune.part != old.part:
-        message = metas.text_message(smf.NAME, tune.part)
+        message = document.recoded(metas.text_message(smf.NAME, tune.part))
         if not is_alone:
             warn("the melody shares its MIDI track, so its new name is not written")
         elif name:
@@ -180,7 +180,7 @@ def _edit_names(patch: Patch, original: Original, tune: Tune) -> None:
     else:
         needed = tune.title != old.title
     if needed and title:
-        message = metas.text_message(document.title_prefix(), tune.title)
+        message = document.recoded(metas.text_message(document.title_prefix(), tune.title))
         patch.replace_message(title.track, title.position, message)
     elif needed:
         patch.add_message(0, 0, metas.text_message(metas.TITLE_TAG, tune.title))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from motivic.analysis.doubling import doubles
 from motivic.analysis.extract import extract_again
-from motivic.analysis.skyline import overtones
+from motivic.analysis.skyline import ghost_notes
 from motivic.formats.midi.edit.feel import Feel
 from motivic.formats.midi.edit.patch import NotAnEdit
 from motivic.formats.midi.edit.time_map import TimeMap
@@ -16,6 +16,9 @@ from motivic.formats.midi.messages import FileNote
 from motivic.formats.midi.read import read_again
 from motivic.music import Tune
 from motivic.music.track import UNPITCHED_PROGRAMS
+
+#: The semitones from a note to its first overtones.
+_OVERTONES = (12, 19, 24, 28)
 
 
 class Follower(NamedTuple):
@@ -75,7 +78,12 @@ class Original:
         found, document = self.extraction, self.document
         followers = defaultdict(list)
         places = {index: place for place, index in enumerate(found.line)}
-        ghosts = overtones(found.score.parts[self.part].track.notes)
+        own = found.score.parts[self.part].track.notes
+        ghosts = {
+            ghost: index
+            for ghost, index in ghost_notes(own).items()
+            if own[ghost].pitch - own[index].pitch in _OVERTONES
+        }
         for ghost, index in ghosts.items():
             if index in places and ghost not in places:
                 follower = Follower(self.instrument.notes[ghost], self.part, is_overtone=True)
