@@ -1,6 +1,6 @@
 """Read, vary, write and read back every tune under some folders.
 
-    python recipes/real_files.py FOLDER...
+    python recipes/real_files.py FOLDER... [--every N]
 
 Prints each refusal and each fault as it is found, and then a table. A fault is a crash, a note
 of the score that is in neither the melody nor its accompaniment, or a variation that does not
@@ -9,13 +9,12 @@ read back as it was written. The exit status says whether there were any.
 
 import argparse
 import sys
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 import motivic
-from motivic import formats
+from motivic import formats, remarks
 from motivic.analysis.extract import to_tune
 from motivic.harmony.accompaniment import audible_tracks
 from motivic.library.files import files_under, pieces_in
@@ -69,15 +68,17 @@ def check(path: Path, counts: Counter[str]) -> None:
             print(f"{kind}: {path} #{number}: {'; '.join(found)}", flush=True)
 
 
+@remarks.collect()
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
-    warnings.simplefilter("ignore", motivic.MotivicWarning)
-    table = {folder: Counter[str]() for folder in parser.parse_args().folders}
+    parser.add_argument("--every", type=int, default=1, help="take only every Nth file")
+    options = parser.parse_args()
+    table = {folder: Counter[str]() for folder in options.folders}
     for folder, counts in table.items():
-        for path in files_under(folder):
-            if path.suffix.lower() in ENDINGS:
-                check(path, counts)
+        paths = [path for path in files_under(folder) if path.suffix.lower() in ENDINGS]
+        for path in paths[:: options.every]:
+            check(path, counts)
     print("| Folder |", " | ".join(COLUMNS), "|\n|---|" + "---|" * len(COLUMNS))
     for folder, counts in table.items():
         print(f"| {folder.name} |", " | ".join(f"{counts[name]:,}" for name in COLUMNS), "|")

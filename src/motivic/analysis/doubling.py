@@ -25,7 +25,7 @@ def with_doublings_updated(tune: Tune) -> Tune:
     if not tune.accompaniment or tune.notes == old.notes:
         return tune
     tracks = (
-        _following(track, old.notes, tune.notes)
+        following(track, old.notes, tune.notes)
         if not track.is_drum and track in old.accompaniment
         else track
         for track in tune.accompaniment
@@ -33,7 +33,8 @@ def with_doublings_updated(tune: Tune) -> Tune:
     return replace(tune, accompaniment=tuple(tracks))
 
 
-def _following(track: Track, old: Sequence[Note], new: Sequence[Note]) -> Track:
+def following(track: Track, old: Sequence[Note], new: Sequence[Note]) -> Track:
+    """The track, doubling the melody `new` wherever it doubled `old`."""
     partners = defaultdict(list)
     for index, other in doubles(old, track.notes):
         partners[index].append(other)
