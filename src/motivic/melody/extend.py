@@ -6,7 +6,7 @@ from motivic import arguments
 from motivic.melody.language.controls import Controls
 from motivic.melody.language.draft import MOST_BARS, Draft, bars_after
 from motivic.melody.language.plan import Plan
-from motivic.melody.language.writing import write
+from motivic.melody.lyrics.writing import write_to_lyrics
 from motivic.music import Key, Tune
 from motivic.music.tune import ZERO
 from motivic.runtime.folder import Folder
@@ -17,6 +17,7 @@ def extend(
     *,
     bars: int = 4,
     n: int = 8,
+    lyrics: str | None = None,
     density: float | None = None,
     register: float | None = None,
     ending: str | None = None,
@@ -30,7 +31,8 @@ def extend(
 
     The new bars follow any chords that run on past the melody. `density` and `register` go from
     -1 to 1, where 0 is like the tune. `ending` is "closed", on the tonic, or "open". By default the
-    last chord decides, and without one some results end each way.
+    last chord decides, and without one some results end each way. `lyrics` are words for the new
+    notes, with a line of text for each sung line.
 
     >>> import motivic
     >>> opening = motivic.Tune([motivic.Note(p, t, 1) for t, p in enumerate([60, 64, 67, 65])])
@@ -39,7 +41,8 @@ def extend(
     (4, True, 0)
     """
     controls = Controls(density, register, ending, style)
-    return write(Plan.of(continuation(tune, bars), controls, key, pitch_range), n, seed, model)
+    plan = Plan.of(continuation(tune, bars), controls, key, pitch_range)
+    return write_to_lyrics(plan, lyrics, density, n, seed, model)
 
 
 def continuation(tune: Tune, bars: int) -> Draft:

@@ -12,7 +12,7 @@ from motivic.errors import RequestError
 from motivic.melody.language.controls import Controls
 from motivic.melody.language.draft import Draft, bars_after
 from motivic.melody.language.plan import Plan
-from motivic.melody.language.writing import write
+from motivic.melody.lyrics.writing import write_to_lyrics
 from motivic.melody.source import Source
 from motivic.melody.variation.request import Notes
 from motivic.melody.variation.scope import locked_notes
@@ -28,6 +28,7 @@ def fill(
     *,
     bars: Bars,
     n: int = 8,
+    lyrics: str | None = None,
     density: float | None = None,
     register: float | None = None,
     ending: str | None = None,
@@ -52,7 +53,8 @@ def fill(
     """
     controls = Controls(density, register, ending, style)
     draft = with_gaps(arguments.melody(tune), bars, lock_bars, lock_notes)
-    return write(Plan.of(draft, controls, key, pitch_range), n, seed, model)
+    plan = Plan.of(draft, controls, key, pitch_range)
+    return write_to_lyrics(plan, lyrics, density, n, seed, model)
 
 
 def with_gaps(

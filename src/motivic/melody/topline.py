@@ -16,7 +16,7 @@ from motivic.melody.fill import with_gaps
 from motivic.melody.language.controls import Controls
 from motivic.melody.language.draft import MOST_BARS, Draft, bars_after
 from motivic.melody.language.plan import Plan
-from motivic.melody.language.writing import write
+from motivic.melody.lyrics.writing import write_to_lyrics
 from motivic.melody.variation.request import Notes
 from motivic.music import Key, Meter, Tune
 from motivic.music.tune import ZERO
@@ -29,6 +29,7 @@ def topline(
     n: int = 8,
     bars: int | None = None,
     meter: str | Meter | None = None,
+    lyrics: str | None = None,
     density: float | None = None,
     register: float | None = None,
     ending: str | None = None,
@@ -53,7 +54,8 @@ def topline(
     """
     controls = Controls(density, register, ending, style)
     draft = over_chords(chords, bars, meter, lock_bars, lock_notes)
-    return write(Plan.of(draft, controls, key, pitch_range), n, seed, model)
+    plan = Plan.of(draft, controls, key, pitch_range)
+    return write_to_lyrics(plan, lyrics, density, n, seed, model)
 
 
 def over_chords(
