@@ -252,3 +252,39 @@ def test_the_command_listens_on_loopback_and_names_a_port_in_use(run, tmp_path):
             )
             assert httpx2.get(f"{studio.url}api/examples", trust_env=False).is_success
         assert "in use" in run("studio", "--port", studio.port, "--no-browser", status=1)
+
+
+@pytest.mark.parametrize(
+    "name", ["bend-and-lyrics.mid", "voice-and-piano.musicxml", "written-bar-numbers.abc"]
+)
+def test_a_variation_is_exported_as_an_edit_of_its_file(client, name):
+    data = (TESTS / "faults" / name).read_bytes()
+    format, tune = formats.detect(data), client.post("/api/read", content=data).json()["tune"]
+    asked = {"bars": "3", "n": 1, "seed": 1}
+    (variation,) = client.post("/api/vary", json={"tune": tune, **asked}).json()["tunes"]
+    exported = client.post(f"/api/export/{format}", json=variation)
+    expected = formats.render(motivic.vary(formats.parse(data), **asked)[0], format)
+    assert exported.content == expected != data
+    assert exported.headers["motivic-remarks"] == "[]"
+
+
+def test_a_damaged_file_inside_a_tune_is_named(client):
+    reply = client.post("/api/export/mid", json={**sent(LANTERNS), "file": {"data": "AAAA"}})
+    assert (reply.status_code, reply.json()) == (400, {"error": "the tune's file is damaged"})
+
+
+def test_new_notes_are_the_python_calls(client, tmp_path):
+    options = {"n": 2, "seed": 1, "register": 0.5, "ending": "open"}
+    for verb, name, given, more in [
+        ("extend", "tune", LANTERNS, {"bars": 2}),
+        ("fill", "tune", LANTERNS, {"bars": "3-4"}),
+        ("topline", "chords", "C | F G7 | C", {"lyrics": "Over the river and home"}),
+    ]:
+        body = {name: given if name == "chords" else sent(given), **options, **more}
+        found = client.post(f"/api/{verb}", json=body).raise_for_status().json()["tunes"]
+        assert found == [*map(sent, getattr(motivic, verb)(given, **options, **more))]
+    costs = client.post("/api/surprise", json=sent(HARBOUR)).json()
+    assert [each["pitch"] for each in costs] == [each.pitch for each in motivic.surprise(HARBOUR)]
+
+    (chart := tmp_path / "chart.txt").write_text("C | F | G | C")
+    assert client.post("/api/topline", json={"chords": str(chart)}).status_code == 400

@@ -11,12 +11,12 @@ from typing import Annotated
 import typer
 
 from motivic import remarks
-from motivic.cli import chords, inspect, melody, models, songs, studio
+from motivic.cli import chords, inspect, melody, models, new_notes, songs, studio
 from motivic.cli.output import say
 from motivic.errors import MotivicError
 
 app = typer.Typer(
-    help="Vary and blend your own melodies, and find chords. Reads MIDI, MusicXML and ABC.",
+    help="Vary, continue and blend your melodies, and find chords. Reads MIDI, MusicXML and ABC.",
     add_completion=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -24,11 +24,15 @@ app = typer.Typer(
 for command in (
     melody.vary,
     melody.blend,
+    new_notes.extend,
+    new_notes.fill,
+    new_notes.topline,
     melody.sample,
     songs.compose,
     songs.harmonize,
     songs.motifs,
     songs.search,
+    new_notes.surprise,
     studio.studio,
     inspect.inspect,
 ):

@@ -1,6 +1,5 @@
 """The `motivic chords` commands."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -217,13 +216,9 @@ def sample(
 
 
 def _progression(words: Sequence[str], *, may_be_silent: bool = False) -> "Progression":
-    """The command's words as one progression. A quoted "60 64 67" is one chord's pitches."""
     from motivic.chords.inputs import progression
 
-    return progression(
-        " ".join(f"[{w}]" if re.fullmatch(r"[0-9]+( [0-9]+)+", w) else w for w in words),
-        may_be_silent=may_be_silent,
-    )
+    return progression(shared.chords(words), may_be_silent=may_be_silent)
 
 
 def _list(

@@ -8,7 +8,7 @@ from typer import Option
 import motivic
 from motivic import formats
 from motivic.cli import options as shared
-from motivic.cli.output import ending, new_seed, numbered, report, save_all
+from motivic.cli.output import ending, new_seed, numbered, report, save_all, save_tunes
 from motivic.errors import RequestError
 
 _CONCEPTS = "rhythm, contour, skeleton or the model's own"
@@ -32,14 +32,10 @@ def vary(
     n: shared.Count = 8,
     seed: shared.Seed = None,
     bars: Annotated[str | None, Option(help="Vary only these, such as 5-8. A pickup is 0.")] = None,
-    lock_bars: Annotated[str | None, Option(help="Bars that stay, such as 1-2,8.")] = None,
-    lock_notes: Annotated[
-        str | None, Option(help="Notes that stay: BAR:NOTE such as 4:1,8:2-3, or indices from 0.")
-    ] = None,
-    key: Annotated[str | None, Option(help="A key such as Gm, or 'free'.")] = None,
-    pitch_range: Annotated[
-        str | None, Option("--range", help="A range such as C4-G5, or 'free'.")
-    ] = None,
+    lock_bars: shared.LockBars = None,
+    lock_notes: shared.LockNotes = None,
+    key: shared.Key = None,
+    pitch_range: shared.Range = None,
     end: Annotated[str | None, Option(help="The last pitch, such as D5, or 'free'.")] = None,
     order: Annotated[
         Literal["change", "distance"], Option(help="Sort by notes changed, or by latent distance.")
@@ -78,9 +74,7 @@ def vary(
     if not variations:
         why = "a larger scale gives more" if scale else "the tune leaves no room with these options"
         raise RequestError(f"found no variation: {why}")
-    names = numbered(file.stem, len(variations), format)
-    contents = (formats.render(variation, format) for variation in variations)
-    paths = save_all(names, contents, out, f"{file.stem}-variations", force=force)
+    paths = save_tunes(variations, file.stem, format, out, f"{file.stem}-variations", force=force)
 
     changes = [variation.change for variation in variations if variation.change]
     results = [
@@ -187,7 +181,6 @@ def sample(
         seed=seed,
         model=model,
     )
-    contents = (formats.render(tune, format) for tune in tunes)
-    paths = save_all(numbered("sample", n, format), contents, out, "samples", force=force)
+    paths = save_tunes(tunes, "sample", format, out, "samples", force=force)
     facts = {"seed": seed, "samples": [{"file": str(path)} for path in paths]}
     report(facts, [*map(str, paths), f"seed {seed}"], as_json=json)

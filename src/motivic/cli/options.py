@@ -1,6 +1,8 @@
 """The options that several commands share."""
 
+import re
 import sys
+from collections.abc import Sequence
 from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, overload
@@ -34,7 +36,13 @@ Count = Annotated[int, Option("-n", help="How many to make.")]
 Seed = Annotated[int | None, Option(help="One seed gives one result. [default: a new one]")]
 Out = Annotated[Path | None, out("The folder to write to. [default: a new one here]")]
 Format = Annotated[
-    str | None, Option(help="mid, musicxml, abc, svg or wav. [default: the input's, or mid]")
+    str | None, Option(help="mid, musicxml, mxl, abc, svg or wav. [default: the input's, or mid]")
+]
+Key = Annotated[str | None, Option(help="A key such as Gm, or 'free'.")]
+Range = Annotated[str | None, Option("--range", help="A range such as C4-G5, or 'free'.")]
+LockBars = Annotated[str | None, Option(help="Bars that stay, such as 1-2,8.")]
+LockNotes = Annotated[
+    str | None, Option(help="Notes that stay: BAR:NOTE such as 4:1,8:2-3, or indices from 0.")
 ]
 Force = Annotated[bool, Option("--force", help="Replace files that exist.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -89,3 +97,8 @@ def numbers(name: str, text: str) -> float | tuple[float, float]:
     except ValueError:
         raise RequestError(f"{name} takes a number, or two like 0.2,0.7, not {text!r}") from None
     return (first, rest[0]) if rest else first
+
+
+def chords(words: Sequence[str]) -> str:
+    """A command's words as one text of chords. A quoted "60 64 67" is one chord's pitches."""
+    return " ".join(f"[{w}]" if re.fullmatch(r"[0-9]+( [0-9]+)+", w) else w for w in words)

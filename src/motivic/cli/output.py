@@ -52,6 +52,21 @@ def save_all(
     return paths
 
 
+def save_tunes(
+    tunes: list[Tune], stem: str, format: str, out: Path | None, default: str, *, force: bool
+) -> list[Path]:
+    """`save_all` for one numbered file a tune."""
+    contents = (formats.render(tune, format) for tune in tunes)
+    return save_all(numbered(stem, len(tunes), format), contents, out, default, force=force)
+
+
+def picture_path(out: Path | None, stem: str) -> Path:
+    """Where an SVG goes, given `-o` as a file, as a folder, or not at all."""
+    if out is None:
+        return new_path(stem, ".svg")
+    return out / f"{stem}.svg" if out.is_dir() or not out.suffix else out
+
+
 def say(message: str) -> None:
     """An error or a warning, as one line on standard error."""
     print("motivic:", *message.split(), file=sys.stderr)

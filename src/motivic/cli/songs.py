@@ -10,7 +10,16 @@ from typer import Argument, Option
 import motivic
 from motivic import formats
 from motivic.cli import options as shared
-from motivic.cli.output import ending, new_path, new_seed, numbered, report, save_all, tell_skipped
+from motivic.cli.output import (
+    ending,
+    new_path,
+    new_seed,
+    numbered,
+    picture_path,
+    report,
+    save_all,
+    tell_skipped,
+)
 from motivic.errors import RequestError
 from motivic.io.files import filling
 
@@ -120,9 +129,7 @@ def motifs(
     """Find a piece's repeated and varied phrases, and draw them."""
     tune = formats.read(file, part=part, tempo=tempo, meter=meter, downbeat=downbeat)
     found = motivic.motifs(tune, bars=bars, model=model)
-    if out and (out.is_dir() or not out.suffix):
-        out /= f"{file.stem}-motifs.svg"
-    out = out or new_path(f"{file.stem}-motifs", ".svg")
+    out = picture_path(out, f"{file.stem}-motifs")
     with filling(out.parent):
         found.write(out, force=force)
     listed = [

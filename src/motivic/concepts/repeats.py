@@ -62,7 +62,8 @@ class Repeats:
         for measure in measures:
             own = grid.slots_between(measure.start, measure.end)
             first, original = firsts.setdefault(measure.written, (measure, own))
-            if first is measure:
+            # A pass that was edited by itself is no longer a repeat.
+            if first is measure or _pitches(grid, own) != _pitches(grid, original):
                 continue
             delay = int((measure.start - first.start) * grid.resolution)
             if [tick - delay for tick in ticks[own]] == ticks[original]:
@@ -123,6 +124,10 @@ class Repeats:
             onsets = np.flatnonzero(symbols[start:end] >= PITCH)
             marked[start : start + onsets[0] + 1 if len(onsets) else end] = True
         return marked
+
+
+def _pitches(grid: Grid, slots: slice) -> list[int]:
+    return [symbol for symbol in grid.symbols[slots].tolist() if symbol >= PITCH]
 
 
 def beat_contents(grid: Grid) -> list[Hashable]:

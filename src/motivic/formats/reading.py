@@ -88,7 +88,7 @@ def parse_score(data: bytes, part: str | int | None) -> tuple[Score, str | int |
         case "mid":
             return midi.parse(data), part
         case "musicxml":
-            return musicxml.parse(data), part
+            return musicxml.parse(data, part), part
         case _:
             return abc.parse(data, part), None
 

@@ -11,6 +11,7 @@ from motivic.music import Tune
 _WRITERS = {
     "mid": "motivic.formats.midi",
     "musicxml": "motivic.formats.musicxml",
+    "mxl": "motivic.formats.musicxml.mxl",
     "abc": "motivic.formats.abc",
     "svg": "motivic.render.svg",
     "wav": "motivic.render.wav",

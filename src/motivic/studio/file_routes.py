@@ -1,5 +1,6 @@
 """The routes by which tunes and work come in and go out. None takes a path."""
 
+import json
 import re
 from importlib.resources import files
 from typing import Annotated, Literal
@@ -13,8 +14,9 @@ from motivic.formats.abc.book import find_tunes
 from motivic.harmony.accompaniment import accompanied
 from motivic.remarks import collect
 from motivic.render import svg
+from motivic.studio.fields import Data, Midi, Text
 from motivic.studio.project import Keeper, Project, parse_project
-from motivic.studio.tunes import Data, Midi, Text, TuneData
+from motivic.studio.tunes import TuneData
 
 router = APIRouter(prefix="/api")
 
@@ -97,18 +99,25 @@ def tidy(tune: TuneData) -> TuneData:
 def export(
     format: Literal["mid", "musicxml", "abc", "wav", "svg"], tune: TuneData, accompany: bool = False
 ) -> Response:
-    """The tune as a file to download. With `accompany`, its chords replace its other tracks."""
+    """The tune as a file to download. With `accompany`, its chords are added as tracks.
+
+    The header `motivic-remarks` has a JSON list of what the format couldn't carry.
+    """
     whole = arguments.melody(tune.tune())
-    data = formats.render(accompanied(whole) if accompany else whole, format)
+    with collect() as said:
+        data = formats.render(accompanied(whole) if accompany else whole, format)
     stem = " ".join(re.sub(r"[^\w' ()-]", " ", tune.title).split())[:80] or "melody"
     disposition = f"attachment; filename*=UTF-8''{quote(f'{stem}.{format}', safe='')}"
-    return Response(data, media_type=_TYPES[format], headers={"content-disposition": disposition})
+    headers = {"content-disposition": disposition, "motivic-remarks": json.dumps(said)}
+    return Response(data, media_type=_TYPES[format], headers=headers)
 
 
 @router.post("/notation", response_class=Response)
 def notation(tune: TuneData) -> Response:
     """The music alone, engraved in wide lines."""
-    return Response(svg.render(arguments.melody(tune.tune()), width=2300), media_type=_TYPES["svg"])
+    with collect():
+        picture = svg.render(arguments.melody(tune.melody()), width=2300)
+    return Response(picture, media_type=_TYPES["svg"])
 
 
 @router.get("/examples")

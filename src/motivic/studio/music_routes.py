@@ -1,5 +1,6 @@
 """The routes that make and analyse music. Each is one call of the Python API."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -7,16 +8,16 @@ from fastapi import APIRouter
 from pydantic import Field
 
 import motivic
+from motivic.chords.inputs import typed_progression
 from motivic.harmony.voicing import UNDER_A_MELODY, voiced
-from motivic.music import Chord
+from motivic.music import Chord, Tune
 from motivic.remarks import collect
-from motivic.studio.project import ConceptName, Share
-from motivic.studio.tunes import ChordData, Data, Text, TuneData
+from motivic.studio.fields import Count, Data, Seed, Share, Text
+from motivic.studio.project import ConceptName
+from motivic.studio.tunes import ChordData, TuneData
 
 router = APIRouter(prefix="/api")
 
-Seed = Annotated[int | None, Field(ge=0)]
-Count = Annotated[int, Field(ge=1, le=64)]
 Style = Literal["pop", "standards"] | None
 
 
@@ -36,7 +37,8 @@ class Varying(Data):
     seed: Seed = None
     key: Text | None = None
     pitch_range: Text | None = None
-    #: Numbered as in a score.
+    #: Numbered as in a score: a list, or a text such as "5-8".
+    bars: list[int] | Text | None = None
     lock_bars: list[int] = []
     #: Indices into the tune's notes.
     lock_notes: list[int] = []
@@ -45,11 +47,86 @@ class Varying(Data):
 @router.post("/vary")
 def vary(asked: Varying) -> Tunes:
     """Variations, least changed first, without the other tracks, which are the source's."""
-    options = asked.model_dump(exclude={"tune"}, exclude_defaults=True)
+    return _melodies(motivic.vary, asked.tune.tune(), asked)
+
+
+def _melodies(verb: Callable[..., list[Tune]], given: object, asked: Data) -> Tunes:
+    options = asked.model_dump(exclude={"tune", "chords"}, exclude_defaults=True, by_alias=True)
     with collect() as said:
-        found = motivic.vary(asked.tune.tune(), **options)
+        found = verb(given, **options)
     tunes = [TuneData.of(replace(tune, accompaniment=(), events=())) for tune in found]
     return Tunes(tunes=tunes, remarks=said)
+
+
+class Writing(Data):
+    """The options of the verbs that write new notes."""
+
+    n: Count = 8
+    seed: Seed = None
+    lyrics: Annotated[str, Field(max_length=100_000)] | None = None
+    density: Annotated[float, Field(ge=-1, le=1)] | None = None
+    # Pydantic's models have a `register` of their own.
+    register_: Annotated[float | None, Field(ge=-1, le=1, alias="register")] = None
+    ending: Literal["open", "closed"] | None = None
+    style: Text | None = None
+    key: Text | None = None
+    pitch_range: Text | None = None
+
+
+class Extending(Writing):
+    tune: TuneData
+    bars: int = 4
+
+
+class Filling(Writing):
+    tune: TuneData
+    bars: list[int] | Text
+    lock_bars: list[int] = []
+    lock_notes: list[int] = []
+
+
+class Toplining(Writing):
+    #: A text such as "C | Am | F G7", a list of symbols, or a tune.
+    chords: Annotated[str, Field(max_length=100_000)] | list[Text] | TuneData
+    bars: int | None = None
+    meter: Text | None = None
+    lock_bars: list[int] = []
+    lock_notes: list[int] = []
+
+
+@router.post("/extend")
+def extend(asked: Extending) -> Tunes:
+    """The tune with more bars, without the other tracks."""
+    return _melodies(motivic.extend, asked.tune.tune(), asked)
+
+
+@router.post("/fill")
+def fill(asked: Filling) -> Tunes:
+    """The tune with some bars written anew, without the other tracks."""
+    return _melodies(motivic.fill, asked.tune.tune(), asked)
+
+
+@router.post("/topline")
+def topline(asked: Toplining) -> Tunes:
+    """Melodies over chords."""
+    chords = asked.chords
+    if isinstance(chords, str):  # To the Python call, a text may also be a path.
+        return _melodies(motivic.topline, typed_progression(chords), asked)
+    return _melodies(motivic.topline, chords if isinstance(chords, list) else chords.tune(), asked)
+
+
+class Surprise(Data):
+    """In bits."""
+
+    rhythm: float
+    pitch: float
+
+
+@router.post("/surprise")
+def surprise(tune: TuneData) -> list[Surprise]:
+    """The cost of each note, given all before it."""
+    found = motivic.surprise(tune.melody())
+    return [Surprise(rhythm=each.rhythm, pitch=each.pitch) for each in found]
 
 
 class Blending(Data):

@@ -4,7 +4,8 @@ from fastapi import APIRouter
 
 from motivic.harmony.accompaniment import chord_tracks
 from motivic.music.track import pitched
-from motivic.studio.tunes import Text, TuneData, parse_meter, plain_notes
+from motivic.studio.fields import Text
+from motivic.studio.tunes import TuneData, parse_meter, plain_notes
 
 router = APIRouter(prefix="/api")
 

@@ -14,11 +14,11 @@ from pydantic import AfterValidator, Field
 from motivic.errors import MotivicError, ReadError
 from motivic.formats import naming
 from motivic.io.files import load, save
-from motivic.studio.tunes import ChordData, Data, Tempo, Text, Time, TuneData
+from motivic.studio.fields import Data, Share, Tempo, Text, Time
+from motivic.studio.tunes import ChordData, TuneData
 
-FORMAT = 1
+FORMAT = 2
 
-Share = Annotated[float, Field(ge=0, le=1)]
 ConceptName = Literal["rhythm", "contour", "skeleton"]
 #: The page relies on what it is given, so a project's tunes are checked going in and out.
 Tidy = Annotated[TuneData, AfterValidator(TuneData.tidied)]
@@ -48,7 +48,8 @@ class SongChoices(Data):
 
 
 class Project(Data):
-    format: Literal[1] = 1
+    #: Format 1 differs only in that its tunes have no `file`.
+    format: Annotated[Literal[1, 2], AfterValidator(lambda _: FORMAT)] = 2
     source: Tidy
     tempo: Tempo = 100
     #: What plays under a melody. A tune without other tracks has its chords in their place.

@@ -1,12 +1,14 @@
 """A tune as JSON. Times are in quarter notes, and come back as exact fractions."""
 
 import re
+from dataclasses import fields, replace
 from fractions import Fraction
+from functools import lru_cache
 from itertools import pairwise
 from operator import attrgetter, itemgetter
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from motivic.analysis.timing.meters import check_length, on_barlines
 from motivic.errors import RequestError
@@ -16,24 +18,14 @@ from motivic.music import Chord, Event, Key, Meter, Note, Syllable, Track, Tune
 from motivic.music.note import exact
 from motivic.music.score import MAX_BARS
 from motivic.music.tune import tidy
+from motivic.studio.fields import Channel, Data, Length, Midi, Tempo, Text, Time
+from motivic.studio.source_files import FileData
 
-Time = Annotated[float, Field(ge=0, le=1e6)]
-Length = Annotated[float, Field(ge=1e-4, le=1e6)]
-Midi = Annotated[int, Field(ge=0, le=127)]
-Channel = Annotated[int, Field(ge=0, le=15)]
-Tempo = Annotated[float, Field(ge=1, le=10_000)]
-Text = Annotated[
-    str, Field(max_length=2000), AfterValidator(lambda t: t.encode(errors="replace").decode())
-]
 #: Pitch, start, length and velocity.
 Notes = Annotated[list[tuple[Midi, Time, Length, Midi]], Field(max_length=MAX_NOTES)]
 #: Start, and a MIDI message in hexadecimal.
 Events = list[tuple[Time, Annotated[str, Field(pattern="^[89a-f][0-9a-f]([0-9a-f]{2})+$")]]]
 Changes = Annotated[list[tuple[Time, Text]], Field(max_length=4 * MAX_BARS)]
-
-
-class Data(BaseModel):
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 class TrackData(Data):
@@ -73,6 +65,8 @@ class TuneData(Data):
     accompaniment: Annotated[list[TrackData], Field(max_length=MAX_PARTS)] = []
     #: For a variation, the share of its notes that are new.
     changed: float | None = None
+    #: With a file, an empty `accompaniment` or `events` stands for the file's own.
+    file: FileData | None = None
 
     @classmethod
     def of(cls, tune: Tune) -> Self:
@@ -108,18 +102,39 @@ class TuneData(Data):
                 for track in tune.accompaniment
             ],
             changed=tune.change and tune.change.share,
+            file=tune.source and FileData.of(tune.source),
         )
 
     def melody(self) -> Tune:
         """Without the other tracks and the MIDI messages, which can be most of a file."""
-        return self.model_copy(update={"accompaniment": [], "events": []}).tune()
+        return self.model_copy(update={"accompaniment": [], "events": []})._from_fields()
 
     def tidied(self) -> Self:
         """The same tune, checked and in order, with its chords named plainly and voiced."""
-        own = {name: getattr(self, name) for name in ("accompaniment", "events", "changed")}
+        own = {name: getattr(self, name) for name in ("accompaniment", "events", "changed", "file")}
         return self.of(self.melody()).model_copy(update=own)
 
     def tune(self) -> Tune:
+        """JSON rounds times and leaves things out, so what is unchanged is taken from the file."""
+        tune = self._from_fields()
+        if self.file is None:
+            return tune
+        read, as_sent = _read(self.file)
+        changes = {
+            field.name: value
+            for field in fields(Tune)
+            if (value := getattr(tune, field.name)) != getattr(as_sent, field.name)
+        }
+        if not tune.events:
+            changes.pop("events", None)
+        if tune.title == self.file.name and not read.title:
+            changes.pop("title", None)
+        if tracks := changes.pop("accompaniment", None):
+            exact_tracks = dict(zip(as_sent.accompaniment, read.accompaniment, strict=True))
+            changes["accompaniment"] = tuple(exact_tracks.get(track, track) for track in tracks)
+        return replace(read, remarks=(), **changes)
+
+    def _from_fields(self) -> Tune:
         notes = _notes(self.notes)
         if any(after.start < before.end for before, after in pairwise(notes)):
             raise RequestError("two of the melody's notes overlap")
@@ -154,6 +169,13 @@ class TuneData(Data):
             closing_rest=self.closing_rest,
             key_estimated=self.key_estimated,
         )
+
+
+@lru_cache(maxsize=4)
+def _read(file: FileData) -> tuple[Tune, Tune]:
+    """A file's tune, and the same after a trip through JSON."""
+    tune = file.read()
+    return tune, TuneData.of(tune)._from_fields()
 
 
 def parse_meter(text: str) -> Meter:

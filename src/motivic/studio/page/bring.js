@@ -31,7 +31,8 @@ const read = (options, place = "file-error") => attempt(place, async () => {
   const { tune, parts, remarks, guessed } = await call(`read?${query}`, file);
   if (own !== readings) return;
   const keepsLast = !options || work().source !== taken;
-  taken = { ...tune, title: tune.title || file.name.replace(/\.\w+$/, "") };
+  const name = file.name.replace(/\.\w+$/, "");
+  taken = { ...tune, title: tune.title || name, file: { ...tune.file, name } };
   stop();
   bring(taken, { keepsLast });
   if (!options) {

@@ -1,7 +1,7 @@
 // The ways out: the source as a file, or all the work as a project.
 
 import { send } from "./api.js";
-import { $, attempt, h } from "./dom.js";
+import { $, attempt, h, sentence } from "./dom.js";
 import { work } from "./store.js";
 import { atTempo, backingOf } from "./tunes.js";
 
@@ -18,11 +18,13 @@ for (const button of document.querySelectorAll("[data-format]")) {
     const tune = { ...atTempo(source, tempo) };
     if (backing !== "tracks") tune.accompaniment = source.accompaniment.filter((track) => track.is_drum && backing !== "none");
     // MIDI and WAV play the chord symbols of a tune that has no other tracks.
+    if (tune.accompaniment.length < source.accompaniment.length) tune.file = null;
     if (backing === "none" && ["mid", "wav"].includes(format)) tune.chords = [];
     const accompany = backing === "chords" && source.chords.some((chord) => chord.pitches.length);
     const response = await send(`export/${format}?accompany=${accompany}`, tune);
     const name = decodeURIComponent(response.headers.get("content-disposition").split("''")[1]);
     download(await response.blob(), name);
+    $("stage-remarks").textContent = JSON.parse(response.headers.get("motivic-remarks")).map(sentence).join("\n");
   }, button);
 }
 

@@ -1,7 +1,7 @@
 // What plays under a tune, and forms of a tune to send or to keep.
 
-/** A tune without its other tracks and MIDI messages, which can be most of a file. */
-export const bare = (tune) => ({ ...tune, accompaniment: [], events: [] });
+/** A tune without its other tracks, its MIDI messages and its file, which can be most of its size. */
+export const bare = (tune) => ({ ...tune, accompaniment: [], events: [], file: null });
 
 export const hasTracks = (tune) => tune.accompaniment.some((track) => !track.is_drum);
 

@@ -7,6 +7,7 @@ import { play } from "./player.js";
 import { rangeOf } from "./roll.js";
 import { change, use, watch, work } from "./store.js";
 import { barsOf, firstBar, isLong, withSigns } from "./time.js";
+import { bare } from "./tunes.js";
 
 const TONICS = { major: "C Db D Eb E F F# G Ab A Bb B", minor: "C C# D Eb E F F# G G# A Bb B" };
 
@@ -33,7 +34,8 @@ onPress("make", "vary-error", async () => {
   const { source, vary, locked_notes, locked_bars } = work(), [verb, name] = vary.way.split(" ");
   const count = barsOf(source).length;
   const { tunes, remarks } = await call("vary", {
-    tune: source,
+    // The page counts bars as they are played, and with its file a tune has the score's numbers.
+    tune: locked_bars.length ? { ...source, file: null } : source,
     [verb]: name,
     amount: verb === "concept" ? [vary.amount, vary.rest] : vary.amount,
     key: ($("key").disabled ? "" : vary.key) || null,
@@ -41,12 +43,12 @@ onPress("make", "vary-error", async () => {
     lock_bars: locked_bars.filter((bar) => bar < count).map((bar) => bar + firstBar(source)),
   });
   if (source.notes !== work().source.notes) return;
-  if (tunes.length) change({ variations: tunes, varied: source });
+  if (tunes.length) change({ variations: tunes.map(bare), varied: source });
   $("vary-remarks").textContent = remarks.map(sentence).join("\n");
   if (tunes.length) play("variation-0", withTracks(tunes[0], source), { from: firstNewNote(tunes[0], newTo(source)) });
 });
 
-const withTracks = (tune, { accompaniment, events }) => ({ ...tune, accompaniment, events });
+const withTracks = (tune, { accompaniment, events, file }) => ({ ...tune, accompaniment, events, file });
 
 function newTo(source) {
   const old = new Set(source.notes.map((note) => String(note.slice(0, 3))));
