@@ -39,7 +39,6 @@ def test_the_command_makes_the_tables_and_pictures(run, songs):
         *(f"figure-{number}-contour.png" for number in (3, 4, 5)),
     ]
     assert len(tables["Table 1"]) == 4
-    assert min(row["accuracy"] for row in tables["Table 1"].values()) > 0.987
     assert tables["Figure 2"]["contour, masks off, T=96"]["perfect"] > 0.69
     assert tables["Figure 2"]["contour, masks on, T=96"]["perfect"] == 1
     costs = {row: cells["cost"] for row, cells in tables["naturalness"].items()}
@@ -56,6 +55,15 @@ def test_random_changes_cost_more_than_the_real_phrase_that_they_start_from():
     real = table["real phrases"]
     assert (real["repeats"], real["leaps"]) == pytest.approx((1 / 14, 3 / 14))
     assert table["random in-key changes"]["cost"] > 1.5
+
+
+def test_the_shipped_model_reconstructs_tunes_that_it_did_not_write():
+    examples = sorted((Path(motivic.__file__).parent / "studio" / "examples").iterdir())
+    table = Study(None).table_1([motivic.read(path) for path in examples])
+    assert len(table) == 12
+    assert min(row["fragments"] for row in table.values()) >= 5
+    assert min(row["accuracy"] for row in table.values()) > 0.987
+    assert min(row["notes"] for row in table.values()) > 0.9
 
 
 def test_an_untrained_model_scores_badly_beside_its_baseline(untrained, songs):
