@@ -27,7 +27,7 @@ from motivic.evaluation.melody.naturalness import IntervalTrigrams, nudged
 from motivic.evaluation.melody.phrases import choose_phrases
 from motivic.evaluation.motifs import Phrase, compare
 from motivic.evaluation.results import Table, as_text
-from motivic.form.sections import SINGABLE
+from motivic.form.joining import SINGABLE
 from motivic.harmony.accompaniment import accompanied
 from motivic.melody.vae.model import Model
 from motivic.music import Tune

@@ -1,6 +1,9 @@
 import json
+from dataclasses import replace
+from fractions import Fraction as F
 from itertools import pairwise
 from pathlib import Path
+from statistics import fmean
 
 import pytest
 from hypothesis import given, settings
@@ -11,6 +14,7 @@ from motivic.concepts.named import CONCEPTS
 from motivic.errors import RequestError
 from motivic.evaluation.melody.likeness import note_f1
 from motivic.form import grammar
+from motivic.music import Note, Track
 
 HARBOUR = motivic.read(Path(__file__).parent.parent / "examples" / "harbour.abc")
 
@@ -135,7 +139,7 @@ def test_the_command_names_its_file_after_the_motif(run):
 
 @pytest.mark.parametrize("form", ["AA'BA''", "A A’ B A”", "A, A', B, A\u2033", "A-A'-B-A\" "])
 def test_a_form_is_read_as_people_type_it(form):
-    assert [each.name for each in grammar.parse(form, 1, [])] == ["A", "A'", "B", "A''"]
+    assert [each.name for each in grammar.parse(form, 1, [])[0]] == ["A", "A'", "B", "A''"]
 
 
 @pytest.mark.parametrize(
@@ -150,7 +154,10 @@ def test_a_form_is_read_as_people_type_it(form):
         ("A B' B", ">>B'<<.*no B before it"),
         ("A(rhythm) B", "A is your motif"),
         ("A B B(rhythm)", "B repeats as it first was"),
-        ("Verse Chorus", ">>Verse<<.*one letter"),
+        ("Verse Solo", ">>Solo<<.*one letter, or by Intro, Verse"),
+        ("A B(bars=0)", ">>0<<.*from 1 to"),
+        ("A B(role=solo)", ">>solo<<.*verse, chorus"),
+        ("Intro Outro", "a Verse or a Chorus for each motif"),
         ("", "empty"),
         ("A" * 201, "more than 200"),
     ],
@@ -161,7 +168,9 @@ def test_a_mistake_in_the_form_is_pointed_at(form, cause):
 
 
 @settings(max_examples=300, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from([*"AB'(), =.\n1", "keep", "from", "rhythm", "0.5"])))
+@given(
+    st.lists(st.sampled_from([*"AB'(), =.\n1", "keep", "from", "rhythm", "0.5", "bars", "Verse"]))
+)
 def test_any_form_is_read_or_refused_in_one_line(pieces):
     try:
         assert grammar.parse("".join(pieces), 1, ["rhythm"])
@@ -177,3 +186,78 @@ def test_a_tiny_or_odd_motif_makes_a_piece_or_says_why_not(music):
         assert "too short" in str(error)
     else:
         assert motivic.formats.parse(motivic.formats.render(piece, "abc")).notes == piece.notes
+
+
+FAULTS = Path(__file__).parent / "faults"
+VERSE, CHORUS = (motivic.read(FAULTS / f"{name}.abc") for name in ("verse", "chorus"))
+
+
+def pitches(tune):
+    return [note.pitch for note in tune.notes]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sections_have_their_own_lengths_and_a_chorus_lifts_and_has_a_hook(seed):
+    piece = motivic.compose(VERSE, "Verse Chorus(bars=8) verse Bridge(bars=4) Chorus", seed=seed)
+    assert [(start / 4, name) for start, name in piece.sections] == [
+        (0, "Verse"),
+        (8, "Chorus"),
+        (16, "Verse"),
+        (24, "Bridge"),
+        (28, "Chorus"),
+    ]
+    verse, chorus, verse_again, *_ = parts(piece)
+    assert verse.notes == verse_again.notes == VERSE.notes
+    assert 1 < fmean(pitches(chorus)) - fmean(pitches(verse)) < 6
+    assert pitches(chorus.excerpt(0, 2)) == pitches(chorus.excerpt(4, 6))
+
+
+def test_a_motif_is_continued_or_cut_to_its_sections_length():
+    longer = parts(motivic.compose(HARBOUR.excerpt(1, 3), "Verse(bars=6) Chorus(bars=2)", seed=1))[
+        0
+    ]
+    assert len(longer.bars) == 6
+    assert longer.excerpt(0, 2).notes == HARBOUR.excerpt(1, 3).notes
+    assert longer.chords[:2] == HARBOUR.excerpt(1, 3).chords
+    assert longer.chords[-1].start >= 8
+    assert parts(motivic.compose(CLOSED, "A(bars=2) B", seed=1))[0].notes == CLOSED.notes[:8]
+
+
+@pytest.mark.parametrize("form", ["A B A", "Verse Pre-chorus(bars=2) Chorus Verse"])
+def test_a_users_own_chorus_stays_in_its_octave(form):
+    piece = motivic.compose([VERSE, CHORUS], form, seed=1)
+    assert pitches(parts(piece)[-2]) == pitches(CHORUS)
+
+
+def band_song():
+    """Two bars of introduction, and then `CLOSED`, which a flute doubles, over a bass and drums."""
+    melody = tuple(note._replace(start=note.start + 8) for note in CLOSED.notes)
+    flute = Track(tuple(note._replace(pitch=note.pitch + 12) for note in melody), "Flute", 73)
+    bass = Track(
+        tuple(Note(36 + 7 * (bar % 2), F(4 * bar), F(4)) for bar in range(6)), "Upright", 32
+    )
+    drums = Track(tuple(Note(36, F(beat), F(1, 4)) for beat in range(24)), "Kit", is_drum=True)
+    return replace(
+        CLOSED, notes=melody, accompaniment=(flute, bass, drums), source=None, measures=()
+    )
+
+
+def test_a_silent_introduction_comes_once_and_the_band_plays_on():
+    piece = motivic.compose(band_song(), "A A' B A", seed=1)
+    assert [start for start, _ in piece.sections] == [8, 24, 40, 56]
+    tracks = {track.name: track.notes for track in piece.accompaniment}
+    assert [note.start for note in tracks["Kit"]] == [*range(72)]
+    assert [note.start for note in tracks["Upright"]] == [*range(0, 40, 4), *range(56, 72, 4)]
+    doubled = [(note.pitch - 12, note.start) for note in tracks["Flute"] if note.start < 39]
+    assert doubled == [note[:2] for note in piece.notes if note.start < 39]
+    assert {note.start // 16 for note in tracks["Bass"]} == {2, 3}
+    assert all(40 <= note.start < 56 for note in tracks["Chords"])
+
+
+def test_a_doubling_track_follows_a_variation_into_another_format():
+    song = motivic.read(FAULTS / "doubled-melody.mid")
+    (variation,) = motivic.vary(song, n=1, seed=1)
+    with motivic.remarks.collect():
+        score = motivic.formats.parse_score(motivic.formats.render(variation, "musicxml"), None)[0]
+    lines = [[note.pitch % 12 for note in part.track.notes] for part in score.parts]
+    assert lines.count([pitch % 12 for pitch in pitches(variation)]) == 2

@@ -145,7 +145,7 @@ def surprise(
     path = picture_path(out, f"{file.stem}-surprise")
     with filling(path.parent):
         save_svg(picture(tune, [(each.rhythm, each.pitch) for each in found]), path, force=force)
-    notes = [
+    notes: list[dict[str, Any]] = [
         {
             "bar": tune.bar_number(note.start),
             "start": float(note.start),

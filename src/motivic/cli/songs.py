@@ -27,7 +27,7 @@ from motivic.io.files import filling
 def compose(
     files: Annotated[list[Path], Argument(help="One motif, or two.", readable=False)],
     form: Annotated[
-        str, Option(help='Such as "A A\' B(keep=rhythm, from=A, amount=0.8) A".')
+        str, Option(help='Such as "A A\' B A" or "Verse Chorus(bars=8) Verse Bridge Chorus".')
     ] = "A A' B A",
     key: Annotated[str | None, Option(help="The motif's key, if the file has it wrong.")] = None,
     chords: Annotated[
@@ -46,7 +46,7 @@ def compose(
     downbeat: shared.Downbeat = None,
     json: shared.Json = False,
 ) -> None:
-    """Make a whole piece from a motif: a letter repeats, a prime varies, a new letter contrasts."""
+    """Make a whole piece from a motif: a name repeats, a prime varies, a new name contrasts."""
     tunes = [formats.read(f, part=part, tempo=tempo, meter=meter, downbeat=downbeat) for f in files]
     seed = new_seed(seed)
     piece = motivic.compose(tunes, form, key=key, chords=chords, seed=seed, model=model)

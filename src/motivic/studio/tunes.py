@@ -102,7 +102,7 @@ class TuneData(Data):
                 for track in tune.accompaniment
             ],
             changed=tune.change and tune.change.share,
-            file=tune.source and FileData.of(tune.source),
+            file=FileData.of(tune.source) if tune.source else None,
         )
 
     def melody(self) -> Tune:
