@@ -363,4 +363,5 @@ def test_a_new_skeleton_starts_when_the_source_does():
 def test_a_new_key_leaves_no_track_in_the_old_one():
     (backed,) = motivic.harmonize(LANTERNS, n=1, seed=1)
     assert motivic.vary(backed, key="G", n=1, seed=1)[0].accompaniment == backed.accompaniment != ()
-    assert motivic.vary(backed, key="F#", n=1, seed=1)[0].accompaniment == ()
+    with pytest.warns(MotivicWarning, match="tracks are left out"):
+        assert motivic.vary(backed, key="F#", n=1, seed=1)[0].accompaniment == ()

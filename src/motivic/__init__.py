@@ -92,8 +92,8 @@ _load = lazy.exports(
 
 
 def __getattr__(name: str) -> Any:
-    if name == "chords":
-        return import_module("motivic.chords")
+    if name in ("chords", "formats"):
+        return import_module(f"motivic.{name}")
     try:
         return _load(name)
     except ModuleNotFoundError as error:

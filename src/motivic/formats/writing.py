@@ -1,10 +1,9 @@
 """Writing a tune to a file."""
 
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from motivic.analysis.doubled_tracks import following
+from motivic.analysis.doubling import with_doublings_updated
 from motivic.errors import WriteError
 from motivic.io.files import PathLike, expanded, save, stamp
 from motivic.music import Tune
@@ -42,9 +41,7 @@ def render(tune: Tune, format: str) -> bytes:
     """A tune as the bytes of a file in one of `FORMATS`."""
     writer = _WRITERS[format_named(format)]
     if tune.source and tune.accompaniment and writer != _WRITERS[tune.source.format]:
-        # The writer of the tune's own format sees to this as it edits the file.
-        tracks = following(tune.accompaniment, tune.source.reading.notes, tune.notes)
-        tune = replace(tune, accompaniment=tracks)
+        tune = with_doublings_updated(tune)
     data: bytes = import_module(writer).render(tune)
     return data
 

@@ -22,6 +22,7 @@ from motivic.melody.variation.request import DEFAULT_AMOUNT, Notes, Request
 from motivic.melody.variation.sampler import VariationSampler
 from motivic.melody.variation.scope import Scope
 from motivic.music import Key, Tune
+from motivic.music.track import pitched
 from motivic.render.notebook import Tunes
 from motivic.runtime.folder import Folder
 
@@ -138,6 +139,8 @@ def variations(
     symbols = np.array([variation.symbols for variation in found])
     for option in unmet_options(symbols, request, scope, harmony):
         remarks.warn(f"the {option} asked for had to give way to the chosen bars or the {name}")
+    if harmony.template.accompaniment is not tune.accompaniment and pitched(tune.accompaniment):
+        remarks.warn("the pitched tracks are left out, since they would clash with the new key")
     if inexact := sum(variation.wrong_labels > 0 for variation in found):
         remarks.warn(f"{inexact} of the variations keep the {name} only nearly")
 
