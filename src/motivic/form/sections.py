@@ -55,6 +55,9 @@ class SectionWriter:
 
     def _new(self, section: Section) -> Placed:
         motif, (before, after) = self.made[self._first_motif], self._neighbours(section.name)
+        # A variation that is still to be made will start much as its source does.
+        stems = (b.rstrip("'") for a, b in self._joins if a == section.name)
+        after = after or [self.made[stem] for stem in stems if stem in self.made]
         is_chorus = section.role == "chorus"
         verse = self._verse().tune
         mean_pitch = _mean_pitch(verse) + LIFT if is_chorus else None
