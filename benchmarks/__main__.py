@@ -16,7 +16,7 @@ from pathlib import Path
 
 import motivic
 
-PARTS = ("features", "race", "chords", "search", "studio")
+PARTS = ("features", "race", "continuation", "chords", "search", "studio")
 
 sys.path.append(str(Path(__file__).absolute().parents[1] / "tests"))  # for `studio_server`
 parser = argparse.ArgumentParser(prog="python benchmarks")
