@@ -9,7 +9,7 @@ from motivic.evaluation.melody.likeness import note_f1
 every_concept = pytest.mark.parametrize("concept", CONCEPTS)
 
 
-@every_concept
+@pytest.mark.parametrize("concept", [None, *CONCEPTS])
 @pytest.mark.parametrize(("meter", "bars"), [("4/4", 4), ("6/8", 8), ("7/8", 3), ("3/8", 1)])
 def test_samples_have_the_key_meter_range_and_length_asked_for(concept, meter, bars):
     samples = motivic.sample(

@@ -161,7 +161,9 @@ def sample(
     key: Annotated[str, Option(help="A key such as Bb, F#m or 'D dorian'.")] = "C",
     meter: Annotated[str, Option(help="A meter such as 3/4.")] = "4/4",
     pitch_range: Annotated[str, Option("--range", help="The pitches to stay within.")] = "A3-A5",
-    concept: Annotated[str, Option(help=f"What is drawn first: {_CONCEPTS}.")] = "rhythm",
+    concept: Annotated[
+        str | None, Option(help=f"Use ExtRes, and draw this first: {_CONCEPTS}.")
+    ] = None,
     seed: shared.Seed = None,
     model: shared.Model = None,
     out: shared.Out = None,

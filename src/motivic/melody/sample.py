@@ -1,6 +1,7 @@
-"""New melodies from the prior (ExtRes equations 10 to 19)."""
+"""New melodies from nothing."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from motivic import arguments
 from motivic.concepts.concept import Concept
@@ -13,17 +14,20 @@ from motivic.melody.decoding import rules
 from motivic.melody.decoding.constraints import Constraints, Ending, PitchRange
 from motivic.melody.decoding.decoder import Sampling, batch_sizes
 from motivic.melody.decoding.rules import MIDI_PITCHES, Priority
+from motivic.melody.language.controls import Controls
+from motivic.melody.language.draft import MOST_BARS, Draft, bars_after
+from motivic.melody.language.model import has_own
+from motivic.melody.language.plan import Plan
+from motivic.melody.language.writing import write
 from motivic.melody.vae.extres import ExtRes
 from motivic.melody.vae.hyperparameters import TEMPERATURE
 from motivic.melody.vae.latents import Latents
 from motivic.melody.vae.model import load
-from motivic.music import Bar, Key, Meter, Tune
+from motivic.music import Key, Meter, Tune
 from motivic.music.note import DEFAULT_VELOCITY
 from motivic.music.tune import ZERO
 from motivic.render.notebook import Tunes
 from motivic.runtime.folder import Folder
-
-MOST_BARS = 10_000
 
 
 def sample(
@@ -33,33 +37,67 @@ def sample(
     key: str | Key = "C major",
     meter: str | Meter = "4/4",
     pitch_range: str | Sequence[int | str] = "A3-A5",
-    concept: str | Concept = "rhythm",
+    density: float | None = None,
+    register: float | None = None,
+    style: str | None = None,
+    concept: str | Concept | None = None,
     seed: int | None = None,
     model: Folder = None,
 ) -> list[Tune]:
-    """Invent `n` melodies that start on the downbeat and end on the tonic.
+    """Invent `n` melodies that start on the downbeat, keep to the scale and end on the tonic.
 
-    The `concept` is drawn first, and then the residual to suit it.
+    The language model writes them, under the controls of `extend`. Given a `concept`, or a model
+    folder with no language model, they come from ExtRes's prior: the concept is drawn first, and
+    then the residual to suit it.
 
     >>> import motivic
     >>> motivic.sample(n=1, bars=8, key="D minor", meter="6/8", seed=1)[0].notes[-1].pitch % 12
     2
     """
-    key, meter = Key.parse(key), Meter.parse(meter)
+    empty = Tune((), meters=((ZERO, Meter.parse(meter)),), keys=((ZERO, Key.parse(key)),))
     n = arguments.whole("n", n, 1, arguments.MOST_RESULTS)
     count = arguments.whole("bars", bars, 1, MOST_BARS)
-    arguments.check_size(n, count * len(meter.beats))
+    arguments.check_size(n, count * len(empty.meter.beats))
     span = PitchRange(*arguments.pitch_span(pitch_range))
+    controls = Controls(density, register, "closed", style)
+    controlled = controls != Controls(ending="closed")
+    if concept is not None and controlled:
+        raise RequestError("density, register and style don't go with a concept")
+    if concept is not None or not (model is None or has_own(model) or controlled):
+        return _from_prior(empty, n, count, span, concept or "rhythm", seed, model)
+
+    draft = Draft(empty, bars_after(empty, count=count), range(count))
+    plan = Plan.of(draft, controls, pitch_range=pitch_range)
+    constraints = replace(
+        plan.constraints,
+        key=key_scales(draft.grid, empty.keys),
+        rules=(*plan.constraints.rules, rules.require_note(0)),
+    )
+    return write(replace(plan, constraints=constraints), n, seed, model)
+
+
+def _from_prior(
+    empty: Tune,
+    n: int,
+    count: int,
+    span: PitchRange,
+    concept: str | Concept,
+    seed: int | None,
+    model: Folder,
+) -> list[Tune]:
+    """ExtRes equations 10 to 19."""
+    key, meter = empty.key, empty.meter
     sampling = Sampling(random := arguments.generator(seed), TEMPERATURE)
     vaes = ExtRes.of(load(concept, model), key, PitchWindow((span.low + span.high) / 2))
 
-    grid = Grid.of([Bar(index * meter.length, meter) for index in range(count)])
+    grid = Grid.of(bars_after(empty, count=count))
     conditioning = beat_conditioning(grid, [(ZERO, key)])
     mark_ending(conditioning, grid)
     visible = vaes.window.contains(MIDI_PITCHES)
     tonics = (key.tonic.pitch_class == MIDI_PITCHES % 12) & visible & span.pitches
     if not tonics.any():
-        raise RequestError(f"the range {pitch_range!r} doesn't hold the tonic, {key.tonic}")
+        named = "-".join(map(key.pitch_name, span[:2]))
+        raise RequestError(f"the range {named} doesn't hold the tonic, {key.tonic}")
     # The last note is on the last bar's downbeat, or in a single bar on its last beat.
     last = SLOTS * (grid.beats - (len(meter.beats) if count > 1 else 1))
     constraints = Constraints(
@@ -85,4 +123,4 @@ def sample(
         latents = Latents.prior(random, rows, grid.beats, vaes.residual.latent)
         symbols = vaes.decode_melodies(latents, labels, *given, sampling=sampling)
         melodies += grid.notes(merge_rests(symbols), DEFAULT_VELOCITY)
-    return Tunes(Tune(notes, meters=((ZERO, meter),), keys=((ZERO, key),)) for notes in melodies)
+    return Tunes(replace(empty, notes=notes) for notes in melodies)
