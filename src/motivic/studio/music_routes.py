@@ -8,7 +8,8 @@ from fastapi import APIRouter
 from pydantic import Field
 
 import motivic
-from motivic.chords.inputs import typed_progression
+from motivic.chords.reading import of_chart
+from motivic.formats.chart.read import parse_chords
 from motivic.harmony.voicing import UNDER_A_MELODY, voiced
 from motivic.music import Chord, Tune
 from motivic.remarks import collect
@@ -111,7 +112,8 @@ def topline(asked: Toplining) -> Tunes:
     """Melodies over chords."""
     chords = asked.chords
     if isinstance(chords, str):  # To the Python call, a text may also be a path.
-        return _melodies(motivic.topline, typed_progression(chords), asked)
+        typed = of_chart(parse_chords(chords), "give at least one chord")
+        return _melodies(motivic.topline, typed, asked)
     return _melodies(motivic.topline, chords if isinstance(chords, list) else chords.tune(), asked)
 
 
