@@ -240,6 +240,15 @@ def test_the_language_recipes_add_no_held_out_tune_and_write_a_model(data, corpu
     (longer,) = motivic.extend(start, bars=2, n=1, seed=0, model=tmp_path / "model")
     assert len(longer.bars) == 6
 
+    options = "--split", "train", "--released", RECIPES.parent / "src"
+    sizes = {"SCORED": 1, "TUNING": 1, "PASSAGES": 1, "OPENINGS": 1}
+    corpora = {"POP909": ["pop909-structure"]}
+    printed = run_recipe("language_results", tmp_path, *options, CORPORA=corpora, **sizes)
+    tables = tables_in(printed)
+    assert float(tables["Bits per pitch"]["POP909"]["PPM"]) > 0
+    assert tables["Control"]["ending closed"]["ends on the tonic"] == "1.000"
+    assert tables["Results"]["a plain repeat"]["repeat a bar"] == "1.000"
+
 
 def test_melody_choice_fits_weights_that_find_a_melody_over_block_chords(data):
     (table,) = tables_in(run_recipe("melody_choice", data, "--fit")).values()

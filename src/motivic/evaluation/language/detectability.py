@@ -21,7 +21,7 @@ def detectability(real: Sequence[Tune], made: Sequence[Tune], groups: Sequence[i
     """`real` and `made` are pairs, and `groups` numbers the tune that each pair came from."""
     inputs = np.array([[*statistics(tune).values()] for tune in (*real, *made)])
     labels = np.arange(len(inputs)) >= len(real)
-    forest = RandomForestClassifier(150, min_samples_leaf=3, random_state=0)
+    forest = RandomForestClassifier(100, min_samples_leaf=3, random_state=0)
     chances = cross_val_predict(
         forest, inputs, labels, groups=[*groups] * 2, cv=GroupKFold(5), method="predict_proba"
     )

@@ -3,9 +3,12 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from statistics import fmean
 
+import numpy as np
+
+from motivic.melody.language.copies import Hashes, hashes_of
 from motivic.music import Note, Tune, value_at
 
 
@@ -42,6 +45,7 @@ def chord_tone_shares(tunes: Iterable[Tune]) -> dict[str, float]:
 def control_measures(tunes: Sequence[Tune], start: Fraction, end: Fraction) -> dict[str, float]:
     """What each control is to move, in the notes between two times."""
     passages = [(tune, notes) for tune in tunes if (notes := within(tune, start, end))]
+    steps = [abs(b.pitch - a.pitch) for _, notes in passages for a, b in pairwise(notes)]
     return {
         "notes a beat": fmean(len(notes) / float(end - start) for _, notes in passages),
         "mean pitch": fmean(fmean(note.pitch for note in notes) for _, notes in passages),
@@ -49,10 +53,12 @@ def control_measures(tunes: Sequence[Tune], start: Fraction, end: Fraction) -> d
             notes[-1].pitch % 12 == value_at(tune.keys, start).tonic.pitch_class
             for tune, notes in passages
         ),
+        "off the beat": fmean(n.start % 1 > 0 for _, notes in passages for n in notes),
+        "leaps": fmean(step > 2 for step in steps),
     }
 
 
-def repeats_a_bar(tune: Tune) -> bool:
+def _repeats_a_bar(tune: Tune) -> bool:
     bars = [
         tuple((note.pitch, note.start - bar.start) for note in within(tune, bar.start, bar.end))
         for bar in tune.bars
@@ -72,3 +78,24 @@ def first_heard(tune: Tune) -> list[bool]:
         marks += [notes not in heard] * len(notes)
         heard.add(notes)
     return marks
+
+
+def passages_of(tunes: Iterable[Tune]) -> Hashes:
+    """The sorted hashes of every passage of 16 intervals, in full and not in a Bloom filter."""
+    return np.unique(np.concatenate([hashes_of(tune.notes) for tune in tunes]))
+
+
+def repetition(tunes: Sequence[Tune], known: Hashes, given: Sequence[Tune]) -> dict[str, float]:
+    """How many tunes repeat a bar, and how many have a `known` passage that no `given` tune has."""
+    exempt = passages_of(given)
+
+    def copies(tune: Tune) -> bool:
+        hashes = hashes_of(tune.notes)
+        found = known.take(known.searchsorted(hashes), mode="clip") == hashes
+        return not np.isin(hashes[found], exempt).all()
+
+    return {
+        "tunes": len(tunes),
+        "repeat a bar": fmean(map(_repeats_a_bar, tunes)),
+        "copy a training tune": sum(map(copies, tunes)),
+    }

@@ -18,11 +18,14 @@ from motivic.evaluation.results import Table
 from motivic.melody.extend import extend
 from motivic.melody.fill import fill
 from motivic.melody.language.features import STYLES
+from motivic.melody.sample import sample
 from motivic.melody.surprise import surprise
 from motivic.melody.topline import topline
 from motivic.music import Tune
 from motivic.runtime.folder import Folder
 
+#: A forest needs passages of this many tunes.
+_FEWEST_TUNES = 10
 #: From a real passage of eight bars and a seed to some passages that stand in for it.
 Writer: TypeAlias = Callable[[Tune, int], Sequence[Tune]]
 
@@ -81,7 +84,8 @@ class Trial:
         row = {}
         for name, made in groups.items():
             picked = [results[index % len(results)] for index, (*_, results) in enumerate(made)]
-            row[name] = detectability([m[1] for m in made], picked, [m[0] for m in made])
+            if len({*(tunes := [m[0] for m in made])}) >= _FEWEST_TUNES:
+                row[name] = detectability([m[1] for m in made], picked, tunes)
         return row
 
     def f1(self, first: int, stop: int) -> dict[str, float]:
@@ -98,7 +102,7 @@ class Trial:
             return all(new for note, new in marks if span[0] <= note.start < span[1])
 
         groups = self.made | {"first heard": [m for m in self.made["all"] if is_new(m[1])]}
-        return {name: fmean(score(*m[1:]) for m in made) for name, made in groups.items()}
+        return {name: fmean(score(*m[1:]) for m in made) for name, made in groups.items() if made}
 
 
 def _ends(passage: Tune) -> bool:
@@ -126,6 +130,9 @@ def verbs(model: Folder) -> dict[str, Writer]:
         "extend": extended,
         "fill": filled,
         "topline": over_chords,
+        "sample": lambda passage, seed: sample(
+            n=2, bars=8, key=passage.key, meter=passage.meter, seed=seed, model=model
+        ),
     }
 
 
@@ -145,6 +152,23 @@ def rivals(train: Sequence[Tune]) -> dict[str, Writer]:
 def as_filler(writer: Writer) -> Writer:
     """Bars 5 and 6 of a writer's continuations, in the real passage."""
     return lambda real, seed: [baselines.spliced(real, each, 4, 6) for each in writer(real, seed)]
+
+
+def chord_tones(toplines: Trial, corpora: Sequence[str]) -> Table:
+    """Of the real melodies, of the toplines, and of real melodies over another tune's chords."""
+    table: Table = {}
+    for name in corpora:
+        _, real, made = zip(*toplines.made[name], strict=True)
+        others = [*real[len(real) // 2 :], *real[: len(real) // 2]]
+        mismatched = [
+            replace(
+                tune, chords=other.transposed(7 * (tune.key.fifths - other.key.fifths) % 12).chords
+            )
+            for tune, other in zip(real, others, strict=True)
+        ]
+        rows = {"real": real, "topline": [*chain(*made)], "another tune's chords": mismatched}
+        table |= {f"{name}, {row}": measures.chord_tone_shares(t) for row, t in rows.items()}
+    return table
 
 
 def controls(openings: Sequence[Tune], model: Folder) -> Table:

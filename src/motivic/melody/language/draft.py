@@ -105,9 +105,9 @@ class Draft:
     def tunes(self, symbols: Ints) -> list[Tune]:
         """The tune with each row of symbols as its melody."""
         tune = self.tune
-        # A new note is as loud as the tune's own note at that time, or the one before it.
-        latest = np.maximum(self._times[0].searchsorted(self.starts + _TOLERANCE) - 1, 0)
-        velocities = np.array([note.velocity for note in tune.notes] or [DEFAULT_VELOCITY])[latest]
+        # A new note is as loud as the tune's own note that starts nearest to it.
+        nearest = ((self._times[0, 1:] + self._times[0, :-1]) / 2).searchsorted(self.starts)
+        velocities = np.array([note.velocity for note in tune.notes] or [DEFAULT_VELOCITY])[nearest]
         # The bars keep their numbers, wherever the first note now starts.
         template = replace(
             tune,
