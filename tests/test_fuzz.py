@@ -21,7 +21,7 @@ from motivic.form import grammar
 from motivic.formats.chart import read as chart
 from motivic.io import cache
 from motivic.melody.vae.model import Model
-from motivic.runtime.folder import MANIFEST
+from motivic.runtime.folder import MANIFEST, checksum
 from motivic.studio.project import parse_project
 
 QUICK = settings(max_examples=25, deadline=None, derandomize=True)
@@ -89,7 +89,8 @@ def test_a_spoiled_model_never_answers_differently(tmp_path, kind, use):
     graphs = sorted(folder.glob("*.onnx"))
     for path, other in pairwise(graphs):
         path.write_bytes(other.read_bytes())
-    (folder / MANIFEST).write_text(json.dumps(json.loads(manifest) | {"format": 1}))
+    files = json.loads(manifest)["files"] | {p.name: checksum(p.read_bytes()) for p in graphs}
+    (folder / MANIFEST).write_text(json.dumps(json.loads(manifest) | {"files": files}))
     assert outcome(use, folder) is None
 
 
