@@ -138,7 +138,9 @@ class BlendAlignment:
 
     def conditioning(self, side: int) -> Floats:
         if side not in self._conditioning:
-            self._conditioning[side] = beat_conditioning(self.grid, self.keys(side))
+            self._conditioning[side] = beat_conditioning(
+                self.grid, self.keys(side), self.chords(side)
+            )
         return self._conditioning[side]
 
 
