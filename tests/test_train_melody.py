@@ -16,6 +16,7 @@ from melodies import EXAMPLES, HARBOUR, LANTERNS, concept_of, is_melody, pitches
 torch = pytest.importorskip("torch")
 
 import motivic
+from motivic.melody.language.model import LanguageModel
 from motivic.melody.vae.model import Model
 from motivic.runtime.folder import MANIFEST, UNFINISHED
 from motivic.training.onnx_export import load_weights
@@ -61,6 +62,18 @@ def test_fine_tuning_learns_a_style_and_keeps_the_other_concepts(run, tmp_path):
         == expected
         != motivic.vary(LANTERNS, seed=1)[0].notes
     )
+
+
+def test_the_language_model_is_fine_tuned_unless_a_concept_is_named(songs, tmp_path):
+    options = {"steps": 1, "quiet": True}
+    small, tuned, copied = (tmp_path / name for name in ("small", "tuned", "copied"))
+    motivic.train_melody(songs, small, scratch=True, width=8, concepts="rhythm", **options)
+    assert not (small / "language").exists()
+    motivic.train_melody(songs, tuned, model=small, **options)
+    passages = (tuned / "language/passages").read_bytes()
+    assert passages != (LanguageModel.shipped / "passages").read_bytes()
+    motivic.train_melody(songs, copied, model=tuned, concepts="rhythm", **options)
+    assert (copied / "language/passages").read_bytes() == passages
 
 
 @pytest.mark.parametrize("command", [["vary", A], ["blend", A, B], ["sample"], ["inspect", A]])

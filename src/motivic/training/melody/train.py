@@ -14,10 +14,13 @@ from motivic.corpus.folder import read_folder
 from motivic.corpus.split import split
 from motivic.errors import RequestError
 from motivic.io.files import PathLike, expanded, save
+from motivic.melody.language.model import load as load_language_model
 from motivic.melody.vae.model import Model
 from motivic.runtime.folder import UNFINISHED, Folder
 from motivic.training.checkpoint import ValidationMetrics, best_metrics, remove_checkpoints
 from motivic.training.distributed import process_group
+from motivic.training.language import fine_tuning
+from motivic.training.loop import Schedule
 from motivic.training.melody.export import export
 from motivic.training.melody.paper.beta_search import MAX_TRIALS
 from motivic.training.melody.paper.presets import PAPER_PRESETS
@@ -66,7 +69,8 @@ def train_melody(
     the first process reads and writes files, and the others return None.
 
     Args:
-        concepts: Names or `motivic.Concept`s. By default, rhythm, contour and skeleton.
+        concepts: Names or `motivic.Concept`s. By default, rhythm, contour and skeleton,
+            and when fine-tuning the language model too.
         model: The model to fine-tune, instead of the shipped one.
         scratch: Start from random weights, as the paper's presets always do.
         preset: `"default"`, `"paper-24"` or `"paper-96"`.
@@ -88,17 +92,25 @@ def train_melody(
     seed = checked_seed(seed)
     total_seconds, max_steps = parse_budget(minutes, steps)
 
+    trains_everything = base and chosen_preset == Preset() and not concepts
+    language = load_language_model(model) if trains_everything else None
+    # The language model gets as much time as one concept.
+    share = total_seconds / (len(wanted) + bool(language))
+
     def seconds(concept: Concept) -> float:
         """The time for each of a concept's runs."""
         if minutes is not None:
-            return total_seconds / len(wanted) / (1 if accuracy is None else MAX_TRIALS)
+            return share / (1 if accuracy is None else MAX_TRIALS)
         if steps is not None:
             return math.inf
         return 60 * _MINUTES["scratch" if not base else "known" if base.knows(concept) else "new"]
 
     with process_group() as distributed:
         quiet = quiet or not distributed.is_main
-        if not (data := distributed.run_on_main(lambda: _read_data(folder, out, force, quiet))):
+        data = distributed.run_on_main(
+            lambda: _read_data(folder, out, force, quiet, bool(language))
+        )
+        if not data:
             return None
         plan = TrainingPlan(
             data.train,
@@ -124,9 +136,20 @@ def train_melody(
                     histories = {name: run.history for name, run in trained.items()}
                     plot = loss_plot(histories, "nats a beat")
                     save(plot, plan.checkpoints / PLOT, force=True)
+        tuned = None
+        if language and data.melodies:
+            budgeted = minutes is not None or steps is not None
+            schedule = Schedule(max_steps, share if budgeted else 60 * _MINUTES["known"], seed=seed)
+            tuned = fine_tuning.fine_tune(
+                language, data.melodies, schedule, plan.checkpoints, distributed, quiet=quiet
+            )
         if not distributed.is_main:
             return None
 
+    if tuned:
+        tuned.write(out)
+    else:
+        fine_tuning.carry_over(model, out)
     networks = {name: run.network for name, run in trained.items()}
     export(networks, out, concepts=with_labels, seen=data.seen, base=base)
     save(plot, out / PLOT, force=True)
@@ -185,9 +208,13 @@ class _Data(NamedTuple):
     seen: list[str]
     tunes: dict[str, int]
     skipped: dict[str, str]
+    #: For the language model, if it is trained.
+    melodies: fine_tuning.Melodies | None
 
 
-def _read_data(folder: PathLike | None, out: Path, force: bool, quiet: bool) -> _Data:
+def _read_data(
+    folder: PathLike | None, out: Path, force: bool, quiet: bool, language: bool
+) -> _Data:
     check_output_folder(out, force=force)
     library = read_folder(folder, quiet=quiet)
     splits = split(library.pieces)
@@ -196,4 +223,5 @@ def _read_data(folder: PathLike | None, out: Path, force: bool, quiet: bool) -> 
         print_data_summary(splits, library.skipped)
     train, validation = splits["train"], splits["validation"]
     seen = [piece.fingerprint for piece in (*train, *validation)]
-    return _Data(Corpus.of(train), Corpus.of(validation), seen, tunes, library.skipped)
+    melodies = fine_tuning.Melodies.of(library, train, validation) if language else None
+    return _Data(Corpus.of(train), Corpus.of(validation), seen, tunes, library.skipped, melodies)
