@@ -20,6 +20,7 @@ import numpy as np
 from corpora import load_split
 
 from motivic import remarks
+from motivic.corpus.split import SPLITS
 from motivic.evaluation.language import measures, study
 from motivic.evaluation.language.study import Trial, Writer
 from motivic.evaluation.melody.phrases import choose_phrases
@@ -111,7 +112,7 @@ def verb_tables(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--split", choices=["validation", "test"], default="validation")
+    parser.add_argument("--split", choices=SPLITS, default="validation")
     parser.add_argument("--model", type=Path)
     parser.add_argument("--released", type=Path)
     parser.add_argument("--only", choices=["bits", "verbs", "controls"])
