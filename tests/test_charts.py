@@ -6,6 +6,7 @@ import pytest
 
 from motivic import Chord, Key, MotivicWarning, chords, remarks
 from motivic.chords import reading
+from motivic.chords.inputs import typed_progression
 from motivic.errors import RequestError
 
 FAULTS = Path(__file__).parent / "faults"
@@ -100,10 +101,12 @@ def test_other_ways_to_write_a_symbol(symbol, name):
         ("[C]la\n{transpose: 2}\n[C]la [Am]la", "C D Bm"),
         ("{start_of_abc}\nC D E F\n{end_of_abc}\n[G]la", "G"),
         ("[Verse 1] [C]la [G D]la [x2]", "C G D C G D"),
+        ("[C] [G] [Am]\n[A] [D]la", "C G Am A D"),
         # Pages of tablature sites
         ("[Chorus]\n[tab][ch]C[/ch]  [ch]G[/ch]\nla la[/tab]", "C G"),
         ("[Chorus]\nC G\nla\n[Verse]\nAm\nla\n[Chorus]\n\n[Outro]\nF", "C G Am C G F"),
         ("Chorus:\nC G\nVerse:\nAm\n(Repeat Chorus)\nChorus x2", "C G Am C G C G C G"),
+        ("G   - 320003\n1. C G\n% %\n*A | F |", "C G G G F"),
         ("Down by the (C)mill (G7)lane", "C G7"),
         ("Standard tuning E A D G B E\nIntro chords: G D\nC", "G D C"),
         ("C\nA boat is here\nAm I a fool\nI am\nA a a\nGo go\nAs I go\nG", "C G"),
@@ -111,6 +114,7 @@ def test_other_ways_to_write_a_symbol(symbol, name):
         ("T: Lane\nK: G\nM: 3/4\n| G | C | D7 | G |", "G C D7 G"),
         ("C   G\nL: Down the lane\nAm  F\nK: Home again", "C G Am F"),
         ("K: [C]Down the [G]lane\nL: [Am]Home", "C G Am"),
+        ("L: 1/4\n| C | G7 | Am |", "C G7 Am"),
         ("K: C G Am F\nL: Dm G", "C G Am F Dm G"),
     ],
 )
@@ -183,6 +187,11 @@ def test_a_remark_reaches_the_user_and_typed_chords_are_strict():
     with pytest.raises(RequestError, match="'riff' is not a chord"):
         chords.next("C riff G")
     assert chords.next("D h e A7") == chords.next("D Bm Em A7")
+
+
+def test_typed_chords_are_never_a_file():
+    with pytest.raises(RequestError, match="is not a chord"):
+        typed_progression(str(FAULTS / "five-plus.txt"))
 
 
 def test_search_finds_a_chart_with_a_line_like_abc(tmp_path):

@@ -1,5 +1,6 @@
 """Chords from charts, lead sheets and sounding notes, and back to a file."""
 
+import re
 import warnings
 from fractions import Fraction
 from itertools import pairwise
@@ -91,6 +92,7 @@ def test_a_chart_full_of_signs_is_read_as_utf8(line, expected, lines):
     ("data", "cause"),
     [
         (b"[Cmja7]la", "'Cmja7' in line 1"),
+        (b"L:1/4\nK:C\nC2 E2|G4|", "single line"),
         (b"irealb://Song=Me", "iReal Pro link"),
         (b"K:C\nC D E F | G A B c |", "single line"),
         (b"Dear reader,\nthis is a letter.", "not MIDI, MusicXML, ABC or a chord chart"),
@@ -111,10 +113,12 @@ def test_a_file_without_chords_gets_its_cause(data, cause, tmp_path):
 @given(st.lists(st.sampled_from([*"|:[]()%./-\n 12x{}=#", "C", "Am7", "3/4", "Key", "la"])))
 def test_any_text_gives_chords_in_order_or_an_error(pieces):
     try:
-        read = reading.parse("".join(pieces).encode())
+        read = reading.parse(("F G7\n" + "".join(pieces)).encode())
     except MotivicError as error:
         assert "\n" not in str(error)
+        assert re.match("line [0-9]+: ", str(error))
     else:
+        assert str(read).startswith("F G7")
         assert all(chord.start < end for chord, end in zip(read, read.ends, strict=True))
 
 

@@ -78,7 +78,7 @@ def test_transposing_a_question_transposes_the_answer(symbol, step):
         return chords.similar(chord), chords.next(progression), chords.substitute(progression, 1)
 
     for here, there in zip(ask(0), ask(step), strict=True):
-        assert in_c(there, step) == in_c(here, 0)
+        assert in_c(there, step) == in_c(here, 0) != []
         assert [score for _, score in there] == [score for _, score in here]
 
 
@@ -127,7 +127,9 @@ def test_answers_are_spelled_for_the_key(text, key, wanted):
 
 @every_key
 def test_no_answer_has_a_double_sharp_or_flat(step):
-    for name in names(chords.next(moved("C Am F G7", step), n=400, inversions=True)):
+    found = names(chords.next(moved("C Am F G7", step), n=400, inversions=True))
+    assert len(found) == 400
+    for name in found:
         assert "##" not in name
         assert "bb" not in name.replace("Bb", "B-").replace("b9", "").replace("b5", "")
 

@@ -67,6 +67,7 @@ def test_an_amount_replaces_about_that_share_and_keeps_the_rest_as_written():
     shares = []
     for amount in (0, 0.3, 0.6, 1):
         found = motivic.harmonize(tune, amount=amount, n=6, seed=0)
+        assert len(found) == 6
         assert all(each.chords != tune.chords for each in found)
         assert all(each.chords[-1] == tune.chords[-1] for each in found)
         shares.append(1 - agreement(found, [tune] * 6))
@@ -137,7 +138,9 @@ def test_harmonizing_twice_replaces_the_earlier_chord_tracks(saved, tmp_path):
 def test_a_written_bar_has_the_same_chords_on_each_pass(music, amount):
     tune = abc(music)
     assert len({measure.written for measure in tune.measures}) < len(tune.measures)
-    for found in motivic.harmonize(tune, n=8 if amount is None else 3, amount=amount, seed=3):
+    results = motivic.harmonize(tune, n=8 if amount is None else 3, amount=amount, seed=3)
+    assert len(results) >= 3
+    for found in results:
         passes = {}
         for start, end, written, _ in tune.measures:
             own = [(c.start - start, str(c)) for c in found.chords if start <= c.start < end]

@@ -80,24 +80,12 @@ def progression(value: ChordsLike, *, may_be_silent: bool = False) -> Progressio
     if isinstance(value, Progression):
         _check_has_chords(value, may_be_silent=may_be_silent)
         return value
-    if isinstance(value, str) and _is_symbol(value):
-        value = [value]
     if isinstance(value, Tune):
         return reading.of_tune(value)
     if named := file_of(value):
         return _read(*named)
-    if isinstance(value, str) and any(_ITEM.findall(value)):
-        value = [item[0] for item in _ITEM.finditer(value)]
-    elif isinstance(value, str) and _PITCHES.fullmatch(value):
-        value = [value]
     if isinstance(value, str):
-        try:
-            typed = reading.of_chart(chart.parse_chords(value), "give at least one chord")
-        except ReadError as error:
-            raise RequestError(str(error)) from None
-        for remark in typed.remarks:
-            remarks.warn(remark)
-        return typed
+        return typed_progression(value, may_be_silent=may_be_silent)
     chords = [*map(chord, _chord_list([value] if isinstance(value, Chord) else value))]
     if len(chords) > MAX_BARS:
         raise RequestError(f"a progression has {len(chords):,} chords: the limit is {MAX_BARS:,}")
@@ -107,6 +95,27 @@ def progression(value: ChordsLike, *, may_be_silent: bool = False) -> Progressio
         return Progression(tuple(chords), (starts[-1] // 4 + 1) * Fraction(4))
     timed = tuple(replace(each, start=Fraction(4 * bar)) for bar, each in enumerate(chords))
     return Progression(timed, Fraction(4 * len(chords)))
+
+
+def typed_progression(text: str, *, may_be_silent: bool = False) -> Progression:
+    """The chords of a text, which is never taken for the path of a file.
+
+    >>> typed_progression("C Am | 55,59,62")
+    Progression(C Am G)
+    """
+    if _is_symbol(text):
+        return progression([text], may_be_silent=may_be_silent)
+    if any(_ITEM.findall(text)):
+        return progression([item[0] for item in _ITEM.finditer(text)], may_be_silent=may_be_silent)
+    if _PITCHES.fullmatch(text):  # These are too low to be pitches, as the error will say.
+        return progression([text])
+    try:
+        typed = reading.of_chart(chart.parse_chords(text), "give at least one chord")
+    except ReadError as error:
+        raise RequestError(str(error)) from None
+    for remark in typed.remarks:
+        remarks.warn(remark)
+    return typed
 
 
 def file_of(value: ChordsLike) -> tuple[Path, int | None] | None:

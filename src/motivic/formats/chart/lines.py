@@ -49,7 +49,7 @@ SECTION = re.compile(
     r"|coda|ending|outro)\b(?: ?([0-9]{1,2})\b(?![ |]+[|1-7]))?(?: ?\([^()]{0,20}\))? ?:?"
 )
 
-_DIRECTIVE = re.compile(r"\{\s*(?:meta[: ]+)?([A-Za-z_]{1,30})[\w-]{0,20}[: ]?([^{}]{0,300})\}?")
+_DIRECTIVE = re.compile(r"\{\s*(?:meta[: ]+)?([A-Za-z_]{1,30})[\w-]{0,20}[: ]?([^{}]{0,300})\}?\s*")
 #: ChordPro's sections that hold something other than a song's lines.
 _FOREIGN = re.compile(r"start_of_(abc|ly|svg|textblock)")
 _FIELD = re.compile(
@@ -65,6 +65,8 @@ _LETTER = re.compile(r"[(\[]?(?:[A-H]|[IV]{1,3}|[1-9])[)\]]?")
 _INLINE = re.compile(r"\[(?!\*)([^\[\]]{1,80})\]")
 _INLINE_ROUND = re.compile(r"\(([A-H][^()\s]{0,20})\)")
 _COMMENT = re.compile(r"(?<!\S)\((?![A-H]|N\.?C|[IV]+\b)[^\W\d][^()|]{2,60}\)")
+#: A verse's number, or a rehearsal mark such as *A.
+_LABEL = re.compile(r"^(?:[0-9]{1,2}[.)](?= +[A-H])|\*[A-H](?= ))")
 #: What stands before the first barline and is no bar: a time, a bar's number, or a label.
 _MARGIN = re.compile(r"^(?:[0-9][0-9.e-]{0,24}\)?(?=[\s|]))?(?:[^|]{0,60},\s*(?=\|))?")
 #: Comments that follow the last barline, after a comma.
@@ -75,7 +77,8 @@ _OTHER = re.compile(
     r"#(?![1-7IViv])|//|[\w ]{1,30}=|(?i:[\w ]{0,12}\btuning\b)"
     rf"|(?i:(?!{SECTION.pattern[4:]} ?chords)[\w ]{{0,12}}"
     r"\b(?:chords|form|structure|order|strum\w*|scale|notes)\b[\w ]{0,12}:[^|]*$)"
-    r"|\S{1,12}:?\s+[(\[]?(?=[^xX0]{0,11}[xX0]|[1-9-]{6})[xX0-9](?:[- ]?[xX0-9]){5}[)\]]?(?:\s|$)"
+    r"|\S{1,12}:?\s+(?:[-=]\s+)?[(\[]?"
+    r"(?=[^xX0]{0,11}[xX0]|[1-9-]{6})[xX0-9](?:[- ]?[xX0-9]){5}[)\]]?(?:\s|$)"
     r"|(?![A-G][#b]?-+\s+[A-G])[A-Ha-h]?[#b]? ?[|:]{0,2}"
     r"(?=(?:[^-\s]*+-){3})[-0-9hpbrstvx/\\~^()|.*:]+(?:\s|$)"
 )
@@ -115,13 +118,17 @@ def classify(texts: Sequence[str], system: System) -> Iterator[Line]:
     ]
     notation, until, in_grid = Notation(system), "", False
     for (number, line), (_, following) in pairwise([*filled, (0, "")]):
-        while found := _DIRECTIVE.match(line):
-            name, line = found[1].lower(), line[found.end() :].strip()
+        position = 0
+        while found := _DIRECTIVE.match(line, position):
+            name, position = found[1].lower(), found.end()
             if foreign := _FOREIGN.fullmatch(name):
                 until = f"end_of_{foreign[1]}"
-            until *= name != until
-            in_grid = name in ("sog", "start_of_grid") or (in_grid and name[:3] not in "eog end")
+            elif name == until:
+                until = ""
+            elif name in ("sog", "start_of_grid", "eog", "end_of_grid"):
+                in_grid = name.startswith("s")
             yield Line(number, Kind.FIELD, found[2].strip(" :"), name)
+        line = line[position:]
         if in_grid and "|" in line:  # A grid's margins hold labels and comments.
             first, last = line.index("|"), line.rindex("|") + 1
             times = TIMES.search(line[last:])
@@ -159,7 +166,9 @@ def _classify(line: str, following: str, notation: Notation) -> Iterator[tuple[K
     if heading := _HEADING.match(line) or SECTION.match(line):
         name, rest = heading[0], line[heading.end() :].strip()
         is_chord = name.endswith("]") and bool(_inline_chords(name, notation))
-        if not is_chord or (_LETTER.fullmatch(name) and _is_chords(rest, notation)):
+        if not is_chord or (
+            _LETTER.fullmatch(name) and "[" not in rest and _is_chords(rest, notation)
+        ):
             times = TIMES.fullmatch(rest)
             yield Kind.HEADING, name.strip("[]:") + (f" {rest}" if times else ""), ""
             if not (line := "" if times else rest):
@@ -187,7 +196,7 @@ def _inline_chords(line: str, notation: Notation) -> str:
 
 def _chords_in(line: str, notation: Notation) -> str:
     """The chords of a line that has no square brackets, if it has any."""
-    line = _COMMENT.sub("", line).strip()
+    line = _LABEL.sub("", _COMMENT.sub("", line)).strip()
     if "|" in line and notation.system is not System.NASHVILLE:
         line = _TRAILER.sub(r"\1", _MARGIN.sub("", line, count=1)).strip()
     if _is_chords(line, notation):
@@ -211,6 +220,8 @@ def _is_chords(line: str, notation: Notation, *, bracketed: bool = False) -> boo
         return bool(chords) or all(map(METER.fullmatch, found))
     if _SUNG_LINE.fullmatch(line):
         return False
+    if not found:
+        return "%" in every
     if len(chords) < len(found):
         return _is_mostly_chords(line, found, [word for word in chords if not _is_sung(word)])
     is_solfege = notation.system is System.SOLFEGE and "Do" in chords

@@ -21,7 +21,15 @@ from motivic.music.score import Score
 MAX_BYTES = 4 * 2**20
 #: The odd words or lines that a remark names. It counts any others.
 _MOST_NAMED = 5
-_ABC_MARKS = re.compile(rb'(?m)^\s{0,40}(?:%abc|X: *[0-9]|L: *1 */)|"[A-G][^"\s]{0,12}"')
+_ABC_MARKS = re.compile(rb'(?m)^\s{0,40}(?:%abc|X: *[0-9])|"[A-G][^"\s]{0,12}"')
+#: What a chart in each system is sure to have. Without it, that system isn't tried.
+_SIGNS = {
+    System.ROMAN: re.compile(r"(?<![ac-zA-Z])(?:[IV]{2,3}|V|[iv]{2,3}|v)(?![b-ce-ik-ln-rt-z])"),
+    System.NASHVILLE: re.compile(r"(?m)(?:^[ \t]{0,80}|[\[|:] {0,20})[b#♭♯]?[1-7]"),
+    System.SOLFEGE: re.compile(r"\b(?:D[oOó]|R[eEé]|M[iI]|F[aAá]|Sol|SOL|L[aAá]|S[iI])"),
+}
+#: A word such as C2 or g4 is far more often a note of ABC than a chord.
+_ABC_NOTE = re.compile(r"[A-Ga-g][2348]")
 _SHORT_DIRECTIVES = {"soc": "chorus", "sov": "verse", "sob": "bridge"}
 
 
@@ -56,10 +64,10 @@ def parse_unless_abc(data: bytes) -> Score | None:
     if len(data) > MAX_BYTES or _ABC_MARKS.search(data):
         return None
     lines, system = _in_best_system(decode(data).splitlines())
-    texts = [line.text for line in lines if line.kind is Kind.CHORDS]
-    count = _count_chords(lines, system)
-    others = sum(word[0].isalpha() for text in texts for word in chord_words(text, system)) - count
-    if not count or 4 * others > count:
+    texts = (line.text for line in lines if line.kind is Kind.CHORDS)
+    found = [word for text in texts for word in chord_words(text, system) if word[0].isalnum()]
+    chords = _count_chords(lines, system) - sum(bool(_ABC_NOTE.fullmatch(w)) for w in found)
+    if not chords or chords < 0.8 * len(found):
         return None
     score = parse(data)
     bars = score.chords[-1].start / score.meters[0][1].length
@@ -91,7 +99,8 @@ def _in_best_system(texts: Sequence[str]) -> tuple[list[Line], System]:
     if _is_plain(lines):
         return lines, best
     most = 1.5 * _count_chords(lines, best)
-    for system in (System.ROMAN, System.NASHVILLE, System.SOLFEGE):
+    text = "\n".join(texts)
+    for system in (system for system, sign in _SIGNS.items() if sign.search(text)):
         other = [*classify(texts, system)]
         if (count := _count_chords(other, system)) > max(most, 1):
             lines, best, most = other, system, count
