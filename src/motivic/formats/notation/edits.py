@@ -23,15 +23,14 @@ from motivic.formats.notation.layout import (
     note_ticks,
 )
 from motivic.formats.notation.measures import Measure, Sung
-from motivic.formats.notation.verses import verses_by_pass
+from motivic.formats.notation.segments import Segment, cut_reading, segments
+from motivic.formats.notation.verses import Words, in_written_verses, verses_by_pass
 from motivic.music import Chord, Key, Tune, value_at
 from motivic.music.note import Spelling
 from motivic.music.track import pitched
 from motivic.music.tune import ZERO
 
 T = TypeVar("T")
-#: Syllables by tick, each as its text, its hyphen and its verse.
-_Words = list[tuple[int, tuple[str, bool, int]]]
 
 
 class CannotEditError(Exception):
@@ -91,18 +90,6 @@ class Edits(NamedTuple):
     appended: list[WrittenBar]
 
 
-class _Segment(NamedTuple):
-    """A rest, or as much of a note as lies in one measure, in ticks from that measure's start."""
-
-    start: int
-    end: int
-    #: None for a rest.
-    pitch: int | None = None
-    velocity: int = 0
-    ends_tie: bool = False
-    starts_tie: bool = False
-
-
 def transposition(tune: Tune, reading: Tune) -> int:
     """By how many semitones the whole piece has moved, as `Tune.transposed` moves it."""
     before, after = (pitched(each.accompaniment[:1]) or each.notes for each in (reading, tune))
@@ -150,19 +137,18 @@ class _Comparison:
     ) -> None:
         self._tune, self._reading, self._measures, self._breaks = tune, reading, measures, breaks
         self._played = reading.measures
-        edges = [time for each in self._played for time in each[:2]]
-        old_times = [note.start for note in reading.notes] + [n.duration for n in reading.notes]
-        marks = [start for start, _ in (*reading.keys, *reading.tempos)]
-        marks += [chord.start for chord in reading.chords] + [each.start for each in reading.lyrics]
-        self._division, self._ticks = in_ticks(tune, [*breaks, *edges, *old_times, *marks])
+        before = cut_reading(reading)
+        self._division, self._ticks = in_ticks(tune, [*breaks, Fraction(1, before.division)])
         self._time = cache(lambda ticks: Fraction(ticks, self._division))
-        self._spans = [(self._ticks(each.start), self._ticks(each.end)) for each in self._played]
+        self._spans, self._old = before.at(self._division)
         self._passes: dict[int, list[int]] = defaultdict(list)
         for position, each in enumerate(self._played):
             self._passes[each.written].append(position)
         self._onsets, ends = note_ticks(tune.notes, self._ticks)
-        self._new = self._segments(tune, self._onsets, ends)
-        self._old = self._segments(reading, *note_ticks(reading.notes, self._ticks))
+        for (_, free), (left, _) in pairwise([(0, 0), *self._spans]):
+            if free < left and bisect_right(ends, free) < bisect_left(self._onsets, left):
+                raise CannotEditError("a note lies outside its written measures")
+        self._new = segments(tune.notes, self._onsets, ends, self._spans)
 
     def edits(
         self,
@@ -199,24 +185,6 @@ class _Comparison:
             self._add_lyrics(edits, *self._words)
         return Edits(dict(sorted(edits.items())), laid_out[-1] if tail else [])
 
-    def _segments(self, tune: Tune, starts: list[int], ends: list[int]) -> list[list[_Segment]]:
-        """Each pass's notes and rests."""
-        found, covered = [], 0
-        for left, right in self._spans:
-            first, stop = bisect_right(ends, left), bisect_left(starts, right)
-            if covered < left and bisect_right(ends, covered) < bisect_left(starts, left):
-                raise CannotEditError("a note lies outside its written measures")
-            segments, time, covered = [], left, right
-            for index in range(first, stop):
-                on, off, note = starts[index], ends[index], tune.notes[index]
-                if on > time:
-                    segments.append(_Segment(time - left, on - left))
-                time = min(off, right)
-                span = max(on, left) - left, time - left
-                segments.append(_Segment(*span, note.pitch, note.velocity, on < left, off > right))
-            found.append(segments + [_Segment(time - left, right - left)] * (time < right))
-        return found
-
     def _is_struck_again(self, position: int) -> bool:
         """Whether a pass's last pitch is the next one's first, with no tie between them."""
         last, following = self._new[position][-1], self._new[position + 1 : position + 2]
@@ -250,7 +218,7 @@ class _Comparison:
         number = self._played[self._passes[written][0]].number
         return RepeatsDifferError(f"bar {number} has other {what} when it is repeated")
 
-    def _agreed(self, position: int) -> list[_Segment]:
+    def _agreed(self, position: int) -> list[Segment]:
         """A measure's new notes, with each tie that any pass through it has."""
         written, segments = self._played[position].written, self._new[position]
         if len(passes := self._passes[written]) == 1:
@@ -304,8 +272,8 @@ class _Comparison:
     def _kept(
         self,
         position: int,
-        old: list[_Segment],
-        new: list[_Segment],
+        old: list[Segment],
+        new: list[Segment],
         can_keep: Callable[[KeptNote], bool],
     ) -> list[KeptNote] | None:
         """A stretch's notes, if all its written values can stay."""
@@ -375,13 +343,13 @@ class _Comparison:
         return found
 
     @cached_property
-    def _words(self) -> list[list[_Words]]:
+    def _words(self) -> list[list[Words]]:
         """The old syllables of each pass, and the new."""
         tunes = self._reading, self._tune
         return [self._by_pass([(each.start, each[1:]) for each in tune.lyrics]) for tune in tunes]
 
     def _add_lyrics(
-        self, edits: dict[int, MeasureEdit], old: list[_Words], new: list[_Words]
+        self, edits: dict[int, MeasureEdit], old: list[Words], new: list[Words]
     ) -> None:
         has_repeats = len(self._passes) < len(self._played)
         for written, passes in self._passes.items():
@@ -391,28 +359,10 @@ class _Comparison:
             verses = verses_by_pass(self._measures[written], len(passes), has_repeats=has_repeats)
             sung = [new[each] for each in passes]
             edits[written].lyrics = {
-                self._time(tick): syllables for tick, syllables in _numbered(sung, verses).items()
+                self._time(tick): syllables
+                for tick, syllables in in_written_verses(sung, verses).items()
             }
 
 
-def _rhythm(segments: Sequence[_Segment]) -> list[tuple[int, bool]]:
+def _rhythm(segments: Sequence[Segment]) -> list[tuple[int, bool]]:
     return [(each.end, each.pitch is None) for each in segments]
-
-
-def _numbered(sung: Sequence[_Words], verses: Sequence[list[int]]) -> dict[int, list[Sung]]:
-    """The syllables of all passes by tick, in the written verses that they were read from.
-
-    If those can't hold them, the passes take new verses in rotation.
-    """
-    shared: dict[tuple[int, ...], Any] = {}
-    fits = all(
-        shared.setdefault(tuple(own), words) == words and all(s[2] <= len(own) for _, s in words)
-        for words, own in zip(sung, verses, strict=True)
-    )
-    period = 1 if all(words == sung[0] for words in sung) else len(sung)
-    found: dict[int, dict[int, Sung]] = defaultdict(dict)
-    for turn, words in enumerate(sung):
-        for tick, (text, hyphen, line) in words:
-            verse = verses[turn][line - 1] if fits else (line - 1) * period + turn % period + 1
-            found[tick][verse] = Sung(text, hyphen, verse)
-    return {tick: [found[tick][verse] for verse in sorted(found[tick])] for tick in sorted(found)}

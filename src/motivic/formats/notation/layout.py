@@ -261,7 +261,7 @@ def in_ticks(tune: Tune, breaks: Sequence[Fraction]) -> tuple[int, Callable[[Fra
     """
     times = [start for start, _ in (*tune.keys, *tune.tempos, *tune.sections)]
     times += [*breaks, *(chord.start for chord in tune.chords), *(s.start for s in tune.lyrics)]
-    times += [time for note in tune.notes for time in (note.start, note.duration)]
+    times += [note.start for note in tune.notes] + [note.duration for note in tune.notes]
     times += [meter.length for _, meter in tune.meters]
     division = lcm(*{time.denominator for time in times})
 

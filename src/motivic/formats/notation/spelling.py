@@ -13,17 +13,19 @@ def spell_notes(notes: Sequence[tuple[int, Key, Chord | None]]) -> list[Spelling
     """Each pitch's name: from its key, else from its chord, else from where the melody goes."""
     names: list[Spelling] = []
     latest = following = -2
+    known, in_key = None, {}
     for pitch, key, chord in reversed(notes):
         if pitch != latest:
             latest, following = pitch, latest
-        names.append(_spell(pitch, following, key, chord))
+        if key is not known:
+            known, in_key = key, {each: key.spell(each) for each in key.scale}
+        name = in_key.get(pitch % 12)
+        names.append(_spell(pitch, following, key, chord) if name is None else name)
     return names[::-1]
 
 
 def _spell(pitch: int, following: int, key: Key, chord: Chord | None) -> Spelling:
     usual = key.spell(pitch)
-    if -1 <= usual.fifths - key.fifths <= 5:
-        return usual
     if key.mode == "minor" and usual.fifths - key.tonic.fifths in (3, 5):
         return usual  # the raised sixth or seventh
     for name in chord.spellings if chord else ():

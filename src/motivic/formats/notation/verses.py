@@ -1,6 +1,12 @@
 """Which of a measure's written verses are sung on which pass through it."""
 
-from motivic.formats.notation.measures import Measure
+from collections import defaultdict
+from collections.abc import Sequence
+
+from motivic.formats.notation.measures import Measure, Sung
+
+#: Syllables by tick, each as its text, its hyphen and its verse.
+Words = list[tuple[int, tuple[str, bool, int]]]
 
 
 def verses_by_pass(measure: Measure, passes: int, *, has_repeats: bool) -> list[list[int]]:
@@ -21,3 +27,22 @@ def verses_by_pass(measure: Measure, passes: int, *, has_repeats: bool) -> list[
     first, last = min(named) if has_repeats else 1, max(named)
     period = min(passes, last - first + 1)
     return [[*range(first + turn % period, last + 1, period)] for turn in range(passes)]
+
+
+def in_written_verses(sung: Sequence[Words], verses: Sequence[list[int]]) -> dict[int, list[Sung]]:
+    """The syllables of all passes by tick, in the written verses that they were read from.
+
+    If those can't hold them, the passes take new verses in rotation.
+    """
+    shared: dict[tuple[int, ...], Words] = {}
+    fits = all(
+        shared.setdefault(tuple(own), words) == words and all(s[2] <= len(own) for _, s in words)
+        for words, own in zip(sung, verses, strict=True)
+    )
+    period = 1 if all(words == sung[0] for words in sung) else len(sung)
+    found: dict[int, dict[int, Sung]] = defaultdict(dict)
+    for turn, words in enumerate(sung):
+        for tick, (text, hyphen, line) in words:
+            verse = verses[turn][line - 1] if fits else (line - 1) * period + turn % period + 1
+            found[tick][verse] = Sung(text, hyphen, verse)
+    return {tick: [found[tick][verse] for verse in sorted(found[tick])] for tick in sorted(found)}
