@@ -2,9 +2,9 @@
 
     python recipes/edited_midi.py FOLDER... [--every N]
 
-Each file is varied twice, with new pitches and with a new rhythm. mido reads the input and the
-output. A fault is any difference but in the notes of those two bars. The exit status says whether
-there were any.
+The files take turns to get new pitches or a new rhythm. mido reads the input and the output. A
+fault is any difference but in the notes of those two bars. The exit status says whether there were
+any.
 """
 
 import argparse
@@ -12,8 +12,10 @@ import io
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import accumulate, cycle
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import mido
 
@@ -26,6 +28,7 @@ REQUESTS = {"new pitches": {"keep": "rhythm"}, "new rhythm": {"change": "rhythm"
 #: The text message that marks the melody, where it would otherwise not be found again.
 MARK = b"Motivic melody"
 COLUMNS = (
+    "Files",
     "Variations",
     "Faults",
     "Another track follows",
@@ -50,13 +53,16 @@ class Message(NamedTuple):
 
 
 def messages(data: bytes) -> list[Message]:
-    found = []
-    for number, track in enumerate(mido.MidiFile(file=io.BytesIO(data)).tracks):
-        tick = 0
-        for message in track:
-            tick += message.time
-            found.append(Message(number, tick, bytes(message.bytes())))
-    return found
+    header, *chunks = data.split(b"MTrk")
+    alone = header[:10] + b"\0\1" + header[12:] + b"MTrk"
+    return [m for number, chunk in enumerate(chunks) for m in track_messages(alone + chunk, number)]
+
+
+@lru_cache(maxsize=32)  # Most tracks of the output have the same bytes as the input's.
+def track_messages(data: bytes, number: int) -> list[Message]:
+    (track,) = mido.MidiFile(file=io.BytesIO(data)).tracks
+    ticks = accumulate(message.time for message in track)
+    return [Message(number, tick, bytes(m.bytes())) for tick, m in zip(ticks, track, strict=True)]
 
 
 def melody_onsets(before: list[Message], tune: Tune) -> list[Message]:
@@ -106,30 +112,24 @@ def faults(
             yield "an unchanged note of the melody differs"
 
 
-def check(path: Path, table: dict[str, Counter[str]]) -> None:
+def check(path: Path, request: dict[str, Any], counts: Counter[str]) -> Iterator[str]:
     data = path.read_bytes()
     tune = formats.parse(data)
     before = messages(data)
-    if (same := formats.render(tune, "mid")) != data and messages(same) != before:
-        print(f"{path}: the unchanged tune gives another file")
-        table["new pitches"]["Faults"] += 1
+    if messages(formats.render(tune, "mid")) != before:
+        yield "the unchanged tune gives another file"
     middle = tune.notes[len(tune.notes) // 2].start
     bar = min(sum(bar.end <= middle for bar in tune.bars), len(tune.bars) - 2) + tune.first_bar
-    for name, request in REQUESTS.items():
-        counts = table[name]
-        keep, change = request.get("keep"), request.get("change")
-        bars = f"{bar}-{bar + 1}"
-        for varied in motivic.vary(tune, keep=keep, change=change, bars=bars, n=1, seed=1):
-            counts["Variations"] += 1
-            written = formats.render(varied, "mid")
-            if found := list(faults(before, messages(written), tune, varied, counts)):
-                counts["Faults"] += 1
-                print(f"{path}, {name}: {'; '.join(found)}", flush=True)
-            back = formats.parse(written)
-            counts["Same part read back"] += back.part == tune.part
-            counts["Same notes read back"] += back.notes == varied.notes
+    for varied in motivic.vary(tune, bars=f"{bar}-{bar + 1}", n=1, seed=1, **request):
+        counts["Variations"] += 1
+        written = formats.render(varied, "mid")
+        yield from faults(before, messages(written), tune, varied, counts)
+        back = formats.parse(written)
+        counts["Same part read back"] += back.part == tune.part
+        counts["Same notes read back"] += back.notes == varied.notes
 
 
+@remarks.collect()
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
@@ -140,16 +140,18 @@ def main() -> int:
         # POP909 keeps other versions of each song in a folder of that name.
         paths = [p for p in files_under(folder) if p.suffix == ".mid" and "versions" not in p.parts]
         table = {name: Counter[str]() for name in REQUESTS}
-        for path in paths[:: options.every]:
+        for path, name in zip(paths[:: options.every], cycle(REQUESTS)):
+            table[name]["Files"] += 1
             try:
-                with remarks.collect():
-                    check(path, table)
+                if found := list(check(path, REQUESTS[name], table[name])):
+                    table[name]["Faults"] += 1
+                    print(f"{path}, {name}: {'; '.join(found)}", flush=True)
             except motivic.MotivicError as error:
-                print(f"{path}: {error}")
+                print(f"{path}: {error}", flush=True)
         for name, counts in table.items():
             rows.append([f"{folder.name}, {name}", *(f"{counts[each]:,}" for each in COLUMNS)])
             failed |= bool(counts["Faults"])
-    print("| Files |", " | ".join(COLUMNS), "|\n|---|" + "---|" * len(COLUMNS))
+    print("| Folder |", " | ".join(COLUMNS), "|\n|---|" + "---|" * len(COLUMNS))
     for row in rows:
         print("|", " | ".join(row), "|")
     return int(failed)

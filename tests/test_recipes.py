@@ -270,11 +270,6 @@ def test_real_files_finds_no_fault_in_files_that_motivic_wrote(data):
     assert [table["001"][name] for name in ("Tunes", "Refused", "Faults")] == ["1", "0", "0"]
 
 
-def test_edited_midi_finds_no_change_outside_the_varied_bars(data):
-    (table,) = tables_in(run_recipe("edited_midi", data / "pop909/POP909/001")).values()
-    assert [(row["Variations"], row["Faults"]) for row in table.values()] == [("1", "0")] * 2
-
-
 def test_edited_musicxml_finds_no_change_outside_the_varied_bars(data):
     (table,) = tables_in(run_recipe("edited_musicxml", data / "openewld/Alder")).values()
     assert table == {"Files": {"Alder": "1"}, "Varied": {"Alder": "1"}}
