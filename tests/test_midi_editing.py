@@ -130,7 +130,7 @@ def test_a_variation_changes_only_the_notes_of_its_bar(file, bar, how):
 def test_a_new_pitch_takes_the_played_timing_and_velocity():
     take = [n._replace(velocity=50 + i % 40) for i, n in enumerate(played(SONG, gate=0.7))]
     tune = formats.parse(data := song(take))
-    out = written(tune, notes=tuple(n._replace(pitch=n.pitch + 2) for n in tune.notes))
+    out = written(tune, notes=tuple(Note(n.pitch + 2, n.start, n.duration) for n in tune.notes))
     assert notes(out, 2) == [(on, off, pitch + 2, v) for on, off, pitch, v in notes(data, 2)]
 
 
@@ -154,6 +154,13 @@ def test_new_notes_are_as_late_and_as_short_as_their_neighbours():
     out = formats.render(with_bar(formats.parse(song(take)), 7, "67:1 69:1 71:1 67:1"), "mid")
     bar = [note[:2] for note in notes(out, 2) if 13440 <= note[0] < 15360]
     assert bar == [(on, on + 384) for on in range(13460, 15360, 480)]
+
+
+def test_a_late_players_new_last_note_does_not_lengthen_a_loop():
+    late = [note._replace(start=note.start + F(1, 24)) for note in SONG]
+    data = solo([*late[:-1], late[-1]._replace(duration=F(95, 24))])
+    out = formats.render(with_bar(formats.parse(data), 15, "69:2 67:2"), "mid")
+    assert events(out)[-1] == events(data)[-1] == (0, 64 * 480, b"\xff\x2f\0")
 
 
 def test_notes_in_an_empty_bar_and_past_the_end():

@@ -59,7 +59,7 @@ def _edit_tempos(patch: Patch, original: Original, tune: Tune) -> None:
     # On the file's own beats, reading with a tempo asks for a new speed.
     asked = original.options.get("tempo") and original.time_map.shift is not None
     speed = old[0][1] / stated[0][1] if asked else 1.0
-    if tune.tempos == old and speed == 1:
+    if tune.tempos == old and abs(speed - 1) < 0.005:
         return
     if document.file.smpte or document.file.kind == 2:
         raise NotAnEdit("the tempo of an SMPTE or type 2 file can't be edited")

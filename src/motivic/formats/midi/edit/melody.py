@@ -10,6 +10,7 @@ from motivic.formats.midi.edit.original import Follower, Original
 from motivic.formats.midi.edit.patch import NotAnEdit, Patch
 from motivic.formats.midi.messages import FileNote
 from motivic.music import Note
+from motivic.music.note import DEFAULT_VELOCITY
 
 #: The values of a pitch bend's high byte that stay within a quarter tone, at the usual range.
 _IN_TUNE = range(48, 81)
@@ -38,6 +39,8 @@ def edit_melody(patch: Patch, original: Original, notes: Sequence[Note]) -> None
         was = original.melody[place]
         retimed = at is None or note.duration != old[at].duration
         off = _release(original, notes, onsets, index) if retimed else was.off
+        if at is not None and note.pitch != was.pitch and note.velocity == DEFAULT_VELOCITY:
+            note = note._replace(velocity=was.velocity)  # The new note was given none.
         new = file_note(note, onsets[index], off, was.channel, was.track)
         if retimed:
             _postpone_all_notes_off(patch, new)
@@ -76,12 +79,14 @@ def _release(original: Original, notes: Sequence[Note], onsets: list[int], index
     """The tick at which a note of a new length ends."""
     note, on, feel = notes[index], onsets[index], original.feel
     end = onsets[index + 1] if index + 1 < len(notes) else inf
-    has_rest = end == inf or float(notes[index + 1].start) - float(note.start) > (
-        float(note.duration) + 1e-9
-    )
-    if has_rest:
+    written_end = float(note.start) + float(note.duration)  # Fractions are slow.
+    if end == inf or float(notes[index + 1].start) > written_end + 1e-9:
         end = min(end, feel.tick(note.end))
-    return round(max(end - feel.gap(note), on + 0.25 * (end - on)))
+    off = round(max(end - feel.gap(note), on + 0.25 * (end - on)))
+    if index + 1 == len(notes) and note.end <= original.reading.notes[-1].end:
+        # The track's end may be a loop's, which a late release must not move.
+        return min(off, original.document.messages[original.melody[-1].track][-1][0])
+    return off
 
 
 def _follow(
