@@ -177,7 +177,7 @@ def test_everything_about_a_tune_reads_back():
         program=40,
         part="Violin",
         channel=5,
-        credits=(("copyright", "© 2027"), ("composer", "Anon")),
+        credits=(("rights", "© 2027"), ("composer", "Anon")),
         lyrics=(Syllable(F(0), "Mor", True), Syllable(F(2), "gen"), Syllable(F(3), "früh")),
     )
     back = again(tune)
@@ -194,9 +194,16 @@ def test_a_lead_sheet_has_a_named_melody_and_audible_chords():
     assert {n.pitch % 12 for n in pitched(back.accompaniment) if n.start == 4} == {7, 11, 2}
 
 
+def test_a_scores_grace_notes_are_named_as_left_out():
+    with pytest.warns(MotivicWarning, match="left out of the MIDI file: slurs, grace notes"):
+        again(formats.parse(b"X:1\nL:1/4\nK:C\n|:C{E}DEF:|"))
+
+
 def test_later_verses_are_named_as_left_out():
     tune = formats.parse(b"X:1\nL:1/4\nK:C\nCDEF|\nw:one two three four\nw:un deux trois quatre")
-    with pytest.warns(MotivicWarning, match="only the first of 2"):
+    with pytest.warns(
+        MotivicWarning, match="left out of the MIDI file: the lyrics after the first verse"
+    ):
         assert [each.text for each in again(tune).lyrics] == ["one", "two", "three", "four"]
 
 

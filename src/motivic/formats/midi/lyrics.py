@@ -11,7 +11,6 @@ from motivic.formats.midi.messages import Meta, ParsedTrack
 from motivic.formats.midi.metas import OWN_TAG, credit_of, text_message
 from motivic.io.text import one_line
 from motivic.music import Event, Syllable
-from motivic.remarks import warn
 
 #: Karaoke files start a line or a page with these.
 _BREAKS = " /\\"
@@ -107,11 +106,8 @@ def syllables(
 
 
 def first_verse(lyrics: Sequence[Syllable]) -> list[Syllable]:
-    """The verse that MIDI has room for, with a remark if there are others."""
-    verses = {syllable.verse for syllable in lyrics}
-    if len(verses) > 1:
-        warn(f"MIDI holds one verse of lyrics, so only the first of {len(verses)} is written")
-    first = min(verses, default=1)
+    """The verse that MIDI has room for."""
+    first = min((syllable.verse for syllable in lyrics), default=1)
     return [syllable for syllable in lyrics if syllable.verse == first and syllable.text]
 
 

@@ -22,9 +22,8 @@ CHORD_TAG = smf.MARKER + b"Chord "
 UTF8_TAGS = (OWN_TAG, CHORD_TAG)
 
 _CREDIT = re.compile(
-    r"(composer|lyricist|poet|arranger|translator|transcriber|artist|source|origin): *(.+)", re.I
+    r"(composer|lyricist|poet|arranger|translator|encoder|artist|source|origin): *(.+)", re.I
 )
-_COPYRIGHT_ROLES = ("copyright", "rights")
 _CONTROL_BYTES = re.compile(rb"[\x00-\x1f]")
 _LONGEST_TEXT = 1000
 
@@ -96,7 +95,7 @@ def tempo_of(message: bytes) -> float | None:
 def credit_of(message: bytes, texts: Mapping[bytes, str]) -> tuple[str, str] | None:
     """The role and the text of a copyright message, or of a text such as `Composer: Anon`."""
     if message.startswith(smf.COPYRIGHT) and (text := one_line(texts[message])):
-        return "copyright", text
+        return "rights", text
     if message.startswith(smf.TEXT) and (match := _CREDIT.fullmatch(one_line(texts[message]))):
         return match[1].lower(), match[2]
     return None
@@ -107,7 +106,7 @@ def text_message(prefix: bytes, text: str) -> bytes:
 
 
 def credit_message(role: str, text: str) -> bytes:
-    if role in _COPYRIGHT_ROLES:
+    if role == "rights":
         return text_message(smf.COPYRIGHT, text)
     return text_message(smf.TEXT, f"{role.capitalize()}: {text}" if role else text)
 
