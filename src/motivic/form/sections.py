@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from motivic import remarks
-from motivic.analysis.doubled_tracks import following
+from motivic.analysis.doubling import following
 from motivic.arguments import FREE
 from motivic.chords.harmonization.harmonize import harmonize
 from motivic.errors import RequestError
@@ -132,7 +132,10 @@ class SectionWriter:
             return self._join_cost(section.name, varied) + missed + _oddness(varied, tune)
 
         best = min(fresh, key=cost)
-        best = replace(best, accompaniment=following(best.accompaniment, tune.notes, best.notes))
+        tracks = (
+            t if t.is_drum else following(t, tune.notes, best.notes) for t in best.accompaniment
+        )
+        best = replace(best, accompaniment=tuple(tracks))
         return Placed(section.name, best, source.root)
 
     def _resized(self, section: Placed, bars: int | None) -> Placed:

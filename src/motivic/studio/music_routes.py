@@ -8,10 +8,9 @@ from fastapi import APIRouter
 from pydantic import Field
 
 import motivic
-from motivic.chords.reading import of_chart
-from motivic.formats.chart.read import parse_chords
+from motivic.chords.inputs import typed_progression
 from motivic.harmony.voicing import UNDER_A_MELODY, voiced
-from motivic.music import Chord, Tune
+from motivic.music import Chord, Track, Tune
 from motivic.remarks import collect
 from motivic.studio.fields import Count, Data, Seed, Share, Text
 from motivic.studio.project import ConceptName
@@ -55,8 +54,15 @@ def _melodies(verb: Callable[..., list[Tune]], given: object, asked: Data) -> Tu
     options = asked.model_dump(exclude={"tune", "chords"}, exclude_defaults=True, by_alias=True)
     with collect() as said:
         found = verb(given, **options)
-    tunes = [TuneData.of(replace(tune, accompaniment=(), events=())) for tune in found]
-    return Tunes(tunes=tunes, remarks=said)
+    tracks = given.accompaniment if isinstance(given, Tune) else ()
+    return Tunes(tunes=[TuneData.of(_without(tracks, tune)) for tune in found], remarks=said)
+
+
+def _without(tracks: tuple[Track, ...], tune: Tune) -> Tune:
+    """The client has the tracks that it sent, so they come back only if they have changed."""
+    if tune.accompaniment == tracks:
+        return replace(tune, accompaniment=(), events=())
+    return tune if tune.accompaniment else replace(tune, source=None)
 
 
 class Writing(Data):
@@ -112,8 +118,7 @@ def topline(asked: Toplining) -> Tunes:
     """Melodies over chords."""
     chords = asked.chords
     if isinstance(chords, str):  # To the Python call, a text may also be a path.
-        typed = of_chart(parse_chords(chords), "give at least one chord")
-        return _melodies(motivic.topline, typed, asked)
+        return _melodies(motivic.topline, typed_progression(chords), asked)
     return _melodies(motivic.topline, chords if isinstance(chords, list) else chords.tune(), asked)
 
 
