@@ -1,15 +1,18 @@
 """Reading ABC."""
 
 from fractions import Fraction as F
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import motivic
 from motivic.errors import ReadError
 from motivic.formats import abc
 from motivic.music import Meter
 
+FAULTS = Path(__file__).parent / "faults"
 CLEAN = 'X:1\nT:Bourrée\nM:3/4\nL:1/4\nK:G\n"G"GAB|c\'2F|\n"D"E3|]\n'
 BOOK = b"""L:1/4
 M:2/4
@@ -209,6 +212,9 @@ def test_transposition_moves_key_and_chords():
         CLEAN.replace("é", "\\'e").encode(),
         CLEAN.replace("é", "&eacute;").encode(),
         CLEAN.replace('"G"', "“G”").replace("'", "’").encode(),
+        "".join(f"> {line}\n" for line in CLEAN.splitlines()).encode(),
+        ("Ann wrote:\n" + "".join(f">> {line}\n" for line in CLEAN.splitlines())).encode(),
+        CLEAN.replace("K:G", "K:\n+:G").encode(),
         f"A bad cabbage\n\n{CLEAN}\nFrom my aunt.\nNote: take it slowly.\n".encode(),
         *(CLEAN.encode(name) for name in ("latin-1", "utf-8-sig", "utf-16", "utf-16-be", "utf-32")),
     ],
@@ -230,6 +236,88 @@ def test_notes_read_in_any_legacy_encoding(title, encoding):
 @pytest.mark.parametrize("title", ["Bass™", "★ Reel ★", "Air in B♭"])
 def test_signs_in_a_title_are_read_as_utf8(title):
     assert abc.parse(f"X:1\nT:{title}\nK:C\nCDEF|\n".encode()).title == title
+
+
+def test_a_title_in_a_declared_encoding():
+    text = "%%abc-charset windows-1251\n" + CLEAN.replace("Bourrée", "Калинка")
+    assert {abc.parse(text.encode(name)).title for name in ("cp1251", "utf-8")} == {"Калинка"}
+
+
+def test_a_field_goes_on_after_a_plus():
+    assert motivic.read(FAULTS / "continued-field.abc").notes[0].pitch == 48
+    score = read("V:1\n+:transpose=2\nC", "T:The long\n% a comment\n+:road\nL:1/4\nK:C")
+    assert (score.title, pitches(score)) == ("The long road", [62])
+
+
+def test_a_symbol_line_gives_chords():
+    chords = motivic.read(FAULTS / "symbol-line.abc").chords
+    assert [(c.start, str(c)) for c in chords] == [(0, "C"), (2, "F"), (4, "G7"), (7, "C")]
+
+
+def test_a_symbol_line_gives_dynamics_and_signs_beside_lyrics():
+    score = read('CzDE|!f!F4|G4|\nw:a b\ns:* "G"!p! |\n+:!fine! | !D.C.!\nw:x y')
+    assert (score.chords[0].start, str(score.chords[0])) == (2, "G")
+    assert pitches(score) == [60, 62, 64, 65, 67, 60, 62, 64, 65]
+    assert [note.velocity for note in score.parts[0].track.notes[:5]] == [80, 49, 49, 96, 96]
+    assert [each.text for each in score.parts[0].lyrics] == ["a", "b", "x", "y"]
+
+
+def test_bar_numbers_are_the_written_ones():
+    tune = motivic.read(FAULTS / "written-bar-numbers.abc")
+    varied = motivic.vary(tune, bars="3-4", n=1, amount=0.9, seed=1)[0]
+    last_line = abc.render(varied).decode().splitlines()[-1]
+    assert last_line.startswith("|: CDEF | GAGE :| ")
+    assert not last_line.endswith("cBAG | FEDC |]")
+
+
+def test_credits():
+    fields = "C:J. Doe\nC:Words: A. Poet\nC:arr. B. Bow\nZ:Me\nS:An old book\nK:C"
+    data = f"%%abc-copyright 1900\nZ:Someone else\n\nX:1\n{fields}\nC|".encode()
+    assert abc.parse(data).credits == (
+        ("composer", "J. Doe"),
+        ("lyricist", "A. Poet"),
+        ("arranger", "B. Bow"),
+        ("encoder", "Me"),
+        ("source", "An old book"),
+        ("rights", "1900"),
+    )
+
+
+def test_bar_repeat_signs_are_played():
+    score = read('"C"C2D2|/|E4| // |F4|')
+    assert pitches(score) == [60, 62, 60, 62, 64, 60, 62, 64, 65]
+
+
+def test_barlines_follow_the_voice_with_the_words():
+    score = read("V:1\nc4 c|c4|\nV:2\nE4|F4|\nw:la la")
+    assert [note.start for note in score.parts[1].track.notes] == [0, 4]
+
+
+@pytest.mark.parametrize(
+    ("body", "remark"),
+    [
+        ('CD2E|]"', "a stray sign after the last barline was ignored"),
+        ("CD2E|] 1", "a stray sign after the last barline was ignored"),
+        ("CD2E|| W:Taken from page 5", "a field after the music was read as one"),
+        ("CD2E|$ w:a b c", "a field after the music was read as one"),
+        ("C^/D2E|", "a microtonal accidental was ignored"),
+        ("m:Q = GA\nCD2E|", "a macro that is no ornament was not played"),
+        ("%%abc-include other.abh\nCD2E|", "an included file was not read"),
+    ],
+)
+def test_slips_are_read_with_a_remark(body, remark):
+    score = read(body)
+    assert (pitches(score), score.remarks) == ([60, 62, 64], [f"line 5: {remark}"])
+
+
+def test_old_signs():
+    score = read("trCDtrE|FGA|B3|", "M:C|3\nL:1/4\nK:C")
+    assert (len(pitches(score)), score.meters) == (7, [(0, Meter(3, 4))])
+
+
+def test_a_tune_may_start_on_the_last_line_of_another():
+    book = b"X:1\nK:C\nCD|] X:2\nK:C\nEF|]\n\nI:linebreak $\nX:3\nT:Last\nK:C\nG|]"
+    assert [pitches(abc.parse(tune)) for tune in abc.split(book)] == [[60, 62], [64, 65], [67]]
 
 
 def test_after_a_blank_line_only_music_with_barlines_is_read():
@@ -310,7 +398,20 @@ def test_errors_name_the_cause(text, cause):
 SYMBOLS = [
     *"CDEgabz xZ^_=,'/2370|:[](){}<>-&\"!+%\\\nSO",
     *("|:", ":|", "|1", "[2", "(3", "!D.C.!", "!D.S.!", "!fine!", '"Am"', "[K:F]", "[M:5/8]"),
-    *("\nV:2\n", "\nV:1\n", "\nP:A\n", "\nP:B\n", "\nK:", "\nM:", "\nL:", "\nQ:", "[Q:1/4=60]"),
+    *(
+        "\ns:",
+        "\n+:",
+        "\nw:",
+        "\nV:2\n",
+        "\nV:1\n",
+        "\nP:A\n",
+        "\nP:B\n",
+        "\nK:",
+        "\nM:",
+        "\nL:",
+        "\nQ:",
+        "[Q:1/4=60]",
+    ),
 ]
 
 

@@ -79,7 +79,9 @@ def with_melody(before, after, header=HEADER):
         ("C8 | D8 |]\n", "C8|D8|E4 F4|G8|", "C8 | D8 |\nE4 F4 | G8 |]\n"),
         ("|:C8|D8:|\n% end\n", "|:C8|D8:|E8|", "|:C8|D8:|\nE8|]\n% end\n"),
         ("G2|C8|D6|]", "G2|C8|D6 z2|E8|", "G2|C8|D6 z2|\nE8|]"),
-        ("G2|C8|D6|]", "G2|C8|D6 G2|E8|", "G2|C8|D6||\nG2|E8|]"),
+        ("G2|C8|D6|]", "G2|C8|D6 G2|E8|", "G2|C8|D6 G2|\nE8|]"),
+        ("G2|C8|D6|]", "G2|C8|D8|", "G2|C8|D8|]"),
+        ("G2|C8|D6:|", "G2|C8|D6 G2|C8|D6 A2|E8|", "G2|C8|D6:|\nA2|E8|]"),
         ("C8|D8", "C8|D8|E8|", "C8|D8|\nE8|"),
         # Words and symbols under the notes.
         ("C4 D4|E8|\nw:one two three", "C2E2 D4|E8|", "C2 E2 D4|E8|\nw:one _ two three"),

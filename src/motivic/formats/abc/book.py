@@ -9,7 +9,7 @@ from typing import NamedTuple
 from motivic.errors import ReadError
 from motivic.formats.abc.fields import read_credit, read_text
 from motivic.formats.abc.tokens import has_barline, is_prose, tokenize
-from motivic.io.text import decode
+from motivic.io.text import encoding_of
 
 MAX_LINES = 1_000_000
 UTF8_DIRECTIVE = "%%abc-charset utf-8"
@@ -20,6 +20,7 @@ _FIELD = re.compile(r"(?![A-Ga-gxzZ]:[|:])([A-Za-z+]|[KLMQTVX](?= +:)) *:((?:[^%
 #: The two halves of a note or chord that e-mail has broken at the end of a line of music.
 _NOTE_HEAD = re.compile(r"(?:[A-Ga-gz][,'0-9/]*\]?|\[)$")
 _NOTE_TAIL = re.compile(r"(?:[\^_=A-Ga-g,'0-9/]*+\]|[0-9/])[0-9/]*+(?=.*\|)")
+_CHARSET = re.compile(rb"(?i)abc-charset +(iso-8859-(?:10|[2-9])|windows-125[0-8]|koi8-r)\b")
 _QUOTED_KEY = re.compile(r"(?:^|[\r\n])[ \t]{0,8}>[> \t]{0,40}K:")
 #: Music up to a barline, where words or the next tune follow on the same line.
 _MUSIC_BEFORE_FIELD = re.compile(
@@ -78,11 +79,17 @@ class Entry:
         return tuple(dict.fromkeys(own + [each for each in shared if each[0] not in roles]))
 
 
+def codec_of(data: bytes) -> str:
+    """A file's encoding. One that it declares counts unless the file was saved again as Unicode."""
+    found, declared = encoding_of(data), _CHARSET.search(data)
+    return declared[1].decode() if declared and not found.startswith("utf") else found
+
+
 def find_tunes(data: bytes | str) -> list[Entry]:
     """Every tune in a file. One starts at `X:`, or where that is left out, at a new header."""
     blocks: list[list[Line]] = [[]]
     has_key = after_gap = False
-    lines = read_lines(data if isinstance(data, str) else decode(data))
+    lines = read_lines(data if isinstance(data, str) else data.decode(codec_of(data), "replace"))
     for index, line in enumerate(lines):
         if line.name == "X" or (has_key and after_gap and _starts_header(lines, index)):
             blocks.append([])

@@ -35,7 +35,9 @@ class Merger:
             here = (self.measures[position], ZERO) if by_bar else self._locate(time)
             self._add_marks(measure, *here)
             for note in measure.notes:
-                if note.voice < len(voices):
+                if by_bar and note.voice < len(voices) and voices[note.voice] == note.voice:
+                    here[0].notes.append(note)
+                elif note.voice < len(voices):
                     at = (here[0], note.offset) if by_bar else self._locate(time + note.offset)
                     at[0].notes.append(replace(note, voice=voices[note.voice], offset=at[1]))
             time += measure.length

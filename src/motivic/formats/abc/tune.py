@@ -163,6 +163,8 @@ class TuneReader:
                 self._field(name, value)
             if name == "I" and value.startswith("abc-include"):
                 self._oddities.setdefault("an included file was not read", line.number)
+            elif name == "m" and not re.match(r"[^=]*[A-Ga-gn][^=]*=", value):
+                self._oddities.setdefault("a macro that is no ornament was not played", line.number)
         elif self._voice and not token:
             if name == "s":
                 self._voice.take_symbols(line, continued=continued)

@@ -221,7 +221,7 @@ class VoiceReader:
         if sign := sign_named(text.lstrip("^_<>@")):
             measure.signs.append(PlacedSign(offset, sign))
         elif chord := _chord_named(text):
-            measure.chords.append(replace(chord.transposed(self.settings.shift), start=offset))
+            measure.chords.append(replace(chord, start=offset).transposed(self.settings.shift))
         return VELOCITIES.get(text[1:]) if text[:1] == "_" else None
 
     def _start_tuplet(self, token: Token) -> None:
@@ -292,16 +292,18 @@ class VoiceReader:
             self._rest(original.length)
             self._last_length = ZERO
 
-    def _play(self, members: list[tuple[Token, bool]], length: Fraction = _ONE) -> None:
+    def _play(self, members: list[tuple[Token, bool]], length: Fraction | None = None) -> None:
         """Sound a note, or a chord, which lasts as long as its first note."""
         scale, sounded = self._scale(), []
+        if length is not None:
+            scale *= length
         tied = {place: alter for note, place, alter in self._last if note.starts_tie}
         for token, starts_tie in members:
             place, alter = self._spell(token)
             if not token["accidental"]:
                 alter = tied.get(place, alter)
             pitch = check_pitch(12 * (place[1] + 1) + STEPS[place[0]] + alter + self.settings.shift)
-            duration = multiplier(token["length"]) * scale * length
+            duration = multiplier(token["length"]) * scale if token["length"] else scale
             note = WrittenNote(self._layer, self._time, duration, pitch, self._velocity, starts_tie)
             self._measure.notes.append(note)
             sounded.append((note, place, alter))

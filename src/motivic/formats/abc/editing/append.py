@@ -13,31 +13,35 @@ from motivic.formats.notation.edits import CannotEditError
 from motivic.formats.notation.layout import WrittenBar
 
 
+def fill_last_measure(document: Document, bars: Sequence[WrittenBar]) -> Document:
+    """Complete a short last measure with rest, so that new notes can go in it.
+
+    `bars` are those after the tune's end. A measure that ends a repeat has to stay short.
+    """
+    first, last = bars[0].items, len(document.voice.texts) - 1
+    if not first[0].piece.start or document.arrangement.measures[last].times:
+        return document
+    length, patches = sum((item.piece.duration for item in first), Fraction(0)), []
+    for voice in _in_step(document).values():
+        event = [each for each in voice.texts[-1].events if not each.layer][-1]
+        stop = max([event.stop, *(each.stop for each in (*event.ties, *event.slur_ends))])
+        rest = "z" + length_text(length, event.context.unit, document.style.half)
+        patches.append(Patch(stop, stop, " " * document.style.spaced + rest))
+    return document.patched(patches)
+
+
 def append_bars(document: Document, bars: Sequence[WrittenBar]) -> list[Patch]:
     """New lines after the tune's last, and a plain barline in place of its final one.
 
-    If the last measure is short, the first of `bars` completes it. Rests do so in that measure,
-    unless it ends a repeat. Notes do so as a pickup on the new line.
+    After a repeat that ends in a short measure, the first of `bars` completes that as a pickup.
     """
-    melody, style = document.voice, document.style
+    melody, style, voices = document.voice, document.style, _in_step(document)
     if document.melody[1]:
         raise CannotEditError("its melody is an overlay, which can't go on alone")
-    voices = {name: v for name, v in document.voices.items() if len(v.texts) == len(melody.texts)}
     has_pickup = bars[0].items[0].piece.start > 0
-    is_silent = not any(item.note or item.chords for item in bars[0].items)
-    repeats = document.arrangement.measures[len(melody.texts) - 1].times
-    filling = bars[0] if has_pickup and is_silent and not repeats else None
-    if filling:
-        bars, has_pickup = bars[1:], False
-
     patches, closings = [], {}
     for voice in voices.values():
-        if filling:
-            last = [event for event in voice.texts[-1].events if not event.layer][-1]
-            stop = max([last.stop, *(each.stop for each in (*last.ties, *last.slur_ends))])
-            rest = " " * style.spaced + _bar_text(document, filling, voice)
-            patches.append(Patch(stop, stop, rest))
-        patch, closings[voice] = _reopened(document, voice, is_double=has_pickup)
+        patch, closings[voice] = _reopened(document, voice)
         patches.append(patch)
 
     lines: list[str] = []
@@ -55,7 +59,13 @@ def append_bars(document: Document, bars: Sequence[WrittenBar]) -> list[Patch]:
     return [*patches, document.lines_after(max(ends, key=lambda line: line.start), lines)]
 
 
-def _reopened(document: Document, voice: PlacedVoice, *, is_double: bool) -> tuple[Patch, str]:
+def _in_step(document: Document) -> dict[str, PlacedVoice]:
+    """The voices that have a measure for each of the melody's."""
+    count = len(document.voice.texts)
+    return {name: voice for name, voice in document.voices.items() if len(voice.texts) == count}
+
+
+def _reopened(document: Document, voice: PlacedVoice) -> tuple[Patch, str]:
     """The patch that lets a voice go on after its last barline, and its new last barline."""
     text = voice.texts[-1]
     if not text.barlines:
@@ -69,7 +79,7 @@ def _reopened(document: Document, voice: PlacedVoice, *, is_double: bool) -> tup
     if typed in ("|", "||"):
         return Patch(last.start, last.start), typed
     # A double bar also closes the bracket of a last ending.
-    is_double |= any(measure.ending for measure in voice.measures)
+    is_double = any(measure.ending for measure in voice.measures)
     return Patch(last.start, last.stop, "||" if is_double else "|"), "|]"
 
 

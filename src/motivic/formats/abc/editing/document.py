@@ -24,6 +24,8 @@ from motivic.remarks import collect
 
 #: What may stand before a line's text: its indent, and the `>` of a quoted e-mail.
 _MARGIN = " \t>"
+#: More than the error in a sum of times as floats, and less than any note.
+_ROUNDING = 1e-9
 
 
 @dataclass(eq=False)
@@ -141,10 +143,11 @@ class Document:
         """The measure, event and letter of each note of the reading: several if it is tied."""
         notes, texts = self.reading.notes, self.voice.texts
         found: list[list[tuple[int, Event, Head]]] = [[] for _ in notes]
-        ends = [float(note.end) for note in notes]
+        ends = [on + float(note.duration) for on, note in zip(self.onsets, notes, strict=True)]
         for played in self.reading.measures:
+            start = float(played.start) + _ROUNDING
             for event in texts[played.written].events if played.written < len(texts) else ():
-                time = float(played.start + event.offset)
+                time = start + event.time
                 index = bisect_right(self.onsets, time) - 1
                 if index >= 0 and time < ends[index] and event.layer == self.melody[1]:
                     pitch = notes[index].pitch - event.context.shift

@@ -5,6 +5,7 @@ import re
 from weakref import WeakKeyDictionary
 
 from motivic.errors import ReadError
+from motivic.formats.abc.book import codec_of
 from motivic.formats.abc.editing import header
 from motivic.formats.abc.editing.document import Document
 from motivic.formats.abc.editing.notes import with_notes
@@ -14,7 +15,6 @@ from motivic.formats.abc.fields import read_part_order
 from motivic.formats.abc.write import music_lines
 from motivic.formats.notation.edits import CannotEditError, RepeatsDifferError
 from motivic.harmony.accompaniment import own_tracks
-from motivic.io.text import encoding_of
 from motivic.music import Tune
 from motivic.music.tune import SourceFile, tidy
 from motivic.remarks import warn
@@ -104,7 +104,7 @@ def _codec(data: bytes) -> str:
     """A codec that writes the file back as it is, and that can hold new text if the file allows."""
     if data.startswith(codecs.BOM_UTF16_BE):
         return "utf-16-be"
-    return "utf-8" if data.isascii() and b"\0" not in data else encoding_of(data)
+    return "utf-8" if data.isascii() and b"\0" not in data else codec_of(data)
 
 
 def _errors(codec: str) -> str:

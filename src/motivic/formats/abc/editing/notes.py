@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from motivic.formats.abc.editing.append import append_bars
+from motivic.formats.abc.editing.append import append_bars, fill_last_measure
 from motivic.formats.abc.editing.document import Document
 from motivic.formats.abc.editing.measure import MeasureEditor
 from motivic.formats.abc.editing.pitches import pitch_patches
@@ -33,6 +33,9 @@ def with_notes(document: Document, tune: Tune) -> tuple[Document, set[str]]:
     if tune.chords != document.reading.chords:
         document = _without_chords_of_other_voices(document)
     edits = _find(document, tune)
+    if edits.appended and (filled := fill_last_measure(document, edits.appended)) is not document:
+        _check(document, filled, document.reading)
+        document, edits = filled, _find(filled, tune)
     if (separated := separate_bars(document, edits.measures)) is not document:
         document, edits = separated, _find(separated, tune)
 

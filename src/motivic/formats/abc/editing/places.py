@@ -268,7 +268,7 @@ class PlacedVoice(VoiceReader):
         (self._next.graces if self._symbol.kind == "grace" else self._next.heads).append(head)
         return position, alter
 
-    def _play(self, members: list[tuple[Token, bool]], length: Fraction = Fraction(1)) -> None:
+    def _play(self, members: list[tuple[Token, bool]], length: Fraction | None = None) -> None:
         event, offset = self._next, self._time
         super()._play(members, length)
         for head, (note, _, alter) in zip(event.heads, self._last, strict=True):
