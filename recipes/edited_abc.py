@@ -48,23 +48,24 @@ def varied(tune: Tune, seed: int) -> tuple[Tune, list[int]] | None:
 
 
 def changed_bars(before: str, after: str) -> int | None:
-    """How many stretches between barlines differ. None if anything but music or lyrics does."""
+    """How many stretches between barlines differ. None if a field, barline or word does."""
     old, new = (text.splitlines(keepends=True) for text in (before, after))
-    if len(old) != len(new):
+    if len(old) != len(new) or _sung_letters(old) != _sung_letters(new):
         return None
     count = 0
     for was, now in zip(old, new, strict=True):
-        if was == now:
-            continue
-        if was.lstrip().startswith("w:"):
-            if re.findall(r"[^\W_]", was) != re.findall(r"[^\W_]", now):
-                return None
+        if was == now or all(line.lstrip().startswith("w:") for line in (was, now)):
             continue
         bars = [re.split(r"(:*\[?\|+\]?:*[0-9]?|::)", line) for line in (was, now)]
         if re.match(r"[A-Za-z]:[^|]|%", was) or bars[0][1::2] != bars[1][1::2]:
             return None
         count += sum(a != b for a, b in zip(bars[0][::2], bars[1][::2], strict=True))
     return count
+
+
+def _sung_letters(lines: list[str]) -> list[str]:
+    words = (line for line in lines if line.lstrip().startswith("w:"))
+    return sorted(re.findall(r"[^\W_]", "".join(words)))
 
 
 def play(lines: list[str]) -> list[Played]:

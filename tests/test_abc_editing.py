@@ -60,6 +60,7 @@ def with_melody(before, after, header=HEADER):
         ("CDEF GABc|", "C2EF GABc|", "C2 EF GABc|"),
         ("C2D2E2F2|GABc d4|", "CDEF E2F2|GABc d4|", "CDEFE2F2|GABc d4|"),
         ("A>B c2 d4|", "A2 c>d d4|", "A2 c>d d4|"),
+        ("A>B cd/e/ d4|", "A>B c>e d4|", "A>B c>e d4|"),
         ("A3/2B/2 c2 d4|", "A2 c>d d4|", "A2 c3/2d/2 d4|"),
         ("(3ABc d2 e4|", "AB (3def e4|", "AB (3def e4|"),
         ("(AB) (cd) e4|", "A2 c/d/e e4|", "A2 (c/d/e) e4|"),
@@ -92,6 +93,14 @@ def with_melody(before, after, header=HEADER):
 )
 def test_only_the_new_notes_are_typed(before, melody, after):
     assert body_of(with_melody(before, melody)) == after
+
+
+def test_new_notes_are_spaced_as_the_file_spaces_its_own():
+    header = HEADER.replace("4/4", "6/8")
+    jig = with_melody("c2d efe|d2B GAB|", "c2d e2f|dcB G3|", header)
+    assert body_of(jig, header) == "c2d e2f|dcB G3|"
+    song = with_melody("C D E F G A B c|C8|", "C D E F G A B c|CDEF G4|")
+    assert body_of(song) == "C D E F G A B c|C D E F G4|"
 
 
 def test_a_transposing_voice_keeps_its_written_key():

@@ -30,17 +30,20 @@ class Style:
     #: Whether any notes are beamed, and whether a space parts those that can't be.
     beamed: bool = True
     spaced: bool = True
-    #: Whether two short notes are beamed, by the meter and the second one's time in the bar.
-    beams: dict[tuple[Meter, Fraction], bool] = field(default_factory=dict)
+    #: Whether two notes are typed without a space between them: by the meter, the second one's
+    #: time in the bar, and whether both are short enough for a beam.
+    joins: dict[tuple[Meter, Fraction, bool], bool] = field(default_factory=dict)
     barline: str = " | "
     bars_per_line: int = 4
 
     def gap(self, meter: Meter, time: Fraction, *, can_beam: bool, shares_beam: bool) -> str:
         """What stands between two notes or rests. `shares_beam` is the usual way to print them."""
-        if not can_beam:
-            return " " * self.spaced
-        joined = self.beams.get((meter, time), shares_beam) if self.beams else shares_beam
-        return "" if joined and self.beamed else " "
+        is_joined = shares_beam and self.beamed if can_beam else not self.spaced
+        if self.joins:
+            beamed_here = self.joins.get((meter, time, True), is_joined)
+            usual = beamed_here and (can_beam or is_joined)
+            is_joined = self.joins.get((meter, time, can_beam), usual)
+        return "" if is_joined else " "
 
 
 @dataclass(slots=True)

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import pairwise
 
 from motivic.formats.abc.editing.append import append_bars, fill_last_measure
 from motivic.formats.abc.editing.document import Document
@@ -20,6 +21,7 @@ from motivic.formats.notation.edits import (
     find_edits,
 )
 from motivic.formats.notation.layout import lay_out_spans
+from motivic.formats.notation.rhythm import beat_lines
 from motivic.music import Tune
 from motivic.music.tune import tidy
 
@@ -100,9 +102,16 @@ def _find(document: Document, tune: Tune) -> Edits:
             raise CannotEditError("its voices have different barlines")
         return [event for event in texts[index].events if event.layer == document.melody[1]]
 
+    def indivisible(index: int) -> list[Stretch]:
+        """A dotted pair can only become a broken rhythm if its whole beat is typed again."""
+        groups, meter = _groups(melody(index)), measures[index].meter
+        if not (meter and document.style.broken_rhythm and measures[index].length == meter.length):
+            return groups
+        return [*groups, *pairwise(beat_lines(meter))]
+
     # Keys and tempos are edited apart from the notes.
     before = replace(reading, keys=tune.keys, tempos=tune.tempos)
-    edits = find_edits(tune, before, measures, lambda i: _groups(melody(i)), breaks=breaks)
+    edits = find_edits(tune, before, measures, indivisible, breaks=breaks)
 
     cut = [
         (index, stretch)

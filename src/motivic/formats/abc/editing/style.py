@@ -15,7 +15,7 @@ _SAMPLE = 64
 def style_of(voice: PlacedVoice, text: str) -> Style:
     """The spellings that a voice uses most."""
     votes = Counter[str]()
-    beams = Counter[tuple[Meter, Fraction]]()
+    joins = Counter[tuple[Meter, Fraction, bool]]()
     for measure, typed in zip(voice.measures[:_SAMPLE], voice.texts, strict=False):
         is_full = measure.meter is not None and measure.length == measure.meter.length
         for event in typed.events:
@@ -27,12 +27,15 @@ def style_of(voice: PlacedVoice, text: str) -> Style:
             is_spaced = (
                 " " in text[before.stop : event.marks[0].start if event.marks else event.start]
             )
-            if not (can_beam(before) and can_beam(event)):
+            are_short = can_beam(before) and can_beam(event)
+            if are_short and (event.in_tuplet or before.in_tuplet):
+                continue
+            if are_short:
+                votes["unbeamed" if is_spaced else "beamed"] += 1
+            else:
                 votes["spaced"] += 1 if is_spaced else -1
-            elif not (event.in_tuplet or before.in_tuplet):
-                votes["beamed" if not is_spaced else "unbeamed"] += 1
-                if measure.meter and is_full:
-                    beams[measure.meter, event.offset] += -1 if is_spaced else 1
+            if measure.meter and is_full:
+                joins[measure.meter, event.offset, are_short] += -1 if is_spaced else 1
         for _, start, stop in typed.barlines[:1]:
             votes["space before"] += 1 if text[start - 1] == " " else -1
             if text[stop : stop + 2].strip("\r\n\\ "):
@@ -44,7 +47,7 @@ def style_of(voice: PlacedVoice, text: str) -> Style:
         broken_rhythm=votes["broken"] >= votes["3/2"] + votes["3/"],
         beamed=votes["beamed"] > 0 or votes["unbeamed"] < 4,
         spaced=votes["spaced"] >= 0,
-        beams={place: count > 0 for place, count in beams.items() if count},
+        joins={place: count > 0 for place, count in joins.items() if count},
         barline=" " * (votes["space before"] > 0) + "|" + " " * (votes["space after"] > 0),
         bars_per_line=8 if lengths.most_common(1)[0][0] in range(7, 11) else 4,
     )

@@ -134,7 +134,7 @@ def _pieces(
     voice = document.voice
     old = {voice.event_of(piece.slot.note): piece for piece in verse.pieces if piece.slot}
     barlines = [piece for piece in reversed(verse.pieces) if piece.typed[0] == "|"]
-    as_typed = {read_syllable(piece.text): piece.text for piece in verse.pieces if piece.text}
+    as_typed = {read_syllable(piece.text): piece.typed for piece in verse.pieces if piece.text}
     signs = {piece.typed[0] for piece in verse.pieces}
     draws_lines = verse.kind == "w" and ("_" in signs or "*" not in signs)
     line, last, last_bar = verse.lines[0], "", None
@@ -148,9 +148,10 @@ def _pieces(
         if own and (note.is_kept if verse.kind == "s" else _stays(own, note, wanted)):
             text, is_needed = own.typed, True
         elif wanted and verse.kind == "w":
-            typed = as_typed.get(wanted[0][:2])
-            text = syllable_text(wanted[0].text, hyphen=wanted[0].hyphen)
-            text, is_needed = typed + " " * (not wanted[0].hyphen) if typed else text, True
+            text = as_typed.get(wanted[0][:2]) or syllable_text(
+                wanted[0].text, hyphen=wanted[0].hyphen
+            )
+            is_needed = True
         else:
             is_held = draws_lines and note.is_legato and note.is_edited and last[:1] != "*"
             text = skip_text(last.rstrip(), is_held=is_held and note.sung is not None)
