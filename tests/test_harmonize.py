@@ -105,6 +105,12 @@ def test_the_users_tracks_stay_and_the_chords_fit_them():
         assert first.source is tune.source is not None
 
 
+def test_a_users_track_that_looks_like_an_added_one_stays():
+    bass = Track((Note(36, Fraction(0), Fraction(8), 56),), "Bass")
+    (found,) = motivic.harmonize(replace(abc("e2 c2|G2 c2|"), accompaniment=(bass,)), n=1)
+    assert (found.accompaniment[0], len(found.accompaniment)) == (bass, 3)
+
+
 def test_drums_and_a_doubled_melody_do_not_change_the_chords():
     doubled = Track(HARBOUR.transposed(-12).notes)
     band = replace(HARBOUR, accompaniment=(doubled, replace(pad("F# F#"), is_drum=True)))

@@ -1,6 +1,5 @@
 """Chord symbols played as notes. MIDI, WAV and the studio all play them from here."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -22,12 +21,15 @@ def block_chords(
 ) -> Iterator[list[Note]]:
     """The notes of each chord, from its bass up. A chord is struck again at each of `barlines`."""
     spans = pairwise([*(chord.start for chord in chords), end])
+    later_barlines = [*reversed(barlines)]
     for (start, stop), pitches in zip(spans, voiced(chords, register), strict=True):
-        if pitches and start < stop:
-            inside = barlines[bisect_right(barlines, start) : bisect_left(barlines, stop)]
-            for on, off in pairwise([start, *inside, stop]):
-                length = off - on
-                yield [Note(pitch, on, length, velocity) for pitch in pitches]
+        strikes = [start]
+        while later_barlines and later_barlines[-1] < stop:
+            if (barline := later_barlines.pop()) > start:
+                strikes.append(barline)
+        for on, off in pairwise([*strikes, stop] if pitches and start < stop else ()):
+            length = off - on
+            yield [Note(pitch, on, length, velocity) for pitch in pitches]
 
 
 def chord_tracks(tune: Tune) -> tuple[Track, ...]:

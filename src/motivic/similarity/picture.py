@@ -1,8 +1,6 @@
 """Draws a piece's motifs on a piano roll, beside the similarity of its bars."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
-from html import escape
 from itertools import cycle
 
 import numpy as np
@@ -11,10 +9,14 @@ from motivic.arrays import Floats
 from motivic.io.text import one_line
 from motivic.music import Tune
 from motivic.render.colours import COLOURS
+from motivic.render.piano_roll import GREY, MARGIN, TOP, PianoRoll, svg_page
 from motivic.similarity.occurrence import Occurrence
 
-_MARGIN, _TOP, _ROLL, _PLOT = 30, 60, 860, 380
-_BARS_A_ROW, _ROW, _LABEL = 16, 140, 22
+#: The widths of the piano roll and of the plot.
+_ROLL, _PLOT = 860, 380
+#: The heights of a row, of its labels and of its bars.
+_ROW, _LABEL, _BAR = 140, 22, 100
+_BARS_A_ROW = 16
 #: The plot has at most so many cells across, and so many shades.
 _CELLS, _SHADES = 128, 8
 #: The most bars from which the usual similarity is judged.
@@ -29,19 +31,16 @@ def picture(tune: Tune, motifs: Mapping[str, Sequence[Occurrence]], similarity: 
             first, last = each.indices
             marks |= dict.fromkeys(range(first, last + 1), (colour, ""))
             marks[first] = (colour, _label(name, each))
-    columns = min(len(tune.bars) - tune.has_pickup, _BARS_A_ROW)
-    rows = -(-(len(tune.bars) - tune.has_pickup) // columns)
-    width, height = 4 * _MARGIN + _ROLL + _PLOT, _TOP + max(rows * _ROW, _PLOT + 70) + 10
-    title = escape(one_line(tune.title)[:100] or "Motifs")
-    return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-        f'viewBox="0 0 {width} {height}" font-family="sans-serif" font-size="12">'
-        f'<title>{title}</title><rect width="100%" height="100%" fill="white"/>'
-        f'<text x="{_MARGIN}" y="34" font-size="20">{title}</text>'
-        f"{''.join(_roll(tune, marks, columns))}"
-        f'<g transform="translate({3 * _MARGIN + _ROLL} {_TOP + _LABEL})">'
-        f"{''.join(_plot(_cells(similarity, tune), marks, tune))}</g></svg>\n"
+    roll = PianoRoll(
+        tune, width=_ROLL, bars_a_row=_BARS_A_ROW, row_height=_ROW, above=_LABEL, height=_BAR
     )
+    width, height = 4 * MARGIN + _ROLL + _PLOT, TOP + max(roll.rows * _ROW, _PLOT + 70) + 10
+    body = (
+        f"{''.join(_marked_roll(roll, marks))}"
+        f'<g transform="translate({3 * MARGIN + _ROLL} {TOP + _LABEL})">'
+        f"{''.join(_plot(_cells(similarity, tune), marks, tune))}</g>"
+    )
+    return svg_page(one_line(tune.title) or "Motifs", width, height, body)
 
 
 def _label(name: str, occurrence: Occurrence) -> str:
@@ -54,43 +53,15 @@ def _label(name: str, occurrence: Occurrence) -> str:
     return f"{name}\u2032{shift}" + (f" keeps {kept[0]}" if kept else "")
 
 
-def _roll(tune: Tune, marks: Mapping[int, tuple[str, str]], columns: int) -> Iterator[str]:
-    """Rows of bars of equal width. A pickup hangs before the first."""
-    span = _ROLL / (columns + tune.has_pickup)
-    low, high = (bound(note.pitch for note in tune.notes) for bound in (min, max))
-    room = _ROW - _LABEL - 22
-    step = min(room / (high - low + 1), 8)
-
-    def corner(bar: int) -> tuple[float, float]:
-        row, column = divmod(bar - tune.has_pickup, columns) if bar >= tune.has_pickup else (0, -1)
-        return _MARGIN + span * (column + tune.has_pickup), _TOP + row * _ROW + _LABEL
-
-    for bar in range(len(tune.bars)):
-        (x, y), (colour, label) = corner(bar), marks.get(bar, ("white", ""))
-        yield (
-            f'<rect x="{x:.1f}" y="{y}" width="{span:.1f}" height="{room + 4}" fill="{colour}" '
-            'fill-opacity="0.13" stroke="#ddd"/>'
-            f'<text x="{x + 2:.1f}" y="{y + room + 16}" fill="#777" font-size="10">'
-            f"{tune.bar_number(tune.bars[bar].start)}</text>"
-        )
+def _marked_roll(roll: PianoRoll, marks: Mapping[int, tuple[str, str]]) -> Iterator[str]:
+    for index, bar in enumerate(roll.tune.bars):
+        (x, y), (colour, label) = roll.corner(index), marks.get(index, ("white", ""))
+        yield roll.bar(index, colour, roll.tune.bar_number(bar.start))
         if label:
-            yield f'<path d="M{x:.1f} {y - 16}v{room + 20}" stroke="{colour}" stroke-width="2"/>'
+            yield f'<path d="M{x:.1f} {y - 16}v{_BAR + 16}" stroke="{colour}" stroke-width="2"/>'
             place = f'x="{x + 5:.1f}" y="{y - 5}"'
             yield f'<text {place} fill="{colour}" font-weight="bold">{label}</text>'
-    edges = [*(float(bar.start) for bar in tune.bars), float(tune.bars[-1].end)]
-    times = np.interp(
-        [(float(n.start), float(n.end)) for n in tune.notes], edges, range(len(edges))
-    )
-    for note, (start, end) in zip(tune.notes, times.tolist(), strict=True):
-        colour = marks.get(int(start), ("#777", ""))[0]
-        for bar in range(int(start), math.ceil(end)):
-            (x, y), on, off = corner(bar), max(start - bar, 0), min(end - bar, 1)
-            top = y + 2 + room / 2 + step * ((high + low - 1) / 2 - note.pitch)
-            length = max(span * (off - on) - 0.7 * (end <= bar + 1), 0.7)
-            yield (
-                f'<rect x="{x + span * on:.1f}" y="{top:.1f}" width="{length:.1f}" '
-                f'height="{max(step, 2):.1f}" fill="{colour}"/>'
-            )
+    yield from roll.notes(lambda bar: marks.get(bar, (GREY, ""))[0])
 
 
 def _cells(similarity: Floats, tune: Tune) -> Floats:

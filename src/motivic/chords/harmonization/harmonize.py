@@ -21,7 +21,7 @@ from motivic.chords.language.model import ChordModel
 from motivic.concepts.repeats import Repeats, beat_contents, beat_onsets
 from motivic.errors import RequestError
 from motivic.harmony import chord_ids
-from motivic.harmony.accompaniment import accompanied, own_tracks
+from motivic.harmony.accompaniment import chord_tracks, own_tracks
 from motivic.harmony.chord_ids import NO_CHORD
 from motivic.harmony.spelling import spelled
 from motivic.music import Chord, Key, Tune, value_at
@@ -108,7 +108,8 @@ def harmonize(
     else:
         message = f"found only {len(found)} of the {n} progressions asked for: the tune is short"
         remarks.warn(message)
-    return Tunes(accompanied(replace(melody.tune, chords=chords)) for chords in found)
+    tunes = (replace(melody.tune, chords=chords) for chords in found)
+    return Tunes(replace(t, accompaniment=t.accompaniment + chord_tracks(t)) for t in tunes)
 
 
 def _choose_kept(

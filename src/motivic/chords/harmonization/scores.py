@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from motivic.analysis.viterbi import Backpointer, viterbi
-from motivic.arrays import Floats, Ints
+from motivic.arrays import Bools, Floats, Ints
 from motivic.chords.harmonization.features import CHORD_IDS, CHORDS, TRIADS, HarmonizerInput, triad
 from motivic.chords.harmonization.model import Harmonizer
 from motivic.chords.language.context import AFTER, BEFORE
@@ -77,15 +77,18 @@ class ChordScores:
         held = totals[earlier] if key_shift else totals
         beam = held.argpartition(-_BEAM)[-_BEAM:].copy()
         beam_totals = held.take(beam)
-        changed = (beam_totals[:, None] + self._transitions.take(beam, 0)).max(0) + change
-        changes = changed > held
-
-        def backpointer(chord: int) -> int:
-            if changes[chord]:
-                chord = int(beam[(beam_totals + self._transitions[beam, chord]).argmax()])
-            return int(earlier[chord]) if key_shift else chord
-
+        through = self._transitions.take(beam, 0)
+        through += beam_totals[:, None]
+        changed = np.maximum.reduce(through) + change
+        backpointer = partial(self._previous, changed > held, beam, beam_totals, earlier)
         return np.maximum(changed, held), backpointer
+
+    def _previous(
+        self, changes: Bools, beam: Ints, beam_totals: Floats, earlier: Ints, chord: int
+    ) -> int:
+        if changes[chord]:
+            chord = beam.item((beam_totals + self._transitions[beam, chord]).argmax())
+        return earlier.item(chord)
 
 
 def _key_biases(melody: HarmonizerInput) -> Floats:
