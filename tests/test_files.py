@@ -113,7 +113,7 @@ def test_the_ending_picks_the_format(tmp_path, name, format):
 
 @pytest.mark.parametrize("name", ["a.mp3", "a"])
 def test_an_unknown_ending_lists_the_formats(tmp_path, name):
-    with pytest.raises(WriteError, match="mid, musicxml, abc, svg, wav"):
+    with pytest.raises(WriteError, match="mid, musicxml, mxl, abc, svg, wav"):
         TUNE.write(tmp_path / name)
     assert not list(tmp_path.iterdir())
 

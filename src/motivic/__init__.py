@@ -17,8 +17,10 @@ if TYPE_CHECKING:
     from motivic.melody.blend import blend, blend_at
     from motivic.melody.extend import extend
     from motivic.melody.fill import fill
+    from motivic.melody.ornament import ornament
     from motivic.melody.reconstruct import reconstruct
     from motivic.melody.sample import sample
+    from motivic.melody.simplify import simplify
     from motivic.melody.surprise import surprise
     from motivic.melody.topline import topline
     from motivic.melody.vary import vary
@@ -51,10 +53,12 @@ __all__ = [
     "fill",
     "harmonize",
     "motifs",
+    "ornament",
     "read",
     "reconstruct",
     "sample",
     "search",
+    "simplify",
     "surprise",
     "topline",
     "train_chords",
@@ -75,6 +79,8 @@ _load = lazy.exports(
         "fill": "melody.fill",
         "topline": "melody.topline",
         "surprise": "melody.surprise",
+        "ornament": "melody.ornament",
+        "simplify": "melody.simplify",
         "sample": "melody.sample",
         "harmonize": "chords.harmonization.harmonize",
         "compose": "form.composing",

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from motivic import remarks
-from motivic.cli import chords, inspect, melody, models, new_notes, songs, studio
+from motivic.cli import chords, edits, inspect, melody, models, new_notes, songs, studio
 from motivic.cli.output import say
 from motivic.errors import MotivicError
 
@@ -28,6 +28,9 @@ for command in (
     new_notes.fill,
     new_notes.topline,
     melody.sample,
+    edits.ornament,
+    edits.simplify,
+    edits.transpose,
     songs.compose,
     songs.harmonize,
     songs.motifs,

@@ -9,10 +9,10 @@ from typer import Argument, Option
 import motivic
 from motivic import formats
 from motivic.cli import options as shared
-from motivic.cli.output import ending, new_seed, picture_path, report, save_tunes
+from motivic.cli.output import new_seed, picture_path, report, report_tunes
 from motivic.io.files import expanded, filling, load, save_svg
 from motivic.io.text import decode
-from motivic.music import Tune, value_at
+from motivic.music import value_at
 
 _Density = Annotated[float | None, Option(help="From -1 for fewer notes to 1 for more.")]
 _Register = Annotated[float | None, Option(help="From -1 for lower notes to 1 for higher.")]
@@ -54,7 +54,9 @@ def extend(
     tune = formats.read(file, part=part, tempo=tempo, meter=meter, downbeat=downbeat)
     options = _options(lyrics, density, register, ending, style, key, pitch_range, n, seed, model)
     found = motivic.extend(tune, bars=bars, **options)
-    _write(found, options["seed"], file.stem, "extended", out, format, force, json)
+    report_tunes(
+        found, options["seed"], file.stem, "extended", out, format, force=force, as_json=json
+    )
 
 
 def fill(
@@ -85,7 +87,9 @@ def fill(
     tune = formats.read(file, part=part, tempo=tempo, meter=meter, downbeat=downbeat)
     options = _options(lyrics, density, register, ending, style, key, pitch_range, n, seed, model)
     found = motivic.fill(tune, bars=bars, lock_bars=lock_bars, lock_notes=lock_notes, **options)
-    _write(found, options["seed"], file.stem, "filled", out, format, force, json)
+    report_tunes(
+        found, options["seed"], file.stem, "filled", out, format, force=force, as_json=json
+    )
 
 
 def topline(
@@ -121,7 +125,7 @@ def topline(
         given, bars=bars, meter=meter, lock_bars=lock_bars, lock_notes=lock_notes, **options
     )
     stem = path[0].stem if path else "chords"
-    _write(found, options["seed"], stem, "toplines", out, format, force, json)
+    report_tunes(found, options["seed"], stem, "toplines", out, format, force=force, as_json=json)
 
 
 def surprise(
@@ -195,19 +199,3 @@ def _options(
         "seed": new_seed(seed),
         "model": model,
     }
-
-
-def _write(
-    tunes: list[Tune],
-    seed: int,
-    stem: str,
-    what: str,
-    out: Path | None,
-    format: str | None,
-    force: bool,
-    json: bool,
-) -> None:
-    paths = save_tunes(tunes, stem, ending(format, tunes[0]), out, f"{stem}-{what}", force=force)
-    remarks = tunes[0].remarks
-    facts = {"seed": seed, "remarks": remarks, "results": [{"file": str(path)} for path in paths]}
-    report(facts, [*remarks, *map(str, paths), f"seed {seed}"], as_json=json)

@@ -8,7 +8,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from motivic import formats
-from motivic.errors import WriteError
+from motivic.errors import RequestError, WriteError
 from motivic.io import files
 from motivic.io.files import shown
 from motivic.music import Tune
@@ -58,6 +58,44 @@ def save_tunes(
     """`save_all` for one numbered file a tune."""
     contents = (formats.render(tune, format) for tune in tunes)
     return save_all(numbered(stem, len(tunes), format), contents, out, default, force=force)
+
+
+def report_tunes(
+    tunes: list[Tune],
+    seed: int,
+    stem: str,
+    what: str,
+    out: Path | None,
+    format: str | None,
+    *,
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Write some results, by default into `STEM-WHAT`, and list their files."""
+    paths = save_tunes(tunes, stem, ending(format, tunes[0]), out, f"{stem}-{what}", force=force)
+    remarks = tunes[0].remarks
+    facts = {"seed": seed, "remarks": remarks, "results": [{"file": str(path)} for path in paths]}
+    report(facts, [*remarks, *map(str, paths), f"seed {seed}"], as_json=as_json)
+
+
+def save_one(
+    tune: Tune, stem: str, out: Path | None, format: str | None, like: Tune, *, force: bool
+) -> Path:
+    """Write one tune, given `-o` as a file, as a folder, or not at all.
+
+    Unless the options say, it gets the format of the file that `like` came from.
+    """
+    if out and out.suffix and not out.is_dir():
+        if (own := formats.format_named(out.suffix)) != formats.format_named(format or own):
+            raise RequestError(
+                f"--format {format} doesn't go with a file that ends in {out.suffix}"
+            )
+        path = out
+    else:
+        suffix = f".{ending(format, like)}"
+        path = out / (stem + suffix) if out else new_path(stem, suffix)
+    save_all([path.name], [formats.render(tune, path.suffix)], path.parent, "", force=force)
+    return path
 
 
 def picture_path(out: Path | None, stem: str) -> Path:

@@ -12,12 +12,12 @@ from motivic import formats
 from motivic.cli import options as shared
 from motivic.cli.output import (
     ending,
-    new_path,
     new_seed,
     numbered,
     picture_path,
     report,
     save_all,
+    save_one,
     tell_skipped,
 )
 from motivic.errors import RequestError
@@ -50,16 +50,7 @@ def compose(
     tunes = [formats.read(f, part=part, tempo=tempo, meter=meter, downbeat=downbeat) for f in files]
     seed = new_seed(seed)
     piece = motivic.compose(tunes, form, key=key, chords=chords, seed=seed, model=model)
-    if out and out.suffix and not out.is_dir():
-        if (own := formats.format_named(out.suffix)) != formats.format_named(format or own):
-            raise RequestError(
-                f"--format {format} doesn't go with a file that ends in {out.suffix}"
-            )
-        path = out
-    else:
-        stem, suffix = f"{files[0].stem}-piece", f".{ending(format, tunes[0])}"
-        path = out / (stem + suffix) if out else new_path(stem, suffix)
-    save_all([path.name], [formats.render(piece, path.suffix)], path.parent, "", force=force)
+    path = save_one(piece, f"{files[0].stem}-piece", out, format, tunes[0], force=force)
 
     numbers = {bar.start: number for number, bar in enumerate(piece.bars, piece.first_bar)}
     sections = [{"name": name, "bar": numbers[at]} for at, name in piece.sections]

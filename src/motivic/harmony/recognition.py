@@ -44,6 +44,13 @@ _TOP_WEIGHT = 0.25
 _CHANGE_COSTS = (0.1, 0.3, 0.6)
 
 
+def chords_of(tune: Tune) -> Sequence[Chord]:
+    """A tune's chord symbols, or else the chords that its other tracks play."""
+    if any(chord.root for chord in tune.chords) or not pitched(tune.accompaniment):
+        return tune.chords
+    return recognize(tune)[0]
+
+
 def recognize(tune: Tune, unsplit: Sequence[Track] = ()) -> tuple[list[Chord], Fraction]:
     """The chords that a tune and its other tracks make, and the end of their last bar.
 

@@ -17,7 +17,6 @@ from motivic.harmony import recognition
 from motivic.melody.decoding.constraints import PitchRange
 from motivic.melody.decoding.rules import MIDI_PITCHES, Priority, Rule, only_pitches
 from motivic.music import Chord, Note, Tune, value_at
-from motivic.music.track import pitched
 
 #: A tune with this many eighths on which no note starts can change without sixteenths.
 _ENOUGH_EIGHTHS = 8
@@ -56,6 +55,11 @@ class Source:
         return Repeats.written(self.grid, self.tune.measures)
 
     @cached_property
+    def first_pass(self) -> Ints:
+        """(notes,) The index of each note on the first pass through its written bar."""
+        return self.onsets.searchsorted(self.written_repeats.slots[self.onsets])
+
+    @cached_property
     def velocities(self) -> Ints:
         """(slots,) The velocity of the latest note."""
         return np.array([note.velocity for note in self.tune.notes])[self.note_index]
@@ -75,11 +79,7 @@ class Source:
 
     @cached_property
     def chords(self) -> Sequence[Chord]:
-        """The chord symbols, or else the chords that the other tracks play."""
-        tune = self.tune
-        if any(chord.root for chord in tune.chords) or not pitched(tune.accompaniment):
-            return tune.chords
-        return recognition.recognize(tune)[0]
+        return recognition.chords_of(self.tune)
 
     @cached_property
     def conditioning(self) -> Floats:

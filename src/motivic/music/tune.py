@@ -244,6 +244,15 @@ class Tune:
             ),
         )
 
+    def in_key(self, key: "str | Key") -> "Tune":
+        """The same tune, chords and other tracks in another key or mode, such as `"Cm"`.
+
+        Each note keeps its degree of the scale, but a dominant keeps its leading note in minor.
+        """
+        from motivic.harmony.transposition import in_key
+
+        return in_key(self, Key.parse(key))
+
     def write(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write by the path's ending: .mid, .musicxml, .abc, .svg or .wav.
 

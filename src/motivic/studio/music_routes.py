@@ -122,6 +122,43 @@ def topline(asked: Toplining) -> Tunes:
     return _melodies(motivic.topline, chords if isinstance(chords, list) else chords.tune(), asked)
 
 
+class Ornamenting(Data):
+    tune: TuneData
+    amount: Share = 0.5
+    n: Count = 8
+    seed: Seed = None
+
+
+@router.post("/ornament")
+def ornament(asked: Ornamenting) -> Tunes:
+    """The tune with notes added, without the other tracks."""
+    return _melodies(motivic.ornament, asked.tune.tune(), asked)
+
+
+class Simplifying(Data):
+    tune: TuneData
+    amount: Share = 0.5
+
+
+@router.post("/simplify")
+def simplify(asked: Simplifying) -> Tunes:
+    """One tune with fewer notes, without the other tracks."""
+    return _melodies(
+        lambda tune, **more: [motivic.simplify(tune, **more)], asked.tune.tune(), asked
+    )
+
+
+class Transposing(Data):
+    tune: TuneData
+    key: Text
+
+
+@router.post("/transpose")
+def transpose(asked: Transposing) -> TuneData:
+    """The tune, its chords and its other tracks in another key or mode."""
+    return TuneData.of(asked.tune.tune().in_key(asked.key))
+
+
 class Surprise(Data):
     """In bits."""
 

@@ -52,7 +52,12 @@ class Scope(NamedTuple):
     def locked_slots(self, source: Source) -> Bools:
         """(slots,) The bars that don't vary, and the whole of each fixed note."""
         fixed = self.fixed_notes[source.note_index] & ~source.grid.resting
-        return ~self.free | fixed | _held_over_repeat_signs(source)
+        locked = ~self.free | fixed | _held_over_repeat_signs(source)
+        # A score's last measure may be short, and no note runs on past it.
+        tune = source.tune
+        if tune.measures and tune.notes[-1].end <= (end := tune.measures[-1].end):
+            locked[source.grid.slots_between(end, tune.bars[-1].end)] = True
+        return locked
 
 
 def slots_of_bars(bars: Bars, tune: Tune, grid: Grid) -> Bools:
@@ -111,7 +116,7 @@ def _named_notes(text: str, source: Source) -> list[int]:
     indices = np.arange(len(source.onsets))
     first, last, what, base = int(place[2]), int(place[3] or place[2]), "the tune", 0
     if place[1]:
-        first_pass = source.written_repeats.slots[source.onsets] == source.onsets
+        first_pass = source.first_pass == indices
         in_bar = slots_of_bars(place[1], source.tune, source.grid)[source.onsets]
         indices = indices[in_bar & first_pass]
         what, base = f"bar {place[1]}", 1

@@ -1,0 +1,1 @@
+"""The steps of `ornament`: where notes can be added, and the figures that add them."""
