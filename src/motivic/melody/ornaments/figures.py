@@ -49,10 +49,11 @@ def short_form(figure: Figure, site: Site) -> tuple[Ornament, float] | None:
         intervals = np.abs(np.diff(np.array(line)))
         cost = _interval_costs(intervals).max()
         for index, (point, pitch) in enumerate(zip(points, pitches, strict=True)):
-            if point.chord and pitch % 12 not in point.chord:
+            if pitch % 12 not in point.chord:
                 # A note outside the chord is reached or left by step.
                 leaps = intervals[index : index + 2].min() > 2 or index + 1 == len(intervals)
-                cost += _DISSONANCE * point.on_beat + _POOR_FIT * (leaps or figure.chord_tones_only)
+                cost += _DISSONANCE * (point.on_beat and bool(point.chord))
+                cost += _POOR_FIT * (leaps or figure.chord_tones_only)
         if cost < _POOR_FIT:
             return _ornament(points, pitches), float(cost)
     return None
