@@ -19,7 +19,6 @@ from pathlib import Path
 from motivic import formats, remarks
 from motivic.analysis.extract import to_tune
 from motivic.analysis.keys import keys_from_notes
-from motivic.analysis.timing.accents import accented_downbeat
 from motivic.corpus.beats import Corpus
 from motivic.corpus.folder import TUNE_BOOKS
 from motivic.corpus.piece import Piece
@@ -68,13 +67,6 @@ def song_voice(path: Path) -> Tune:
     return to_tune(replace(score, parts=sung[:1]))
 
 
-def dance_tune(path: Path) -> Tune:
-    """These files start a pickup on the first barline, and show the true bars by accents."""
-    score = formats.read_score(path)
-    downbeat = accented_downbeat(score, 0)
-    return to_tune(score.with_downbeat(downbeat) if downbeat else score)
-
-
 def first_voice(text: bytes) -> Tune:
     return to_tune(abc.parse(text), 1)
 
@@ -88,7 +80,7 @@ def readers(data: Path, source: str) -> Iterator[tuple[str, partial[Tune]]]:
         "pop909-structure": ("**/melody.txt", pop_song),
         "openscore-lieder": ("**/*.mxl", song_voice),
         "openewld": ("**/*.mxl", formats.read),
-        "cre": ("**/*.mid", dance_tune),
+        "cre": ("**/*.mid", formats.read),
     }.get(source, ("**/*.abc", None))
     for folder in TUNE_BOOKS if source == "tune-books" else ["."]:
         for path in sorted((root / folder).glob(pattern)):

@@ -8,7 +8,6 @@ for work on the quantizer (`--development`), and the figures come from the rest.
 
 import argparse
 import random
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,9 +17,8 @@ from typing import NamedTuple
 
 from corpora import pop_song
 
-from motivic import formats
+from motivic import formats, remarks
 from motivic.analysis.extract import to_tune
-from motivic.errors import MotivicWarning
 from motivic.music import Track, Tune
 from motivic.music.score import Part, Score
 
@@ -102,8 +100,7 @@ def measure(sources: list[Tune], player: Player) -> Counter[str]:
         if player.swing != 0.5 and (fine or tune.meter.denominator > 4):
             continue
         score, tempo, downbeat = perform(tune, player, rng)
-        with warnings.catch_warnings(record=True) as heard:
-            warnings.simplefilter("always", MotivicWarning)
+        with remarks.collect() as heard:
             if player.tell_grid:
                 read = to_tune(score, tempo=tempo, meter=tune.meter, downbeat=downbeat)
             else:

@@ -7,9 +7,7 @@ import pytest
 from midi_files import SONG, line, meter, midi_file, notes_on, played, shape, solo, tempo
 
 from motivic import formats
-from motivic.analysis.timing.accents import accented_downbeat
 from motivic.errors import MotivicWarning, RequestError
-from motivic.formats import midi
 from motivic.music import Meter, Note
 
 pytestmark = pytest.mark.filterwarnings("error::motivic.errors.MotivicWarning")
@@ -83,7 +81,7 @@ def test_a_given_grid_holds_the_melody_and_the_band(real_tempo, jitter):
     )
     tune = formats.parse(data, tempo=real_tempo, meter="3/4", downbeat=1.3 + 180 / real_tempo)
     assert (shape(tune.notes), tune.meter, tune.tempo) == (shape(waltz), Meter(3, 4), real_tempo)
-    drums = midi.parse(formats.render(tune, "mid")).parts[1].track
+    (drums,) = tune.accompaniment
     assert [n.start for n in drums.notes] == pytest.approx([n.start for n in kicks], abs=0.03)
 
 
@@ -109,16 +107,6 @@ def test_on_its_own_grid_a_file_only_changes_speed():
 def test_written_music_is_barred_again(data):
     tune = formats.parse(data, meter="3/4", downbeat=1.02)
     assert (tune.meters, [n.start for n in tune.notes]) == (((0, Meter(3, 4)),), [*range(2, 10)])
-
-
-def test_accents_point_to_a_pickup():
-    starts = [note._replace(velocity=105 if note.start % 4 == 0 else 80) for note in SONG]
-    data = solo(
-        [Note(62, F(0), F(1)), *(n._replace(start=n.start + 1) for n in starts)], meter(0, 4, 4)
-    )
-    assert accented_downbeat(midi.parse(data), 0) == 1
-    assert "--downbeat 0.500" in formats.parse(data).remarks[0]
-    assert formats.parse(data, downbeat=0.5).notes[0].start == 3
 
 
 @pytest.mark.parametrize(

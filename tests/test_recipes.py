@@ -24,6 +24,7 @@ import numpy as np
 from scipy.io import savemat
 
 import motivic
+from motivic.analysis.timing import network
 from motivic.chords.harmonization.model import Harmonizer
 from motivic.corpus.beats import Corpus
 from motivic.corpus.split import SPLITS
@@ -258,6 +259,24 @@ def test_melody_choice_fits_weights_that_find_a_melody_over_block_chords(data):
 def test_played_timing_reads_exact_onsets_back(data):
     (table,) = tables_in(run_recipe("played_timing", data, TUNES=1)).values()
     assert table["exact onsets"]["Onset right"] == "100.0%"
+
+
+def test_downbeats_measures_against_each_set_of_barlines(data):
+    for song in (data / "pop909/POP909").iterdir():  # The recording's bars are a beat later.
+        np.savetxt(song / "beat_audio.txt", [(n / 2, (n - 1) % 4 + 1) for n in range(65)])
+    table = tables_in(run_recipe("downbeats", data, "--only", "POP909"))["7 songs"]
+    assert table["Motivic"]["beat_midi.txt"] == table["Motivic"]["Aligned by hand"] == "1.000"
+    assert table["Motivic"]["beat_audio.txt"] == "0.000"
+    table = tables_in(run_recipe("downbeats", data, "--only", "Lieder with piano"))["Files"]
+    assert table["To a click: Lieder with piano"]["Motivic"] == "1.000"
+
+
+def test_beat_networks_writes_weights_like_the_shipped_ones(data, tmp_path):
+    run_recipe("beat_networks", data, "--takes", 20, "--steps", 4, "--out", tmp_path, BATCH=2)
+    for name in ("onsets.npz", "beats.npz"):
+        new, shipped = np.load(tmp_path / name), np.load(network.WEIGHTS / name)
+        assert {key: new[key].shape for key in new} == {key: shipped[key].shape for key in shipped}
+        assert new["out 0"].any()
 
 
 def test_edited_midi_finds_no_difference_outside_the_varied_bars(data):

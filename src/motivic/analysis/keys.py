@@ -5,20 +5,24 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import repeat
 from operator import attrgetter
+from typing import TypeVar
 
 import numpy as np
 
 from motivic.analysis.viterbi import switch, viterbi
-from motivic.music import Key, Note, Tune, estimate_key, value_at
+from motivic.music import Chord, Key, Note, Tune, estimate_key, value_at
 from motivic.music.score import Score
 from motivic.music.track import pitched
 from motivic.music.tune import ZERO, tidy
 
 #: How many notes of the accompaniment are heard when a key is judged.
 _KEY_SAMPLE = 1500
-#: How many stray notes a change of key must explain, where a bar counts for so many at most.
+#: How many notes outside the scale a change of key must explain.
 _CHANGE_COST = 5
+#: The most notes that one bar counts for.
 _NOTES_IN_BAR = 6
+
+Timed = TypeVar("Timed", Note, Chord)
 
 
 def find_keys(
@@ -28,7 +32,8 @@ def find_keys(
 
     Sequencers write C major, or a template's key, when nobody has set one. So unless the score
     is `written` and names the mode, a signature has to agree with the notes, and the key may
-    change with no signature to say so.
+    change with no signature to say so. Where no mode is named, the notes and any chord symbols
+    decide it.
     """
     signatures = tidy(score.signatures, (0, None))
     others = sorted(others[:: len(others) // _KEY_SAMPLE + 1], key=attrgetter("start"))
@@ -44,6 +49,8 @@ def find_keys(
             heard = estimate_key(line, around)
             doubted = unset or _contradict([*line, *around], key, heard)
             key = heard if doubted else key
+        if doubted or not mode:
+            key = _mode_of_chords(key, _between(score.chords, start, stop))
         keys.append((start, key))
         estimated.append(doubted)
     return tidy(keys, Key()), any(estimated)
@@ -54,10 +61,36 @@ def keys_from_notes(tune: Tune) -> tuple[tuple[Fraction, Key], ...]:
     return find_keys(Score([]), tune, pitched(tune.accompaniment), written=False)[0]
 
 
-def _between(notes: Sequence[Note], start: Fraction, stop: Fraction | None) -> Sequence[Note]:
-    first = bisect_left(notes, start, key=attrgetter("start"))
-    return notes[
-        first : None if stop is None else bisect_left(notes, stop, key=attrgetter("start"))
+def _mode_of_chords(melodic: Key, chords: Sequence[Chord]) -> Key:
+    """The mode, within a key's signature, whose tonic the chord symbols dwell and end on.
+
+    `melodic` is the key of the notes, which stands unless the chords clearly favour another.
+    """
+    chords = [chord for chord in chords if chord.root]
+    if len(chords) < 3:
+        return melodic
+    roots = np.array([chord.pitch_classes[0] for chord in chords])
+    lengths = np.diff([float(chord.start) for chord in chords]).clip(0.25, 8)
+    lengths = np.append(lengths, np.median(lengths))
+
+    def fit(key: Key) -> float:
+        tonic = key.tonic.pitch_class
+        wrong_third = (tonic + (4 if key.mode in ("minor", "dorian") else 3)) % 12
+        is_tonic = (roots == tonic) & [wrong_third not in chord.pitch_classes for chord in chords]
+        is_dominant = (roots - tonic) % 12 == 7
+        is_dominant &= [(tonic - 1) % 12 in chord.pitch_classes for chord in chords]
+        share = lengths[is_tonic].sum() / lengths.sum() + np.mean(is_dominant[:-1] & is_tonic[1:])
+        prior = 0.15 * (key == melodic) - 0.15 * (key.mode not in ("major", "minor"))
+        return float(share + 0.1 * is_tonic[0] + 0.2 * is_tonic[-1] + prior)
+
+    modes = ("major", "minor", "dorian", "mixolydian")
+    return max((Key(melodic.fifths, mode) for mode in modes), key=fit)
+
+
+def _between(items: Sequence[Timed], start: Fraction, stop: Fraction | None) -> Sequence[Timed]:
+    first = bisect_left(items, start, key=attrgetter("start"))
+    return items[
+        first : None if stop is None else bisect_left(items, stop, key=attrgetter("start"))
     ]
 
 

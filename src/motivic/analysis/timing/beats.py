@@ -1,171 +1,165 @@
-"""Judging whether a MIDI file's notes keep to its beats, and finding their own if not."""
+"""Beat tracking: the times of the beats in a performance.
 
-from collections.abc import Callable
-from fractions import Fraction
-from functools import cached_property
-from numbers import Real
-from typing import NamedTuple
+A network gives each onset a probability for each place in the beat, and for each beat period. A
+hidden Markov model over (place, period) then finds the reading that also fits the inter-onset
+intervals, with a tempo that changes slowly.
+"""
+
+from functools import cache, cached_property, partial
 
 import numpy as np
 
-from motivic.analysis.timing import pulse
-from motivic.analysis.timing.accents import bass_phase
-from motivic.analysis.timing.exact import exact_onsets
-from motivic.analysis.timing.meters import on_barlines
-from motivic.analysis.timing.pulse import Floats
-from motivic.errors import RequestError
-from motivic.music import Meter, value_at
-from motivic.music.clock import DEFAULT_TEMPO, Clock
-from motivic.music.score import Score
-from motivic.music.tune import ZERO, tidy
+from motivic.analysis.timing import network
+from motivic.analysis.timing.features import Performance
+from motivic.analysis.timing.tatums import PARTS, PLACE_PRIORS, PLACES, around
+from motivic.analysis.viterbi import Backpointer, viterbi
+from motivic.arrays import Floats
+from motivic.errors import ReadError
+from motivic.music.score import MAX_QUARTERS
 
-#: Gains (see `pulse`) above which a grid is likely to be right, and below which it is not.
-_GOOD, _POOR = 0.25, 0.04
-_FEWEST_ONSETS = 7
-#: How many notes of each part are heard.
-_SAMPLE = 3000
-
-
-class Given(NamedTuple):
-    """What a user says of the grid."""
-
-    tempo: float | None = None
-    meter: Meter | None = None
-    downbeat: float | None = None
-
-    @classmethod
-    def checked(
-        cls, tempo: float | None, meter: str | Meter | None, downbeat: float | None
-    ) -> "Given":
-        if tempo is not None and not (isinstance(tempo, Real) and 10 <= tempo <= 1000):
-            raise RequestError(f"the tempo is {tempo!r}: give 10 to 1000 quarter notes a minute")
-        if downbeat is not None and not (isinstance(downbeat, Real) and abs(downbeat) < 1e6):
-            raise RequestError(f"the downbeat is {downbeat!r}: give the second when a bar starts")
-        return cls(tempo and float(tempo), None if meter is None else Meter.parse(meter), downbeat)
+_PHASES = PLACES / PARTS
+#: The ratio between neighbouring beat periods.
+_TEMPO_STEP = 1.02
+#: How many steps the tempo may stray from a guessed one, and from a given one.
+_GUESSED_RANGE, _GIVEN_RANGE = 30, 7
+#: The steps by which the tempo may move from one onset to the next, and the cost of each.
+_MOVES = np.array([0, -1, 1, -3, 3])
+_MOVE_COSTS = np.array([0, 2.5, 2.5, 6, 6])
+#: The standard deviation of an inter-onset interval: in seconds, and as a share of its length.
+_JITTER, _STRETCH = 0.014, 0.016
+#: Beats can't be counted across a silence of more seconds than this.
+_LONGEST_GAP = 8
+#: The cost of giving two onsets one place, as in a rolled chord.
+_SAME_PLACE = 3.0
+#: Neighbouring onsets repeat the network's evidence for a period, so each counts for little.
+_PERIOD_WEIGHT = 0.2
+#: The share of the place priors in the network's probabilities, which may be wrongly sure.
+_PRIOR_SHARE = 0.03
+#: The standard deviation, in beats, of the window over which the beats' times are averaged.
+_SMOOTHING = 0.8
 
 
-class Beats(NamedTuple):
-    """A map from seconds to quarter notes, its mean tempo, and whether the notes fit it."""
+class BeatTracker:
+    """Finds the beats of one performance."""
 
-    at: Callable[[float], float]
-    tempo: float
-    fit: bool
-
-
-class Timing:
-    """What a MIDI file's onsets show of its grid."""
-
-    def __init__(self, score: Score, melody: int, tick: Fraction, given: Given) -> None:
-        self.given = given
-        self.clock = Clock(score.tempos)
-        self.tempos = tidy(score.tempos, DEFAULT_TEMPO)
-        self.notes = [note for part in score.parts for note in part.track.notes[:_SAMPLE]]
-        starts = np.array([float(note.start) for note in self.notes])
-        ordered = np.sort(starts)
-        self._onsets = ordered[np.diff(ordered, prepend=-1.0) > 0.03][:_SAMPLE]  # A chord is one.
-        meters = on_barlines([(ZERO, given.meter)] if given.meter else score.meters)
-        self.meter = value_at(meters, Fraction(self._onsets[len(self._onsets) // 2]))
-        self.eighths = pulse.in_eighths(self.meter)
-        self._beats = self._onsets - pulse.locate(self._onsets, meters)[1]
-        self._own = pulse.fit(self._beats, self.eighths)
-        self._moved = pulse.fit(self._beats, self.eighths, reach=0.5)
-
-        part = score.parts[melody]
-        line = sorted({float(note.start) for note in part.track.notes[:_SAMPLE]})
-        exact = exact_onsets(line, tick)
-        self._exact = part.is_exact or (exact is not None and abs(exact[1]) < 0.02)
-        self._bass = None
-        if not (self.eighths or part.is_exact):
-            self._bass = bass_phase(self.notes, starts - pulse.locate(starts, meters)[1])
-        #: Whether the file marks every beat as a bar, as programs do that know of no meter.
-        self.barless = self.meter.numerator == 1 and not (given.meter or part.is_exact)
-        #: How late the melody and a band are together, in quarter notes.
-        self.lateness = 0.0
-        if len(self.notes) > len(line) and not self._exact and abs(self._own.offset) > 0.03:
-            alone = pulse.fit(np.array(line), self.eighths).offset
-            together = self._own.spread < 0.02 and abs(alone - self._own.offset) < 0.02
-            self.lateness = self._own.offset if together else 0.0
+    def __init__(self, performance: Performance) -> None:
+        self.performance = performance
+        self.onsets = performance.onsets
 
     @cached_property
-    def seconds(self) -> Floats:
-        return np.array([self.clock.seconds(onset) for onset in self._onsets.tolist()])
+    def _outputs(self) -> list[Floats]:
+        return network.predict("onsets", self.performance.onset_features)
+
+    @cached_property
+    def _places(self) -> Floats:
+        """(onsets, places) The probability of each place."""
+        return (1 - _PRIOR_SHARE) * np.exp(self._outputs[0]) + _PRIOR_SHARE * PLACE_PRIORS[0]
 
     @property
-    def is_new_tempo(self) -> bool:
-        """Whether the user gives a tempo other than the file's."""
-        given = self.given.tempo
-        return given is not None and any(abs(t / given - 1) > 0.002 for _, t in self.tempos)
+    def period(self) -> float:
+        """About how many seconds a beat lasts."""
+        return float(network.PERIODS[np.exp(self._outputs[1]).sum(axis=0).argmax()])
 
     @property
-    def _displaced(self) -> bool:
-        """Whether the beats that are played lie beside the file's."""
-        if self._bass is not None:
-            return abs(self._bass) > 1.5 * pulse.FEEL
-        own, moved = self._own, self._moved
-        # A groove may well favour the off-beats, so a better fit half a beat away says nothing.
-        groove = abs(moved.offset) > 1 / 3 and own.gain > _GOOD
-        better = (moved.gain - own.gain - 0.15) * len(self._onsets) > 4
-        return better and not (groove or self._exact)
+    def is_ternary(self) -> bool:
+        """Whether the beat is mostly divided in three."""
+        shares = self._places.sum(axis=0)
+        return bool(shares[PLACES == 8].sum() > shares[PLACES == 12].sum())
 
-    def keeps_tempo(self) -> bool:
-        """Whether the file's quarter notes are as long as the music's."""
-        if not (self._exact or self._has_pulse()):
-            return False
-        if not (self.given.tempo and self.is_new_tempo):
-            return True
-        other = pulse.fit(self.seconds * self.given.tempo / 60, self.eighths, reach=0.5)
-        if self.given.downbeat is None:
-            return other.gain < self._moved.gain - 0.1
-        return other.gain < _GOOD and self._own.gain > 2 * _GOOD
+    def likelihood(self, beats: Floats, spread: float) -> float:
+        """The log-likelihood that the onsets lie at these times in beats, give or take `spread`."""
+        errors = around(beats[:, None] - _PHASES) / spread
+        return float(np.log((self._places * np.exp(-0.5 * errors**2)).sum(axis=1) + 1e-3).sum())
 
-    def keeps_beats(self) -> bool:
-        """Whether, given the tempo, the file's beats and bars can stay where they are."""
-        if self.barless or self._displaced:
-            return False
-        if self.given.downbeat is None or self._exact:
-            return True
-        sixteenths = 4 * self.clock.quarters(self.given.downbeat)
-        return abs(sixteenths - round(sixteenths)) < 2 * pulse.FEEL
+    def best_offset(self, beats: Floats, spread: float) -> float:
+        """Where the beat falls, from -1/2 to 1/2, among onsets that keep a known tempo."""
+        sample = slice(None, None, len(beats) // 1000 + 1)
+        offsets = around(np.arange(2 * PARTS) / (2 * PARTS))
+        errors = around(beats[sample, None] - offsets[:, None, None] - _PHASES) / max(spread, 0.03)
+        fits = np.log((self._places[sample] * np.exp(-0.5 * errors**2)).sum(axis=2) + 1e-3)
+        return float(offsets[fits.sum(axis=1).argmax()])
 
-    def shifted_beats(self) -> Beats:
-        """Beats at the file's own tempos, moved to where the notes or the user put them."""
-        offset, downbeat = self._moved.offset, self.given.downbeat
-        near = self._bass if downbeat is None else self.clock.quarters(downbeat)
-        if near is not None:
-            offset = near + pulse.fit(self._onsets - near, self.eighths).offset
-        return Beats(lambda second: self.clock.quarters(second) - offset, self.tempos[0][1], True)
+    def track(self, period: float | None = None, anchor: float | None = None) -> Floats:
+        """The seconds of all beats, from before the first onset to after the last.
 
-    def _has_pulse(self) -> bool:
-        """Whether onsets keep the file's tempo. In doubt they do, unless another fits well."""
-        gain, count = (self._moved if self._displaced else self._own).gain, len(self._onsets)
-        if gain > 2 * _GOOD or count < _FEWEST_ONSETS:
-            return True
-        tempo, few = self.tempos[0][1], count < 40
-        # Few notes give little evidence, and whoever set a tempo most likely heard its click.
-        clicked = few and tempo != DEFAULT_TEMPO
-        plausible = gain > _POOR or clicked or pulse.has_period(self._beats)
-        found = find_beats(self.seconds, Given(), self.eighths)
-        if min(abs(found.tempo / tempo / ratio - 1) for ratio in (0.5, 1, 2)) < 0.01:
-            return plausible or few
-        rival = pulse.fit(np.array([found.at(s) for s in self.seconds.tolist()]), self.eighths)
-        return plausible and (rival.gain - gain - 0.5) * count < 3
+        `period` is about the length of a beat, and `anchor` is a time at which there is one.
+        """
+        reach = _GIVEN_RANGE if period else _GUESSED_RANGE
+        periods = (period or self.period) * _TEMPO_STEP ** np.arange(-reach, reach + 1)
+        if np.ptp(self.onsets) > MAX_QUARTERS * periods[reach]:
+            raise ReadError(f"the piece lasts more than the limit of {MAX_QUARTERS:,} beats")
+        if period:
+            tempo_scores = np.tile(-2 * np.log(periods / period) ** 2, (len(self.onsets), 1))
+        else:
+            periods = periods[(periods >= network.PERIODS[0]) & (periods <= network.PERIODS[-1])]
+            known = np.log(network.PERIODS)
+            mixes = [np.interp(np.log(periods), known, row) for row in np.eye(len(known))]
+            tempo_scores = _PERIOD_WEIGHT * self._outputs[1] @ np.array(mixes)
+        times, place_scores = self.onsets, np.log(self._places)
+        if anchor is not None and times[0] - _LONGEST_GAP < anchor < times[-1] + _LONGEST_GAP:
+            # It takes the place of any onset that it is meant for.
+            kept = np.abs(times - anchor) > 0.07
+            anchor = anchor if kept.all() else float(times[np.abs(times - anchor).argmin()])
+            at = np.searchsorted(times[kept], anchor)
+            times = np.insert(times[kept], at, anchor)
+            place_scores = np.insert(place_scores[kept], at, -1e3 * (PLACES > 0), axis=0)
+            tempo_scores = np.insert(tempo_scores[kept], at, 0, axis=0)
+        positions, period = _decode(times, place_scores, tempo_scores, periods)
+        return _beat_times(positions, times, period)
 
 
-def find_beats(seconds: Floats, given: Given, eighths: bool) -> Beats:
-    """The beats of onsets that ignore the file's tempo: steady if that fits, else the player's."""
-    tempo = given.tempo or pulse.find_tempo(seconds, eighths)
-    anchor, anchored = given.downbeat or 0.0, given.downbeat is not None
-    minutes = (seconds - anchor) / 60
-    times, lateness = pulse.follow(minutes * tempo, tempo, eighths, anchored)
-    drifting = pulse.fit(minutes * tempo - np.interp(minutes * tempo, times, lateness), eighths)
-    mean = float(tempo * (1 - np.polyfit(times, lateness, 1)[0])) if len(times) > 2 else tempo
-    steady = pulse.fit(minutes * (given.tempo or mean), eighths, pulse.FEEL if anchored else 0.5)
-    if steady.gain > _GOOD and (steady.spread < 0.04 or steady.gain > drifting.gain - 0.4):
-        tempo, times, lateness = given.tempo or mean, np.zeros(1), np.array([steady.offset])
+def _decode(
+    times: Floats, place_scores: Floats, tempo_scores: Floats, periods: Floats
+) -> tuple[Floats, float]:
+    """Each onset's position in beats on the best path, and the path's median period."""
+    count = len(periods)
+    sources = np.clip(np.arange(count) + _MOVES[:, None], 0, count - 1)  # (moves, periods)
+    gaps = (_PHASES - _PHASES[:, None]) % 1  # (from, to)
 
-    def beat_at(second: float) -> float:
-        quarters = (second - anchor) * tempo / 60
-        return quarters - float(np.interp(quarters, times, lateness))
+    @cache
+    def interval_scores(centiseconds: int) -> Floats:
+        """(from, to, periods) The errors follow Student's t, to allow for outliers."""
+        seconds = centiseconds / 100
+        lengths = _lengths(gaps[..., None], seconds / periods)
+        errors = (seconds - lengths * periods) / np.hypot(_JITTER, _STRETCH * seconds)
+        return -4 * np.log1p(errors**2 / 7) - _SAME_PLACE * (lengths == 0)
 
-    fits = steady.gain > _GOOD or (drifting.gain > 2 * _GOOD and abs(mean / tempo - 1) < 0.04)
-    return Beats(beat_at, given.tempo or round(mean, 1), fits or len(seconds) < _FEWEST_ONSETS)
+    def transition(centiseconds: int, totals: Floats) -> tuple[Floats, Backpointer]:
+        """The tempo moves, and then the place."""
+        totals, scores = totals.reshape(-1, count), interval_scores(centiseconds)
+        moved = (totals[:, sources] - _MOVE_COSTS[:, None]).max(axis=1)
+
+        def backpointer(state: int) -> int:
+            place, period = divmod(state, count)
+            through = totals[:, sources[:, period]] - _MOVE_COSTS + scores[:, place, period, None]
+            before, move = divmod(int(through.argmax()), len(_MOVES))
+            return before * count + int(sources[move, period])
+
+        return (moved[:, None] + scores).max(axis=0).ravel(), backpointer
+
+    intervals = np.round(np.diff(times).clip(max=_LONGEST_GAP) * 100).astype(int).tolist()
+    emissions = (
+        np.add.outer(*pair).ravel() for pair in zip(place_scores, tempo_scores, strict=True)
+    )
+    places, tempos = np.divmod(
+        viterbi(emissions, (partial(transition, n) for n in intervals)), count
+    )
+    lengths = _lengths(gaps[places[:-1], places[1:]], np.diff(times) / periods[tempos[1:]])
+    positions = _PHASES[places[0]] + np.append(0, np.cumsum(lengths))
+    return np.round(positions * PARTS) / PARTS, float(np.median(periods[tempos]))
+
+
+def _lengths(gaps: Floats, beats: Floats) -> Floats:
+    """Steps from place to place, with as many whole beats as bring them nearest to `beats`."""
+    return gaps + np.maximum(np.round(beats - gaps), 0)
+
+
+def _beat_times(positions: Floats, times: Floats, period: float) -> Floats:
+    """A smooth curve through the onsets, so that a single early note doesn't move a beat."""
+    positions, firsts = np.unique(positions, return_index=True)
+    lateness = times[firsts] - positions * period
+    reach = round(3 * _SMOOTHING * PARTS)
+    grid = np.arange(-PARTS - reach, (int(positions[-1]) + 2) * PARTS + reach + 1) / PARTS
+    window = np.exp(-0.5 * (np.arange(-reach, reach + 1) / PARTS / _SMOOTHING) ** 2)
+    smooth = np.convolve(np.interp(grid, positions, lateness), window / window.sum(), "valid")
+    return (grid[reach:-reach] * period + smooth)[::PARTS]

@@ -1,18 +1,20 @@
 """Giving a score its beats and barlines: the file's own, the user's, or a guess."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
-from motivic.analysis.timing.accents import accented_downbeat, guess_bars
-from motivic.analysis.timing.beats import Given as Given
-from motivic.analysis.timing.beats import Timing, find_beats
-from motivic.analysis.timing.meters import on_barlines
-from motivic.analysis.timing.pulse import FEEL
-from motivic.analysis.timing.time_map import TimeMap
+from motivic.analysis.timing import tatums
+from motivic.analysis.timing.downbeats import DownbeatTracker
+from motivic.analysis.timing.file_grid import FileGrid
+from motivic.analysis.timing.meters import between_barlines, on_barlines
+from motivic.analysis.timing.tatums import FEWEST_ONSETS, GOOD_GAIN, MAX_OFFSET
+from motivic.arrays import Floats
+from motivic.errors import RequestError
 from motivic.music import Meter
 from motivic.music.clock import DEFAULT_TEMPO, Clock
 from motivic.music.score import Score
@@ -21,98 +23,186 @@ from motivic.music.tune import ZERO, tidy
 _OPTIONS = "--tempo, --meter and --downbeat"
 #: The ticks in a quarter note of a new grid.
 _TICKS = 1920
+_QUARTER, _DOTTED_QUARTER = Fraction(1), Fraction(3, 2)
 
 
-class Alignment(NamedTuple):
-    """A score timed from its first barline. Every part has the same notes, in the same order."""
+class Given(NamedTuple):
+    """What a user says of the grid."""
 
-    score: Score
-    time_map: TimeMap
-    #: What to tell the user if the grid had to be guessed, or else nothing.
-    warning: str
+    tempo: float | None = None
+    meter: Meter | None = None
+    downbeat: float | None = None
 
-
-def align(score: Score, melody: int, given: Given) -> Alignment:
-    """Give a score its beats and barlines. `melody` is the index of the melody's part."""
-    aligned, warning = _aligned(score, melody, given)
-    pairs = {
-        old.start: new.start
-        for before, after in zip(score.parts, aligned.parts, strict=True)
-        for old, new in zip(before.track.notes, after.track.notes, strict=True)
-    }
-    knots = sorted({new: old for old, new in sorted(pairs.items())}.items())
-    if len({new - old for new, old in knots[1:]}) <= 1:
-        knots = knots[-1:]
-    written, played = zip(*knots, strict=True)
-    return Alignment(aligned, TimeMap(played, written), warning)
+    @classmethod
+    def checked(
+        cls, tempo: float | None, meter: str | Meter | None, downbeat: float | None
+    ) -> "Given":
+        if tempo is not None and not (isinstance(tempo, Real) and 10 <= tempo <= 1000):
+            raise RequestError(f"the tempo is {tempo!r}: give 10 to 1000 quarter notes a minute")
+        if downbeat is not None and not (isinstance(downbeat, Real) and abs(downbeat) < 1e6):
+            raise RequestError(f"the downbeat is {downbeat!r}: give the second when a bar starts")
+        return cls(tempo and float(tempo), None if meter is None else Meter.parse(meter), downbeat)
 
 
-def _aligned(score: Score, melody: int, given: Given) -> tuple[Score, str]:
-    """The score timed from its first barline, and a warning if its grid had to be guessed."""
+class _Beats(NamedTuple):
+    #: In seconds, from before the first onset to after the last.
+    times: Floats
+    #: The quarter notes in a beat, unless the bars have yet to show whether it is dotted.
+    length: Fraction | None
+    #: Whether the notes fit these beats.
+    fit: bool = True
+
+
+def align(score: Score, melody: int, given: Given) -> tuple[Score, str]:
+    """The score timed from its first barline, and a warning if its grid had to be guessed.
+
+    `melody` is the index of the melody's part. Every part keeps its notes, in the same order.
+    """
     score = replace(score, remarks=list(score.remarks))
     if (tick := score.tick) is None:
         return _relabelled(score, given), ""
-    timing = Timing(score, melody, tick, given)
-    keeps_tempo = timing.keeps_tempo()
-    if timing.is_new_tempo:
+    grid = FileGrid(score, melody, tick, given.meter)
+    keeps_tempo = grid.keeps_tempo(given.tempo, given.downbeat)
+    if given.tempo and not grid.has_tempo(given.tempo):
         how = "keep their beats, at" if keeps_tempo else "were measured again against"
         score.remarks.append(f"the notes {how} {given.tempo:g} quarter notes a minute")
-    if keeps_tempo and timing.keeps_beats():
-        if late := Fraction(round(timing.lateness * _TICKS), _TICKS):
-            score = score.retimed(lambda time: time - late)
-        return _on_own_grid(score, melody, given), ""
+    if keeps_tempo and grid.keeps_beats(given.downbeat):
+        return _on_own_grid(score, melody, grid, given), ""
 
+    # Sequencers write 4/4 when nobody has set a meter.
+    meter = given.meter or (None if grid.is_barless or grid.meter == Meter() else grid.meter)
     if keeps_tempo:
-        beats = timing.shifted_beats()
+        beats = _shifted_beats(grid, meter, given.downbeat)
         score = _relabelled(score, Given(given.tempo))
     else:
-        beats = find_beats(timing.seconds, given, timing.eighths)
-        tick *= Fraction(max(beats.tempo / timing.tempos[0][1], 1.0))
-        score = replace(score, tempos=[(ZERO, beats.tempo)], tick=tick)
-    score = _on_new_grid(score, timing, beats.at)
+        beats = _tracked_beats(grid, meter, given)
+    length, barlines = _find_bars(grid, beats, meter, given)
+    if not keeps_tempo:
+        period = np.polyfit(np.arange(len(beats.times)), beats.times, 1)[0]
+        tempo = given.tempo or round(float(60 * length / period), 1)
+        tick *= Fraction(max(tempo / grid.tempos[0][1], 1.0))
+        score = replace(score, tempos=[(ZERO, tempo)], tick=tick)
+    usual = meter or _plain_meter(barlines, length)
+    score = _on_new_grid(score, grid.quarters(beats.times), length, barlines, usual)
+
     if given.tempo and not beats.fit:
         return score, f"the notes fit no beat at a tempo of {given.tempo:g}: check {_OPTIONS}"
     if given.tempo or (keeps_tempo and given != Given()):
         if given.downbeat is None:
             score.remarks.append("the barlines are a guess: --downbeat sets them")
         return score, ""
+    tempo = tidy(score.tempos, DEFAULT_TEMPO)[0][1]
     return score, (
-        f"the file has no usable beat grid, so {score.meters[0][1]} at {beats.tempo:.0f} quarter "
+        f"the file has no usable beat grid, so {usual} at {tempo:.0f} quarter "
         f"notes a minute and the barlines are a guess: {_OPTIONS} set them"
     )
 
 
-def _on_new_grid(score: Score, timing: Timing, beat_at: Callable[[float], float]) -> Score:
-    """Move every note to its beat. The file's barlines mean nothing there, so new ones are set."""
-    clock = timing.clock
-    beats = np.array([beat_at(clock.seconds(note.start)) for note in timing.notes])
-    meter, downbeat = guess_bars(timing.notes, beats, None if timing.barless else timing.meter)
-    if timing.given.downbeat is not None:
-        downbeat = beat_at(timing.given.downbeat)
-        if abs(downbeat - round(2 * downbeat) / 2) < FEEL:  # It was timed by ear.
-            downbeat = round(2 * downbeat) / 2
-    length = float(meter.length)
-    origin = downbeat + length * ((beats.min() + 1.5 * FEEL - downbeat) // length)
-    early = max(origin - beats.min(), 0.0)
+def _beat_length(meter: Meter) -> Fraction:
+    """The quarter notes in the unit that is tracked: the beat, or the eighth of 3/8 and 7/8."""
+    beats = meter.beats
+    return beats[0] if len(set(beats)) == 1 < len(beats) else Fraction(4, meter.denominator)
+
+
+def _shifted_beats(grid: FileGrid, meter: Meter | None, downbeat: float | None) -> _Beats:
+    """Beats at the file's own tempos, moved to where the notes or the user put them."""
+    length = _beat_length(meter) if meter else _QUARTER
+    quarters = grid.quarters(grid.tracker.onsets)
+    near = None if downbeat is None else grid.clock.quarters(downbeat)
+    offset = _steady_offset(grid, quarters / float(length), near and near / float(length))
+    return _Beats(grid.beat_times(offset * length, float(length)), length)
+
+
+def _steady_offset(grid: FileGrid, beats: Floats, near: float | None) -> float:
+    """Where the beat falls among the onsets, given in beats, if not `near` some time."""
+    spread = tatums.fit(beats, False, reach=0.5).spread
+    near = grid.tracker.best_offset(beats, spread) if near is None else near
+    return near + tatums.fit(beats - near, False).offset
+
+
+def _tracked_beats(grid: FileGrid, meter: Meter | None, given: Given) -> _Beats:
+    """The beats of notes that ignore the file's tempo: steady if that fits, else the player's."""
+    tracker, onsets = grid.tracker, grid.tracker.onsets
+    length, period = meter and _beat_length(meter), None
+    if given.tempo:
+        is_dotted = abs(np.log(tracker.period * given.tempo / 90)) < 0.15 and tracker.is_ternary
+        length = length or (_DOTTED_QUARTER if is_dotted else _QUARTER)
+        period = 60 * float(length) / given.tempo
+    elif length and length < 1:
+        period = tracker.period / (3 if tracker.is_ternary else 2)
+    times = tracker.track(period, given.downbeat)
+    positions = np.interp(onsets, times, np.arange(len(times)))
+    drifting = tatums.fit(positions, False)
+    mean = np.polyfit(positions, onsets, 1)[0] if np.ptp(positions) > 1 else times[1] - times[0]
+    period = period if period and given.tempo else mean
+
+    near = None if given.downbeat is None else given.downbeat / period
+    offset = _steady_offset(grid, onsets / period, near)
+    steady = tatums.fit(onsets / period - offset, False)
+    if steady.gain > GOOD_GAIN and (steady.spread < 0.04 or steady.gain > drifting.gain - 0.4):
+        first, last = onsets[[0, -1]] // period
+        return _Beats(period * (offset % 1 + np.arange(first - 2, last + 3)), length)
+    fits = drifting.gain > 2 * GOOD_GAIN and abs(mean / period - 1) < 0.04
+    return _Beats(times, length, fits or len(onsets) < FEWEST_ONSETS)
+
+
+def _find_bars(
+    grid: FileGrid, beats: _Beats, meter: Meter | None, given: Given
+) -> tuple[Fraction, list[Fraction]]:
+    """The quarter notes in a beat, and the barlines in quarter notes from the first beat."""
+    tracker = DownbeatTracker(grid.tracker.performance, beats.times)
+    length = beats.length or (_DOTTED_QUARTER if tracker.is_compound else _QUARTER)
+    usual = round(meter.length / length) if meter else tracker.bar_length
+    if given.downbeat is None:
+        downbeats = tracker.track(usual, regular=given.meter is not None).tolist() or [0]
+    else:  # The user counts the bars from there, so they are all alike.
+        downbeats = [round(_extended(given.downbeat, beats.times, np.arange(len(beats.times))))]
+    return length, [number * length for number in (*downbeats, downbeats[-1] + usual)]
+
+
+def _plain_meter(barlines: Sequence[Fraction], beat: Fraction) -> Meter:
+    """The meter of the last bar, which has the usual length."""
+    unit = 8 if beat == _DOTTED_QUARTER else 4
+    return Meter(int((barlines[-1] - barlines[-2]) * unit / 4), unit)
+
+
+def _on_new_grid(
+    score: Score, beats: Floats, length: Fraction, barlines: list[Fraction], usual: Meter
+) -> Score:
+    """Move every note to its beat. `beats` are in the file's quarter notes."""
+    written = np.arange(len(beats)) * float(length)
+    entry = min(float(part.track.notes[0].start) for part in score.parts if part.track.notes)
+    entry = _extended(entry, beats, written)
+    origin, meters = between_barlines(barlines, usual, Fraction(entry + 1.5 * MAX_OFFSET))
+    early = max(float(origin) - entry, 0.0)
 
     def move(time: Fraction) -> Fraction:
-        beat = beat_at(clock.seconds(time)) - origin
+        beat = _extended(float(time), beats, written) - float(origin)
         if beat < early:  # Notes played ahead of the first barline are squeezed in after it.
             beat = (beat + early) / 2
         return Fraction(round(beat * _TICKS), _TICKS)
 
     parts = [replace(part, is_exact=False) for part in score.parts]
-    return replace(score, parts=parts, meters=[(ZERO, meter)]).retimed(move)
+    return replace(replace(score, parts=parts).retimed(move), meters=meters)
 
 
-def _on_own_grid(score: Score, melody: int, given: Given) -> Score:
-    if given.meter is None and given.downbeat is None and not score.parts[melody].is_exact:
-        score = _with_padded_pickup(score)
-        if beat := accented_downbeat(score, melody):
-            second = Clock(score.tempos).seconds(beat)
-            score.remarks.append(
-                f"the accents suggest a pickup: if so, give --downbeat {second:.3f}"
-            )
+def _extended(x: float, xs: Floats, ys: Floats) -> float:
+    """Linear interpolation, in which the first and last segments go on for ever."""
+    at = min(max(int(xs.searchsorted(x)), 1), len(xs) - 1)
+    x0, x1, y0, y1 = xs.item(at - 1), xs.item(at), ys.item(at - 1), ys.item(at)
+    return float(y0 + (x - x0) * (y1 - y0) / (x1 - x0))
+
+
+def _on_own_grid(score: Score, melody: int, grid: FileGrid, given: Given) -> Score:
+    if late := Fraction(round(grid.lateness * _TICKS), _TICKS):
+        score = score.retimed(lambda time: time - late)
+    if given.downbeat is None and not score.parts[melody].is_exact:
+        score = score if given.meter else _with_padded_pickup(score)
+        if barlines := grid.accented_barlines():
+            entry = min(part.track.notes[0].start for part in score.parts if part.track.notes)
+            origin, meters = between_barlines(barlines, grid.meter, entry)
+            score = replace(score.retimed(lambda time: time - origin), meters=meters)
+            score.remarks.append("the barlines follow the accents: --downbeat 0 keeps the file's")
     return _relabelled(score, given)
 
 

@@ -2,6 +2,7 @@
 
 Players and notation programs release notes early or late by habit. That habit, the *gate*, is
 measured over the whole melody. A rest is written only where a note ends well before it predicts.
+An *ioi* is an inter-onset interval: the time from a note's start to the next one's.
 """
 
 from fractions import Fraction
@@ -30,7 +31,7 @@ class _Gate(NamedTuple):
     length: float
     played: bool = False
 
-    def misfit(self, sound: float, length: float) -> float:
+    def cost(self, sound: float, length: float) -> float:
         """The cost of a note of some written length sounding for so long."""
         scaled = self.share * length
         low, high = sorted((scaled, length + (self.share - 1) * min(length, self.length)))
@@ -45,38 +46,49 @@ def written_lengths(
 
     `tick` is the file's resolution if a program wrote the times, and None if they were played.
     """
-    rooms = [after - before for before, after in pairwise(onsets)]
+    written_iois = [after - before for before, after in pairwise(onsets)]
     sounds = [max(end - start, 1e-3) for start, end in zip(starts, ends, strict=True)]
-    waits = [max(after - before, 1e-3) for before, after in pairwise(starts)]
-    gate = _measure_gate(sounds, waits, rooms, tick)
-    finest = min([*rooms, Fraction(1, 4)])
+    played_iois = [max(after - before, 1e-3) for before, after in pairwise(starts)]
+    gate = _measure_gate(sounds, played_iois, written_iois, tick)
+    finest = min([*written_iois, Fraction(1, 4)])
     lengths: list[Fraction] = []
     for index, (onset, sound) in enumerate(zip(onsets, sounds, strict=True)):
-        room = rooms[index] if index < len(rooms) else None
-        before = rooms[index - 1] if index else Fraction(1)
+        written_ioi = written_iois[index] if index < len(written_iois) else None
+        before = written_iois[index - 1] if index else Fraction(1)
         length = None
-        if room and sound >= min(waits[index], float(room)) * min(gate.share, 1.0) - 0.003:
-            length = room
+        if (
+            written_ioi
+            and sound >= min(played_iois[index], float(written_ioi)) * min(gate.share, 1.0) - 0.003
+        ):
+            length = written_ioi
         elif tick and gate.share == 1:
             length = _exact_length(sound, tolerance(tick), onset.denominator, before.denominator)
-            if length and room and room - length < finest:
-                length = room
-        elif tick and room and room <= 1.5 and abs(sound - room / 2) <= 2 * tolerance(tick):
-            length = room  # A notation program plays a staccato for half of its length.
+            if length and written_ioi and written_ioi - length < finest:
+                length = written_ioi
+        elif (
+            tick
+            and written_ioi
+            and written_ioi <= 1.5
+            and abs(sound - written_ioi / 2) <= 2 * tolerance(tick)
+        ):
+            length = written_ioi  # A notation program plays a staccato for half of its length.
         if not length:
-            wait = waits[index] if room else None
-            length = _likeliest_length(onset, sound, wait, room, before, gate)
+            played_ioi = played_iois[index] if written_ioi else None
+            length = _likeliest_length(onset, sound, played_ioi, written_ioi, before, gate)
         lengths.append(length)
     return lengths
 
 
 def _measure_gate(
-    sounds: list[float], waits: list[float], rooms: list[Fraction], tick: Fraction | None
+    sounds: list[float],
+    played_iois: list[float],
+    written_iois: list[Fraction],
+    tick: Fraction | None,
 ) -> _Gate:
-    if not waits:
+    if not played_iois:
         return _Gate(1.0, 0.1, 1.0)
-    shares = [sound / wait for sound, wait in zip(sounds, waits, strict=False)]
-    usual = median(waits)
+    shares = [sound / played_ioi for sound, played_ioi in zip(sounds, played_iois, strict=False)]
+    usual = median(played_iois)
     # Notes before rests pull the shares down, so the habit is read from the fuller notes.
     least = 0.7 * min(sorted(shares)[len(shares) * 3 // 4], 1.0)
     full = [share for share in shares if share > least]
@@ -88,9 +100,13 @@ def _measure_gate(
             fitting = [abs(sound - step * round(sound / step)) <= slack for sound in sounds]
             if share < 0.85 * gate and all(fitting):
                 return _Gate(gate, 0.05, usual)
-        touching = sum(abs(s - w) <= slack for s, w in zip(sounds, waits, strict=False))
+        touching = sum(abs(s - w) <= slack for s, w in zip(sounds, played_iois, strict=False))
         plain = sum(_exact_length(sound, slack / 2) is not None for sound in sounds)
-        gated = {room for room, s in zip(rooms, shares, strict=True) if abs(s - share) < 0.01}
+        gated = {
+            written_ioi
+            for written_ioi, s in zip(written_iois, shares, strict=True)
+            if abs(s - share) < 0.01
+        }
         habitual = len(gated) > 1 and not touching and sum(abs(s - share) < 0.01 for s in shares)
         if habitual < 0.7 * len(shares) and (
             touching >= 0.3 * len(shares) or plain >= 0.9 * len(sounds)
@@ -113,26 +129,28 @@ def _exact_length(sound: float, slack: float, *tuplets: int) -> Fraction | None:
 def _likeliest_length(
     onset: Fraction,
     sound: float,
-    wait: float | None,
-    room: Fraction | None,
+    played_ioi: float | None,
+    written_ioi: Fraction | None,
     before: Fraction,
     gate: _Gate,
 ) -> Fraction:
     """Weigh holding a note until the next against each place where a rest could start."""
     options: list[tuple[float, Fraction]] = []
-    if room and wait:
-        cost = min(gate.misfit(sound, wait), gate.misfit(sound, float(room)))
+    if written_ioi and played_ioi:
+        cost = min(gate.cost(sound, played_ioi), gate.cost(sound, float(written_ioi)))
         if cost < min(_REST_COSTS.values()):
-            return room
-        options.append((min(cost, _STACCATO_COST) if gate.played and room <= 0.5 else cost, room))
+            return written_ioi
+        options.append(
+            (min(cost, _STACCATO_COST) if gate.played and written_ioi <= 0.5 else cost, written_ioi)
+        )
     division = 3 if onset.denominator == 3 else max(onset.denominator, 4)
-    if not room and before.denominator > division:
+    if not written_ioi and before.denominator > division:
         division = before.denominator
     for guess in (sound / gate.share, sound + (1 - gate.share) * gate.length):
         for parts in {1, 2 - division % 2, division}:
             place = (float(onset) + guess) * parts
             for end in {Fraction(floor(place), parts), Fraction(ceil(place), parts)}:
-                if end > onset and not (room and end >= onset + room):
+                if end > onset and not (written_ioi and end >= onset + written_ioi):
                     cost = _REST_COSTS.get(end.denominator, _FINE_REST_COST)
-                    options.append((cost + gate.misfit(sound, float(end - onset)), end - onset))
+                    options.append((cost + gate.cost(sound, float(end - onset)), end - onset))
     return min(options)[1] if options else before

@@ -1,13 +1,14 @@
-"""A score's meters and tempos, made into the tidy lists that a `Tune` holds."""
+"""A score's meters, made into the list that a `Tune` holds, and the limits on its length."""
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from itertools import pairwise
 from math import ceil
 
 from motivic.errors import ReadError
 from motivic.music import Meter
 from motivic.music.score import MAX_BARS, MAX_QUARTERS
-from motivic.music.tune import tidy
+from motivic.music.tune import ZERO, tidy
 
 
 def on_barlines(meters: Iterable[tuple[Fraction, Meter]]) -> tuple[tuple[Fraction, Meter], ...]:
@@ -20,10 +21,32 @@ def on_barlines(meters: Iterable[tuple[Fraction, Meter]]) -> tuple[tuple[Fractio
             start = Fraction(round(start * 4), 4)
         start = max(start, origin)
         if short := (start - origin) % current.length:
-            denominator = max(4 * short.denominator, current.denominator)
-            kept.append((start - short, Meter(int(short * denominator / 4), denominator)))
+            kept.append((start - short, _odd_bar(short, current)))
         kept.append((start, meter))
     return tidy(kept, Meter())
+
+
+def between_barlines(
+    barlines: Sequence[Fraction], usual: Meter, entry: Fraction
+) -> tuple[Fraction, list[tuple[Fraction, Meter]]]:
+    """The start of the bar that holds the time `entry`, and the meters counted from there.
+
+    Bars of the `usual` meter come before the barlines, after them, and in any long gap.
+    """
+    origin = max((at for at in barlines if at <= entry), default=barlines[0])
+    origin += (entry - origin) // usual.length * usual.length
+    meters = [(ZERO, usual)]
+    for start, stop in pairwise([origin, *(at for at in barlines if at > origin)]):
+        if odd := (stop - start) % usual.length:
+            if odd <= 1 and odd < stop - start:  # One more beat lengthens the bar before.
+                odd += usual.length
+            meters += [(stop - odd - origin, _odd_bar(odd, usual)), (stop - origin, usual)]
+    return origin, list(tidy(meters, usual))
+
+
+def _odd_bar(length: Fraction, usual: Meter) -> Meter:
+    denominator = max(4 * length.denominator, usual.denominator)
+    return Meter(int(length * denominator / 4), denominator)
 
 
 def check_length(meters: Sequence[tuple[Fraction, Meter]], end: Fraction) -> None:

@@ -7,12 +7,12 @@ from math import floor, log, log1p
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from motivic.analysis.timing.exact import exact_onsets
 from motivic.analysis.timing.lengths import written_lengths
-from motivic.analysis.timing.pulse import PARTS, PLACES, USAGE, Floats, around, fit, locate
+from motivic.analysis.timing.tatums import PARTS, PLACE_PRIORS, PLACES, around, fit, locate
 from motivic.analysis.viterbi import viterbi
+from motivic.arrays import Floats, Ints
 from motivic.music import Meter, Note
 
 # Costs are negative log-probabilities.
@@ -23,19 +23,19 @@ _BROKEN_RUN = 2.0
 _RUNS = {(8, 16), (16, 0), (16, 8), (8, 0), (4, 8), (20, 0), (3, 6), (9, 12), (15, 18), (21, 0)}
 
 
-class _Player(NamedTuple):
-    """The habits that a melody's onsets show."""
+class _TimingModel(NamedTuple):
+    """The mean and spread of a player's errors, and the places that the melody uses."""
 
     offset: float
     spread: float
-    #: The share of one note's error that the next note carries on.
-    memory: float
-    #: The cost of each of `PLACES`, for each row of `USAGE`.
+    #: The correlation of one note's error with the next one's.
+    correlation: float
+    #: The cost of each of `PLACES`, for each row of `PLACE_PRIORS`.
     costs: list[list[float]]
 
 
-class _Option(NamedTuple):
-    """Where an onset might be written, in 24ths, with the error and the cost of that."""
+class _Candidate(NamedTuple):
+    """Where an onset might be written, in 24ths, with its error and the cost of its place."""
 
     position: float
     error: float
@@ -56,7 +56,7 @@ def quantize(
     """
     starts = np.array([float(note.start) for note in notes])
     ends = starts + [float(note.duration) for note in notes]
-    _, origins, rows = locate(starts, meters)
+    origins, rows = locate(starts, meters)
     exact = exact_onsets(starts.tolist(), tick)
     remark = "" if exact else "the played timing was quantized"
     late, swing = _swing(starts - origins) if not rows.any() else (0.0, None)
@@ -68,7 +68,7 @@ def quantize(
     known, late = exact or ([None] * len(notes), 0.0)
     onsets = [onset for onset in known if onset is not None]
     if len(onsets) < len(notes):
-        onsets = _place(starts - late, origins, rows, known)
+        onsets = _likeliest_onsets(starts - late, origins, rows, known)
     onsets = _spread_out(onsets)
     lengths = written_lengths(onsets, starts.tolist(), ends.tolist(), tick if exact else None)
     written = zip(notes, onsets, lengths, strict=True)
@@ -93,51 +93,57 @@ def _swing(times: Floats) -> tuple[float, float | None]:
         return late, None
     swing = float(np.median(off_beats))
     scatter = float(np.median(np.abs(on_beats - late)))
-    doubt = 5 * scatter / len(off_beats) ** 0.5
+    margin = 5 * scatter / len(off_beats) ** 0.5
     agreed = np.quantile(np.abs(off_beats - swing), 0.75) <= 0.03 + 2 * scatter
-    return late, swing if agreed and 0.54 + doubt < swing < min(0.71, 0.75 - doubt) else None
+    return late, swing if agreed and 0.54 + margin < swing < min(0.71, 0.75 - margin) else None
 
 
 def _unswing(times: Floats, swing: float, target: float) -> Floats:
     return np.floor(times) + np.interp(times % 1, [0, swing, 1], [0, target, 1])
 
 
-def _study(times: Floats, rows: NDArray[np.intp]) -> _Player:
-    """Learn by expectation-maximization how this player errs, and which places this tune uses."""
+def _fit_model(times: Floats, rows: Ints) -> _TimingModel:
+    """Fit the model to a melody's onsets by expectation-maximization."""
     _, offset, spread = fit(times, bool(rows.mean() > 0.5))
-    usage = USAGE
+    priors = PLACE_PRIORS
     for _ in range(8):
         errors = around(times[:, None] - offset - PLACES / PARTS)  # (notes, places)
-        shares = usage[rows] * np.exp(-0.5 * (errors / spread) ** 2)
+        shares = priors[rows] * np.exp(-0.5 * (errors / spread) ** 2)
         shares /= shares.sum(axis=1, keepdims=True) + 1e-5
         mass = shares.sum()
         offset += (shares * errors).sum() / (mass + 1)
         spread = max(
             float(np.sqrt(((shares * errors**2).sum() + 2 * 0.035**2) / (mass + 2))), 0.008
         )
-        usage = 8 * USAGE + [shares[rows == row].sum(axis=0) for row in range(len(USAGE))]
-        usage /= usage.sum(axis=1, keepdims=True)
-    slips = (shares * errors).sum(axis=1)
-    memory = float(np.clip(slips[1:] @ slips[:-1] / (slips @ slips + 5 * spread**2), 0, 0.85))
-    return _Player(offset, spread, memory, (-np.log(usage)).tolist())
+        priors = 8 * PLACE_PRIORS + [
+            shares[rows == row].sum(axis=0) for row in range(len(PLACE_PRIORS))
+        ]
+        priors /= priors.sum(axis=1, keepdims=True)
+    deviations = (shares * errors).sum(axis=1)
+    correlation = float(
+        np.clip(
+            deviations[1:] @ deviations[:-1] / (deviations @ deviations + 5 * spread**2), 0, 0.85
+        )
+    )
+    return _TimingModel(offset, spread, correlation, (-np.log(priors)).tolist())
 
 
-def _options(time: float, origin: float, row: int, player: _Player) -> list[_Option]:
-    time -= player.offset
-    reach = max(3.5 * player.spread, 0.14)
-    options = []
-    for place, cost in zip(PLACES.tolist(), player.costs[row], strict=True):
+def _candidates(time: float, origin: float, row: int, model: _TimingModel) -> list[_Candidate]:
+    time -= model.offset
+    reach = max(3.5 * model.spread, 0.14)
+    candidates = []
+    for place, cost in zip(PLACES.tolist(), model.costs[row], strict=True):
         position = origin * PARTS + place + PARTS * floor(time - origin - place / PARTS + 0.5)
         error = time - position / PARTS
         if abs(error) <= reach and position >= 0:
-            options.append(_Option(position, error, cost))
-    return options or [_Option(0.0, 0.0, 0.0)]
+            candidates.append(_Candidate(position, error, cost))
+    return candidates or [_Candidate(0.0, 0.0, 0.0)]
 
 
-def _step_cost(before: _Option, after: _Option, player: _Player) -> float:
+def _step_cost(before: _Candidate, after: _Candidate, model: _TimingModel) -> float:
     """The cost of one onset after another: of its place, its error and the step between them."""
-    surprise = (after.error - player.memory * before.error) / player.spread
-    cost = 4.5 * log1p(surprise**2 / (1 - player.memory**2) / 8)  # Student's t forgives a stumble.
+    residual = (after.error - model.correlation * before.error) / model.spread
+    cost = 4.5 * log1p(residual**2 / (1 - model.correlation**2) / 8)  # Student's t, for outliers.
     step = after.position - before.position
     if step <= 0:
         return cost + after.cost + _COLLISION * (1 - step)
@@ -152,26 +158,28 @@ def _step_cost(before: _Option, after: _Option, player: _Player) -> float:
     return cost + after.cost
 
 
-def _place(
-    times: Floats, origins: Floats, rows: NDArray[np.intp], known: Sequence[Fraction | None]
+def _likeliest_onsets(
+    times: Floats, origins: Floats, rows: Ints, known: Sequence[Fraction | None]
 ) -> list[Fraction]:
     """The likeliest rising sequence of written onsets (Viterbi), through those that are known."""
-    player = _study(times - origins, rows)
+    model = _fit_model(times - origins, rows)
     lattice = [
-        _options(time, origin, row, player) if at is None else [_Option(float(at * PARTS), 0, 0)]
+        _candidates(time, origin, row, model)
+        if at is None
+        else [_Candidate(float(at * PARTS), 0, 0)]
         for time, origin, row, at in zip(
             times.tolist(), origins.tolist(), rows.tolist(), known, strict=True
         )
     ]
-    steps = [[_Option(-PARTS, 0.0, 0.0)], *lattice]
+    steps = [[_Candidate(-PARTS, 0.0, 0.0)], *lattice]
     transitions = (
-        np.array([[-_step_cost(before, after, player) for after in later] for before in earlier])
+        np.array([[-_step_cost(before, after, model) for after in later] for before in earlier])
         for earlier, later in pairwise(steps)
     )
-    path = viterbi((np.zeros(len(options)) for options in steps), transitions)[1:]
+    path = viterbi((np.zeros(len(candidates)) for candidates in steps), transitions)[1:]
     return [
-        Fraction(options[index].position) / PARTS if at is None else at
-        for options, index, at in zip(lattice, path.tolist(), known, strict=True)
+        Fraction(candidates[index].position) / PARTS if at is None else at
+        for candidates, index, at in zip(lattice, path.tolist(), known, strict=True)
     ]
 
 
