@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motivic.arrays import Bools, Floats, Ints
+from motivic.concepts.symbols import SLOTS
 from motivic.errors import RequestError
 from motivic.melody.language.draft import Draft
 from motivic.melody.lyrics.text.english import Stress
@@ -21,7 +22,7 @@ _MOST_CROWDED = 0.75
 _USUAL_PACE, _SLURRED_PACE = 0.9, 0.5
 #: Syllables are slurred where the lines have fewer than this in a quarter note.
 _SPARSE = 0.3
-#: The most notes in a passage. The backward pass grows with the cube of this.
+#: The most notes in a passage.
 _MOST_NOTES = 40
 #: The cost of a phrase by its number of bars, from 0. The last holds for any more.
 _LENGTH_COSTS = np.array([0, 0.6, 0, 1.5, 0, 3, 2, 3.5, 2, 4])
@@ -68,7 +69,8 @@ def lay_out(lines: Sequence[Line], draft: Draft, opened: Bools, slots: Ints) -> 
     """The passages that fill the `opened` slots. Notes may start only at `slots`."""
     bars = _bars(draft, opened, slots)
     needs = [ceil(len(line) / _MOST_CROWDED) + BREATH for line in lines]
-    if more := _bars_lacking(needs, bars, ceil(4 * draft.bars[-1].meter.length)):
+    meter = draft.bars[draft.timeline.bar[bars.barline[-1]]].meter
+    if more := _bars_lacking(needs, bars, ceil(4 * meter.length)):
         given = len(bars.start)
         raise RequestError(f"the words need at least {given + more} bars, not {given}")
     spans = _with_wordless(_phrases(lines, needs, bars), bars)
@@ -101,13 +103,10 @@ def note_counts(passages: Sequence[Passage], factor: float) -> Iterator[int]:
 
 
 def upbeats(line: Line) -> int:
-    """The number of syllables before a line's first stress, if they are few enough for a pickup."""
-    stresses = [each.stress for each in line[:4]]
-    if not stresses or max(stresses) == Stress.WEAK:
-        return len(stresses) // 2 and 1
-    # Of two syllables that could go either way, the one that alternates with a stress is taken.
-    first = stresses.index(max(stresses))
-    return first - 2 if first >= 2 and stresses[first - 2] == Stress.EITHER else first
+    """The number of syllables before a line's first stress, which make its pickup."""
+    # A word that may go either way yields to a stress, and a secondary stress doesn't.
+    stresses = [each.stress + (each.hyphen and each.stress == Stress.EITHER) for each in line[:3]]
+    return stresses.index(max(stresses)) if stresses else 0
 
 
 def _between(slots: Ints, start: int, stop: int) -> Ints:
@@ -201,7 +200,7 @@ def _pickup(line: Line, room: int, most: int, draft: Draft, barline: int) -> int
     """The sixteenth notes before its first barline at which a line may start."""
     if not (count := upbeats(line)):
         return 0
-    dotted = draft.grid.dotted[(barline - 1) // 6]
+    dotted = draft.grid.dotted[(barline - 1) // SLOTS]
     # A single upbeat may take a whole beat where the line is slow.
     lengths = [4] * (count == 1 and room >= 4.5 * len(line) and not dotted) + [2 * count, count]
     return next((length for length in lengths if length <= most), 0)

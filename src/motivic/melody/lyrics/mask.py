@@ -18,6 +18,7 @@ from motivic.melody.lyrics.prosody import (
     BEAT,
     EIGHTH,
     Positions,
+    feet,
     metrical_level,
     rhythm_costs,
     slurred,
@@ -28,10 +29,13 @@ from motivic.melody.lyrics.text.lines import Sung
 _FIRM = 80.0
 #: Nats against a line that ends off its chord, and against a slur that repeats a pitch or leaps.
 _OFF_CHORD, _POOR_SLUR = 3.0, 3.0
+_TOO_SOON = 3.0
 #: Nats for each semitone past a major third from the last note but one to the cadence's pitch.
 _APPROACH = 0.7
 #: A line's last note may give way to a rest on a beat once it has lasted this many quarter notes.
 _HELD = 2
+#: The most onsets that a line chooses among. The backward pass grows with their square.
+_MOST_SLOTS = 160
 
 
 class Setting(NamedTuple):
@@ -56,6 +60,7 @@ class Setting(NamedTuple):
         for level, choice in ((EIGHTH, 1.5), (BEAT, 2.2)):
             stronger = slots[_levels(draft, slots) >= level]
             slots = stronger if len(stronger) >= choice * notes else slots
+        slots = slots[:: -(-len(slots) // _MOST_SLOTS)]
         return cls(passage, slurred(passage.line, notes), slots, breath)
 
 
@@ -141,7 +146,11 @@ class SyllableMask(LogitBias):
         first, last = draft.starts[[passage.first_bar, passage.last_bar]].tolist()
         bar = float(draft.bars[draft.timeline.bar[passage.last_bar]].meter.length)
         # A short line in a long phrase ends a bar early, and holds its last note.
-        if not self._is_last and last - first > max(2 * bar, bar / 2 * (len(sung) - 1) + 1):
+        if (
+            not self._is_last
+            and None not in sung
+            and last - first >= max(feet(passage.line), 3) * bar
+        ):
             last -= bar
         at = Positions(draft.starts[slots], _levels(draft, slots), first, last, end, self._is_last)
         weights = -rhythm_costs(sung, at)[::-1].swapaxes(0, 1)
@@ -173,6 +182,8 @@ class SyllableMask(LogitBias):
         logits = -_POOR_SLUR * (self._slurs[due] & ((steps == 0) | (steps > 5)))
         if self._is_last and self._cadence is not None:
             suits = self._cadence[1 * closing_rows(len(due))][:, pitches]
+            # On its last pitch too soon, the model would take the tune to be over.
+            logits -= _TOO_SOON * suits * (due > 2) * (slot >= self._setting.passage.last_bar)
             away = np.where(suits[:, None], abs(pitches - pitches[:, None]), 12).min(2)
             return (
                 logits - _FIRM * (due == 1) * ~suits - _APPROACH * (due == 2) * (away - 4).clip(0)

@@ -17,15 +17,17 @@ from motivic.music import Meter
 SIXTEENTH, EIGHTH, BEAT, HALF_BAR, DOWNBEAT = range(5)
 
 #: For a stressed syllable on a weaker position than its neighbour: in one word, and in two.
-_MISPLACED_IN_WORD, _MISPLACED = 5.0, 3.0
+_MISPLACED_IN_WORD, _MISPLACED = 4.0, 2.5
 #: For each metrical level that a stressed syllable lacks, or a weak one has.
 _LEVEL = 0.4
+#: For a weak syllable on a downbeat, and for one that lasts twice as long as it should.
+_WEAK_DOWNBEAT, _DRAWLED = 3.0, 4.0
 #: For a note that is held over a stronger position, by its own level.
 _SYNCOPATION = np.array([3.5, 1.2, 0.6, 0.6, 0])
 #: For a length that is twice or half of the line's usual one.
 _UNEVEN = 1.0
 #: For a line whose first or last stress is off its downbeat, and for a hurried last note.
-_OPENING, _CLOSING, _HURRIED = 2.0, 3.0, 4.0
+_OPENING, _CLOSING, _HURRIED = 3.5, 3.0, 4.0
 #: No single note costs more, so that every rhythm stays possible in floating point.
 _MOST = 25.0
 
@@ -54,6 +56,11 @@ def metrical_level(meter: Meter, offset: Fraction) -> int:
     if index and (index % group or count <= 3):
         return BEAT
     return HALF_BAR if index else DOWNBEAT
+
+
+def feet(line: Line) -> int:
+    """About how many of a line's syllables fall on its main beats."""
+    return min(sum(each.stress > Stress.WEAK for each in line), (len(line) + 1) // 2)
 
 
 def slurred(line: Line, notes: int) -> list[Sung | None]:
@@ -86,13 +93,16 @@ def rhythm_costs(sung: list[Sung | None], at: Positions) -> Floats:
 
     costs = np.zeros((count, len(times), len(times) + 1))
     costs -= _LEVEL * (stresses[:, None] * (levels - BEAT))[..., None]
-    costs[0] += (np.minimum((times - times[0]) / pace, 6) ** 2 / 4)[:, None]
+    costs += _WEAK_DOWNBEAT * np.outer(stresses == Stress.WEAK, levels == DOWNBEAT)[..., None]
+    costs[0] += (np.minimum((times - times[0]) / min(pace, 1), 6) ** 2 / 4)[:, None]
     for index in range(1, count):
         before, stress, into = sung[index - 1], stresses[index - 1], costs[index, :, 1:]
         pause = before is not None and before.pause
         excess = lengths - 0.25 * stress - 0.6 * pause + 0.4 * (sung[index] is None)
         into += _UNEVEN * excess**2 * np.where(pause & (excess > 0), 0.5, 1)
         into += syncopated * (_SYNCOPATION[levels] + 2.0 * (stress == Stress.WEAK))
+        if stress == Stress.WEAK and not pause:
+            into += _DRAWLED * np.maximum(lengths + np.log2(pace / np.clip(1.3 * pace, 1, 2)), 0)
         if before and sung[index] and (step := int(stresses[index] - stress)):
             cost = (_MISPLACED_IN_WORD if before.hyphen else _MISPLACED) * abs(step) / 2
             into += cost * (1 - np.sign(step) * rises) / 2
@@ -115,6 +125,7 @@ def _edge_costs(sung: list[Sung | None], at: Positions) -> Floats:
         (1 if at.final else 0.5) * (at.times != at.last_bar)
         + 0.6 * np.maximum(HALF_BAR - at.levels, 0)
     )
-    costs[accent] += 0.3 * np.maximum(at.last_bar - at.times, 0)
+    late = at.times - at.last_bar
+    costs[accent] += np.where(late < 0, -0.6, 1.0 * at.final) * late
     costs[last] += _HURRIED * np.maximum(-np.log2(at.end - at.times) - 0.5 * (accent < last), 0)
     return costs

@@ -71,7 +71,7 @@ def read_lines(lyrics: str) -> list[Line]:
     if not english and (number := re.search("[0-9]+", "\n".join(typed))):
         raise RequestError(f"write {number[0]:.20} in words, since the lyrics aren't in English")
     sung = ([*_syllables(line, dictionary if english else None)] for line in spoken)
-    lines = [part for line in sung if line for part in _breaths(line)]
+    lines = [_alternating(part) for line in sung if line for part in _breaths(line)]
     if not lines:
         raise RequestError("the lyrics have no words")
     if len(lines) > MOST_LINES:
@@ -146,6 +146,17 @@ def _marked(parts: Sequence[str], *, accents: bool) -> list[Stress]:
     if sum(marks) != 1 or len(parts) == 1 or "".join(parts).isupper():
         return []
     return [Stress.STRONG if mark else Stress.WEAK for mark in marks]
+
+
+def _alternating(line: Line) -> Line:
+    """A weak syllable between weak ones may take the beat, like `in` in `rain was in my shoes`."""
+    sung = [*line]
+    for index in reversed(range(len(sung))):
+        around = sung[max(index - 1, 0) : index + 2]
+        weak = all(each.stress == Stress.WEAK for each in around) and (index or len(sung) == 1)
+        if weak and plain(sung[index].text) not in ("a", "an", "the"):
+            sung[index] = sung[index]._replace(stress=Stress.EITHER)
+    return sung
 
 
 def _breaths(line: Line) -> list[Line]:
