@@ -116,47 +116,47 @@ def read_lines(text: str, start: int = 0, stop: int | None = None) -> list[Line]
     lines: list[Line] = []
     continuations: dict[int, list[str]] = {}
     latest_field, in_text_block = -1, False
-    for line in _physical_lines(text[start:stop], start):
-        if line.text.startswith(("%%begin", "%%end")):
-            in_text_block = line.text.startswith("%%begin")
+    for number, content, begin in _physical_lines(text[start:stop], start):
+        place = number, content, begin, begin + len(content)
+        if content.startswith(("%%begin", "%%end")):
+            in_text_block = content.startswith("%%begin")
         elif in_text_block:
             continue
-        elif line.text.startswith("%%"):
-            lines.append(line._replace(name="I", value=line.text[2:].partition("%")[0].strip()))
-        elif _FIELD.match(line.text):
-            lines.append(line := _as_field(line))
+        elif content.startswith("%%"):
+            lines.append(Line(*place, "I", content[2:].partition("%")[0].strip()))
+        elif match := _FIELD.match(content):
+            lines.append(line := Line(*place, *_name_and_value(match)))
             if line.name != "+":
                 latest_field = -1 if line.name in "ws" else len(lines) - 1
             elif latest_field >= 0:
                 continuations.setdefault(latest_field, []).append(line.value)
-        elif not line.text.startswith("%"):
-            _add_music(lines, line)
-            latest_field = -1 if line.text else latest_field
+        elif not content:
+            lines.append(Line(*place))
+        elif not content.startswith("%"):
+            _add_music(lines, Line(*place))
+            latest_field = -1
     for index, values in continuations.items():
         lines[index] = lines[index]._replace(value=" ".join([lines[index].value, *values]).strip())
     return lines
 
 
-def _physical_lines(text: str, position: int) -> Iterator[Line]:
-    """Each line without the space around it, and without the `>` of a quoted e-mail."""
+def _physical_lines(text: str, position: int) -> Iterator[tuple[int, str, int]]:
+    """Each line's number, text and start, without space around it or an e-mail's `>` before it."""
     pieces = LINE_END.split(text, maxsplit=MAX_LINES)
     if len(pieces) > 2 * MAX_LINES:
         raise ReadError(f"the file has more than the limit of {MAX_LINES:,} lines: split it")
     margin = "\ufeff" + "> \t" * bool(">" in text and _QUOTED_KEY.search(text))
     for number, (raw, ending) in enumerate(zip_longest(pieces[::2], pieces[1::2]), 1):
         line = raw.lstrip().lstrip(margin)
-        start, line = position + len(raw) - len(line), line.rstrip()
-        yield Line(number, line, start, start + len(line))
+        yield number, line.rstrip(), position + len(raw) - len(line)
         position += len(raw) + len(ending or "")
 
 
-def _as_field(line: Line) -> Line:
-    match = _FIELD.match(line.text)
-    assert match
+def _name_and_value(match: re.Match[str]) -> tuple[str, str]:
     name = match[1].upper() if match[1] in "klqtx" else match[1]
     if name == "m" and "=" not in match[2]:  # A meter in lower case, and no macro.
         name = "M"
-    return line._replace(name=name, value=match[2].strip())
+    return name, match[2].strip()
 
 
 def _add_music(lines: list[Line], line: Line) -> None:
@@ -166,9 +166,10 @@ def _add_music(lines: list[Line], line: Line) -> None:
         lines[-1] = lines[-1]._replace(text=lines[-1].text + tail[0], stop=line.start + tail.end())
         text = text[tail.end() :].lstrip()
     start, run_on = line.stop - len(text), None
-    if ":" in text and (match := _MUSIC_BEFORE_FIELD.match(text)):
-        run_on = _as_field(Line(line.number, text[match.end() :], start + match.end(), line.stop))
-        text = match[0].rstrip()
+    music = _MUSIC_BEFORE_FIELD.match(text) if ":" in text else None
+    if music and (match := _FIELD.match(rest := text[music.end() :])):
+        run_on = Line(line.number, rest, start + music.end(), line.stop, *_name_and_value(match))
+        text = music[0].rstrip()
     lines.append(Line(line.number, _DAMAGE.sub("", text), start, start + len(text)))
     if run_on:
         lines.append(run_on)
