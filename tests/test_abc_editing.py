@@ -68,6 +68,8 @@ def with_melody(before, after, header=HEADER):
         ("C4 [L:1/4]D2|", "C6 D2|", "C4- [L:1/4]C D|"),
         ("C2 D2\\\nE4|", "C2 D4 E2|", "C2 D2-\\\nD2 E2|"),
         ("G|C8|D6 E|]", "G/A/|C8|D4 E3|]", "G/A/|C8|D4 E3|]"),
+        ("C4 z4,|D8|", "C4 E4|D8|", "C4 E4|D8|"),
+        ("C8 D8|", "(3C4C4C4 (3D4D4D4|", "(3C4 C4 C4 (3D4 D4 D4|"),
         # Double stops.
         ("[CE]4 [D2F2] G2|", "G4 A2 G2|", "[CG]4 [D2A2] G2|"),
         ("[CE]4 G4|", "E2 F2 G4|", "[CE]2 F2 G4|"),

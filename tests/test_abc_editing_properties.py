@@ -2,6 +2,7 @@
 
 import random
 import re
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction as F
 from itertools import pairwise
@@ -9,6 +10,7 @@ from itertools import pairwise
 import pytest
 
 from motivic import formats, remarks
+from motivic.errors import ReadError
 from motivic.music import Chord, Note
 
 #: The ways to fill two eighths, where each N is a note.
@@ -129,3 +131,28 @@ def test_transposing_changes_only_pitches(seed):
     assert (back.key.tonic.pitch_class, said) == (tune.key.tonic.pitch_class, [])
     unpitched = [re.sub(r"[A-Ga-g^_=,'#]", "", each) for each in (text, after)]
     assert unpitched[0] == unpitched[1]
+
+
+SYMBOLS = [
+    *"CDEgabCDEgab z|| xZ^_=,'/23|:[](){}<>-&\\\n",
+    *("|:", ":|", "|1", "[2", "(3", "!D.C.!", "!fine!", '"Am"', "[K:F]", "[M:5/8]", "[CE]", "{a}"),
+    *("\nV:2\n", "\nV:1\n", "\nL:1/4\n", "\nw:a b-c|_\n", '\ns:"G" !p!\n', "|/|", "Z2|", "!f!"),
+]
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_whatever_is_read_can_be_edited(seed):
+    """Here the text may have to be written afresh, but the result must be right."""
+    rng = random.Random(seed)
+    while True:
+        text = "X:1\nM:2/4\nL:1/8\nK:D\n" + "".join(rng.choices(SYMBOLS, k=rng.randint(3, 25)))
+        with suppress(ReadError):
+            tune = formats.parse(text.encode())
+            break
+    notes = random_notes(rng, tune.measures[0].start, tune.bars[-1].end + seed % 2, tune.notes)
+    tune = tune.with_notes(tuple(notes) or tune.notes).transposed(rng.choice([0, 0, 3]))
+    if seed % 5 == 0:
+        tune = replace(tune, chords=(Chord.parse("E7", tune.notes[0].start),))
+    with remarks.collect():
+        back = formats.parse(formats.render(tune, "abc"))
+    assert [note[:3] for note in back.notes] == [note[:3] for note in tune.notes]

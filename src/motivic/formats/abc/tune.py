@@ -50,6 +50,8 @@ class TuneReader:
     def __init__(self, entry: Entry, voice_class: type[VoiceReader] = VoiceReader) -> None:
         self.entry = entry
         self.voices: dict[str, VoiceReader] = {}
+        #: The lines that were read as music.
+        self.music: list[Line] = []
         self._voice_class = voice_class
         #: What the tune's header sets, which each voice starts with.
         self.header = Settings()
@@ -191,6 +193,7 @@ class TuneReader:
             if started and any(token["note"] for token in tokens):
                 self._skipped.append(line.number)
             return False
+        self.music.append(line)
         self._symbols += len(tokens)
         check_limit(self._symbols, 2 * MAX_NOTES, "symbols")
         for token in tokens:

@@ -61,11 +61,11 @@ class Printed:
     after: str = ""
 
 
-def typeset(notes: Sequence[Printed], style: Style) -> list[str]:
-    """The text of each of a run of notes in one bar, with the space before all but the first."""
+def typeset(notes: Sequence[Printed], style: Style, around: Sequence[Item] = ()) -> str:
+    """The text of a run of notes. If the run cuts a tuplet, `around` has all of its items."""
     items = [note.item for note in notes]
     beam_starts = {id(beam[0]) for beam in beam_groups(items)}
-    in_tuplet = Counter(item.piece.tuplet for item in items if item.piece.tuplet)
+    in_tuplet = Counter((i.barline, i.piece.tuplet) for i in around or items if i.piece.tuplet)
     lengths = [length_text(note.item.piece.written, note.unit, style.half) for note in notes]
     arrows = dict(_broken_pairs(notes)) if style.broken_rhythm else {}
     for index in arrows:
@@ -84,7 +84,7 @@ def typeset(notes: Sequence[Printed], style: Style) -> list[str]:
                 text = style.gap(item.meter, piece.start, can_beam=can_beam, shares_beam=is_beamed)
         text += note.fields
         if (tuplet := piece.tuplet) and piece.start == tuplet.start:
-            numbers = f"({tuplet.actual}:{tuplet.normal}:{in_tuplet[tuplet]}"
+            numbers = f"({tuplet.actual}:{tuplet.normal}:{in_tuplet[item.barline, tuplet]}"
             text += "(3" if numbers == "(3:2:3" else numbers
         if len(note.pitches) > 1:
             body = f"[{''.join(note.pitches)}]{lengths[index]}"
@@ -95,7 +95,7 @@ def typeset(notes: Sequence[Printed], style: Style) -> list[str]:
             body = "Z" if is_whole_bar else "z" + lengths[index]
         tie = "-" * item.starts_tie
         texts.append(text + note.before + body + tie + note.after + arrows.get(index, ""))
-    return texts
+    return "".join(texts)
 
 
 def _broken_pairs(notes: Sequence[Printed]) -> Iterator[tuple[int, str]]:

@@ -135,7 +135,7 @@ def _bar_text(bar: WrittenBar, tempos: dict[int, str], style: Style, *, is_first
         note.before += f"!{item.dynamic}!" if item.dynamic else ""
         notes.append(note)
     meter = f"[M:{bar.meter}] " if bar.shows_meter and not is_first else ""
-    return meter + "".join(typeset(notes, style))
+    return meter + typeset(notes, style)
 
 
 def _pitches(item: Item) -> Iterator[str]:

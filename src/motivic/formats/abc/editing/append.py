@@ -23,7 +23,7 @@ def fill_last_measure(document: Document, bars: Sequence[WrittenBar]) -> Documen
         return document
     length, patches = sum((item.piece.duration for item in first), Fraction(0)), []
     for voice in _in_step(document).values():
-        event = [each for each in voice.texts[-1].events if not each.layer][-1]
+        event = min(reversed(voice.texts[-1].events), key=lambda each: each.layer)
         stop = max([event.stop, *(each.stop for each in (*event.ties, *event.slur_ends))])
         rest = "z" + length_text(length, event.context.unit, document.style.half)
         patches.append(Patch(stop, stop, " " * document.style.spaced + rest))
@@ -118,4 +118,4 @@ def _bar_text(document: Document, bar: WrittenBar, voice: PlacedVoice) -> str:
     ]
     for note in notes:
         note.before = "".join(document.speller.chord(chord, context) for chord in note.item.chords)
-    return meter + "".join(typeset(notes, document.style))
+    return meter + typeset(notes, document.style)

@@ -80,7 +80,7 @@ def _has_other_parts(tune: Tune, reading: Tune) -> bool:
 
 def _write_music_afresh(document: Document, tune: Tune, cause: str) -> tuple[Document, list[str]]:
     """Replace the tune's music. Its other fields, comments and the rest of a book stay."""
-    music = {line for voice in document.voices.values() for line in voice.lines}
+    music = set(document.reader.music)
     old, is_music = [], False
     for line in document.entry.lines:
         if line.name != "+":

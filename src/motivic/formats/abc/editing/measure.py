@@ -44,8 +44,8 @@ class MeasureEditor:
         by_host = {event: [self._kept(event)] for event in old}
         for note in edit.kept:
             self._change_pitch(note, [by_host[e][0] for e in self._within(note.start, note.end)])
-        runs = [run for span in edit.spans for run in self._runs(span)]
-        for replaced, typed in runs:
+        runs = [(*run, span.items) for span in edit.spans for run in self._runs(span)]
+        for replaced, typed, _ in runs:
             by_host |= {event: [] for event in replaced} | {replaced[0]: typed}
         everything = [new for event in old for new in by_host[event]]
         #: The notes and rests of the melody's line.
@@ -59,8 +59,8 @@ class MeasureEditor:
             self.patches += respelled(new.graces)
             if new.item is None:
                 self._patch_kept(new)
-        for replaced, typed in runs:
-            self._patch_run(replaced, typed)
+        for run in runs:
+            self._patch_run(*run)
 
     def _within(self, start: Fraction, end: Fraction) -> list[Event]:
         """The old events that fill a stretch of the measure."""
@@ -198,11 +198,11 @@ class MeasureEditor:
             *deleted(event.ties),
         ]
 
-    def _patch_run(self, old: Sequence[Event], new: Sequence[NewEvent]) -> None:
+    def _patch_run(self, old: Sequence[Event], new: Sequence[NewEvent], items: list[Item]) -> None:
         """Replace neighbouring events, and the space on both sides of them."""
         style, start = self._document.style, _opening(old[0], with_rhythm=True)
         notes = [self._printed(each) for each in new]
-        text = "".join(typeset(notes, style))
+        text = typeset(notes, style, items)
         first, stop = (bisect_left(self._times, each.time) for each in (old[0], old[-1]))
         if notes and first and old[0].gap is not None and not old[0].is_joined:
             start, item = old[0].gap, notes[0].item

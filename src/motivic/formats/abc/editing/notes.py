@@ -1,7 +1,7 @@
 """Finding what a tune changes in the written measures, and patching the text for it."""
 
 from bisect import bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
@@ -10,7 +10,7 @@ from motivic.formats.abc.editing.append import append_bars, fill_last_measure
 from motivic.formats.abc.editing.document import Document
 from motivic.formats.abc.editing.measure import MeasureEditor
 from motivic.formats.abc.editing.pitches import pitch_patches
-from motivic.formats.abc.editing.places import Event, MeasureText, deleted
+from motivic.formats.abc.editing.places import Event, deleted
 from motivic.formats.abc.editing.repeats import separate_bars
 from motivic.formats.abc.editing.verses import EditedMeasure, verse_patches
 from motivic.formats.notation.edits import (
@@ -51,24 +51,13 @@ def with_notes(document: Document, tune: Tune) -> tuple[Document, set[str]]:
     if edits.appended:
         patches += append_bars(document, edits.appended)
     result = document.patched(patches)
-    if edits.appended or any(map(_runs_over_barline, _around(document, edits.measures))):
+    if edits.appended or document.voice.has_slips:
         _check(document, result, tune)
     return result, left_out
 
 
-def _around(document: Document, edited: Collection[int]) -> Iterator[MeasureText]:
-    """The edited measures, and the one after each."""
-    texts = document.voice.texts
-    return (texts[i] for i in {*edited, *(index + 1 for index in edited)} if i < len(texts))
-
-
-def _runs_over_barline(text: MeasureText) -> bool:
-    """Whether a measure starts within a tuplet or a broken rhythm, as after a slip in typing."""
-    return text.events[0].is_joined
-
-
 def _check(before: Document, after: Document, tune: Tune) -> None:
-    """Read the text again, where an edit may have moved notes that lie outside its measures."""
+    """Read the text again. New bars, or slips in the old text, may have moved other notes."""
     if _music(after.reading) == _music(tune):
         return
     if len(before.passes) < len(before.reading.measures):

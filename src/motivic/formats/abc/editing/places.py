@@ -146,12 +146,14 @@ class PlacedVoice(VoiceReader):
         #: The lines of the file that hold its music, and the last of them for each `Event.line`.
         self.lines: list[Line] = []
         self.line_ends: dict[int, Line] = {}
+        #: Whether it has a stray sign, or a tuplet or broken rhythm that is cut short or nested.
+        self.has_slips = False
         self._text = MeasureText()
         self._next = Event(-1)
         self._previous: Event | None = None
         self._by_note: dict[int, Event] = {}
         self._symbol = Symbol("", 0, 0)
-        self._is_played = self._in_aligned_line = False
+        self._in_aligned_line = False
 
     @property
     def context(self) -> Context:
@@ -172,6 +174,7 @@ class PlacedVoice(VoiceReader):
         if kind in _IN_A_NOTE and not in_chord:
             event.start = symbol.start
             event.in_tuplet = bool(self._tuplets)
+            self.has_slips |= len(self._tuplets) > 1 or len(event.rhythm) > 1
             event.is_joined |= event.in_tuplet and not event.rhythm
             event.is_joined |= sum(bool(left) for _, left in self._tuplets) > len(event.rhythm)
             event.tied = {place: alter for note, place, alter in self._last if note.starts_tie}
@@ -191,6 +194,7 @@ class PlacedVoice(VoiceReader):
     def _attach(self, symbol: Symbol, text: str, last_stop: int, *, in_chord: bool) -> None:
         """Give a symbol that is no note to the event before it or after it."""
         event, previous = self._next, self._previous
+        self.has_slips |= in_chord and symbol.kind not in ("tie", "decoration", "shorthand")
         if symbol.kind in ("text", "decoration", "shorthand", "grace") or text in ("(", "."):
             event.marks.append(symbol)
         elif symbol.kind in ("chord", "dynamic", "sign"):
@@ -207,7 +211,12 @@ class PlacedVoice(VoiceReader):
             previous.end, event.is_joined = self._time, True
         elif text == ")" and previous and event.gap is not None:
             (event if in_chord else previous).slur_ends.append(symbol)
+        elif text in ",'/" and previous and previous.stop == symbol.start:
+            previous.rhythm.append(symbol)  # It would become part of a new note.
+            self.has_slips = True
+            self._interrupt()
         elif not in_chord:
+            self.has_slips |= symbol.kind in ("stray", "broken")
             if symbol.kind == "bar" and self.texts:
                 self.texts[-1].barlines.append(symbol)
             self._interrupt()
@@ -215,6 +224,7 @@ class PlacedVoice(VoiceReader):
     def _interrupt(self) -> None:
         """What has come since the last event stays in place, whatever becomes of the next."""
         self._next.marks, self._next.gap = [], None
+        self.has_slips |= bool(self._tuplets) or self._next.is_joined
 
     def take_symbols(self, line: Line, *, continued: bool) -> None:
         self._in_aligned_line = True
@@ -237,6 +247,7 @@ class PlacedVoice(VoiceReader):
 
     def close_measure(self) -> None:
         super().close_measure()
+        self.has_slips |= bool(self._tuplets)
         if len(self.texts) < len(self.measures):
             self.texts.append(self._text)
             self._text = MeasureText()

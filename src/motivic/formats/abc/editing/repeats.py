@@ -52,7 +52,7 @@ def write_out_repeats(document: Document) -> Document:
         written.setdefault(voice.lines[0], []).append(opening + rows[0])
         written[voice.lines[0]] += (prefix + row for row in rows[1:])
 
-    music = {line.start for voice in voices.values() for line in voice.lines}
+    music = {line.start for line in document.reader.music}
     music |= {
         field.symbol.start
         for voice in voices.values()
