@@ -13,7 +13,7 @@ from corpora import pop_song
 
 from motivic import formats
 from motivic.analysis.timing.features import DRUM, MELODY, OTHER
-from motivic.arrays import Floats
+from motivic.arrays import Floats, Ints
 from motivic.errors import MotivicError
 from motivic.formats import abc
 from motivic.music import Tune
@@ -57,7 +57,7 @@ class Take(NamedTuple):
     written: Floats
     beats: Floats
     #: The numbers of the beats that start a bar.
-    downbeats: Floats
+    downbeats: Ints
 
 
 def split_of(source: str, number: int) -> str:
@@ -116,7 +116,8 @@ def piece_of(tune: Tune, tempos: tuple[float, float]) -> Piece | None:
 def with_band(piece: Piece, random: np.random.Generator) -> Piece:
     """A lead sheet's melody over a keyboard or a rhythm section, which changes every 8 bars."""
     melody = piece.notes[piece.notes[:, ROLE] == MELODY]
-    is_section, rows = random.random() < 0.45, []
+    rows: list[tuple[float, ...]] = []
+    is_section = random.random() < 0.45
     has_drums = random.random() < (0.85 if is_section else 0.1)
     layers: list[str | None] = [None]
     if is_section:
@@ -143,9 +144,12 @@ def _accompaniment(
 ) -> Iterator[tuple[float, ...]]:
     """Some bars of a keyboard, or of one `layer` of a band: its bass, chords or single tones."""
     starts = np.array([start for start, _ in piece.chords])
-    figure, top = _figure(piece, layer, random), random.integers(55, 72) + 8 * (layer == "tone")
+    figure, top = (
+        _figure(piece, layer, random),
+        int(random.integers(55, 72)) + 8 * (layer == "tone"),
+    )
     push = 0.0 if piece.compound else random.choice([0, 0.25, 0.5], p=[0.8, 0.07, 0.13])
-    gate, velocity = random.choice([1, 0.5, 0.3]) if layer else 1, random.integers(55, 95)
+    gate, velocity = random.choice([1, 0.5, 0.3]) if layer else 1, int(random.integers(55, 95))
     marks_changes = random.choice([0, 0.9]) if layer else 0.9
     for bar in bars:
         if random.random() < (0.05 if layer else 0.15):
@@ -275,5 +279,5 @@ def with_odd_bars(take: Take, random: np.random.Generator) -> Take:
         take.pedals - np.interp(take.pedals, take.beats, lost_time),
         (take.written - lost[beat])[~cut[beat]],
         (take.beats - lost_time)[~cut],
-        take.downbeats - lost[take.downbeats.astype(int)],
+        take.downbeats - lost[take.downbeats],
     )

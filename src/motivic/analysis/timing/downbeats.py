@@ -41,8 +41,8 @@ class DownbeatTracker:
         self.bar_length = network.BAR_LENGTHS[int(votes.argmax())]
         self.is_compound = bool(kinds.mean(axis=0).argmax())
 
-    def track(self, usual: int, *, regular: bool, anchor: int | None = None) -> Ints:
-        """The numbers of the beats that start a bar. `anchor` is known to be one of them.
+    def track(self, usual: int, *, regular: bool) -> Ints:
+        """The numbers of the beats that start a bar.
 
         Bars have the `usual` number of beats. Unless they are `regular`, a few may differ.
         """
@@ -58,8 +58,6 @@ class DownbeatTracker:
         is_first = np.isin(np.arange(ends[-1]), firsts)
         emissions = np.outer(self.log_odds, is_first)
         emissions[0, usual:] -= _ODD_BAR
-        if anchor is not None:
-            emissions[anchor] = -1e6 * ~is_first
         return np.flatnonzero(is_first[viterbi(emissions, repeat(transitions))])
 
 

@@ -123,7 +123,7 @@ def _steady_offset(grid: FileGrid, beats: Floats, near: float | None) -> float:
 def _tracked_beats(grid: FileGrid, meter: Meter | None, given: Given) -> _Beats:
     """The beats of notes that ignore the file's tempo: steady if that fits, else the player's."""
     tracker, onsets = grid.tracker, grid.tracker.onsets
-    length, period = meter and _beat_length(meter), None
+    length, period = _beat_length(meter) if meter else None, None
     if given.tempo:
         is_dotted = abs(np.log(tracker.period * given.tempo / 90)) < 0.15 and tracker.is_ternary
         length = length or (_DOTTED_QUARTER if is_dotted else _QUARTER)
@@ -156,7 +156,8 @@ def _find_bars(
     if given.downbeat is None:
         downbeats = tracker.track(usual, regular=given.meter is not None).tolist() or [0]
     else:  # The user counts the bars from there, so they are all alike.
-        downbeats = [round(_extended(given.downbeat, beats.times, np.arange(len(beats.times))))]
+        numbers = np.arange(len(beats.times), dtype=np.float64)
+        downbeats = [round(_extended(given.downbeat, beats.times, numbers))]
     return length, [number * length for number in (*downbeats, downbeats[-1] + usual)]
 
 
