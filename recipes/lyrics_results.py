@@ -33,7 +33,7 @@ SOURCES = {"openewld": "Lead sheets", "openhymnal": "Hymns", "pdsa-subset": "Lea
 BARS, RESULTS = 16, 4
 COLUMNS = ("Stronger", "Weaker", "Stronger or longer", "Stronger, between words")
 
-Word = Sequence[Syllable]
+Word = list[Syllable]
 
 
 class Passage(NamedTuple):
@@ -50,7 +50,7 @@ class Passage(NamedTuple):
 
 def words_of(lyrics: Sequence[Syllable]) -> list[Word]:
     """The first verse, without its number."""
-    words: list[list[Syllable]] = []
+    words: list[Word] = []
     for each in (each for each in lyrics if each.verse == 1):
         if not (words and words[-1][-1].hyphen):
             words.append([])

@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import replace
+from importlib import import_module
 from itertools import accumulate, combinations, pairwise
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -185,3 +187,14 @@ def test_the_backward_pass_sums_over_every_rhythm():
         prior = np.prod([p if i in slots else 1 - p for i, p in enumerate(chances) if i])
         total += prior * weights[slots[0], 1, 1] * weights[slots[1], 0, slots[0] + 1]
     assert np.exp(count_messages(chances, 3, weights)[0, 3, 1]) == pytest.approx(total)
+
+
+def test_the_recipe_scores_a_song_beside_its_new_settings(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parent.parent / "recipes")
+    recipe, random = import_module("lyrics_results"), np.random.default_rng(0)
+    assert recipe.is_english(SONG)
+    rows = recipe.table([recipe.measure(SONG, random)], random)
+    # "be-side" and "morn-ing" both have their stress on a downbeat.
+    assert rows["The song itself"]["Pairs in words"] == rows["Motivic"]["Pairs in words"] == 2
+    assert rows["The song itself"]["Stronger"] == 1
+    assert rows["Motivic"]["Stronger"] > rows["Random placement"]["Stronger"]

@@ -25,6 +25,8 @@ from motivic.music.lyrics import Syllable
 from motivic.runtime.folder import Folder
 
 MOST_BARS = 2000
+#: The largest share of its notes that a melody should have on the pitch of the note before.
+_MOST_REPEATED = 0.35
 
 
 def write_to_lyrics(
@@ -52,9 +54,14 @@ def write_to_lyrics(
         biases=(*biases, SyllableMask(settings, draft, cadence)),
         phrases=(*plan.phrases, *(_phrase(each, plan) for each in settings)),
     )
-    tunes = write(plan, n, seed, model)
+    tunes = write(plan, n, seed, model, accept=lambda row: _moves(row[draft.new_onsets(row)]))
     tunes[:] = [replace(tune, lyrics=_lyrics(tune, settings, draft)) for tune in tunes]
     return tunes
+
+
+def _moves(pitches: Ints) -> bool:
+    """With the number of notes fixed, the likeliest melody is often a chant on a few pitches."""
+    return bool(np.count_nonzero(np.diff(pitches) == 0) <= _MOST_REPEATED * len(pitches))
 
 
 def _first_passes(draft: Draft) -> Bools:
