@@ -136,13 +136,16 @@ class Grid:
 
     def beat_at(self, time: Fraction) -> int:
         """The first beat that starts at or after a time."""
-        above, below = time.as_integer_ratio()
-        return bisect_left(self._beat_ticks, -(-above * self.times.resolution // below))
+        return bisect_left(self._beat_ticks, self._tick(time))
 
     def slots_between(self, start: Fraction, end: Fraction) -> slice:
         """The slots from one time up to another."""
-        first, stop = (bisect_left(self.slot_ticks, t * self.resolution) for t in (start, end))
-        return slice(first, stop)
+        return slice(*(bisect_left(self.slot_ticks, self._tick(time)) for time in (start, end)))
+
+    def _tick(self, time: Fraction) -> int:
+        """The first tick at or after a time."""
+        above, below = time.as_integer_ratio()
+        return -(-above * self.times.resolution // below)
 
     @cached_property
     def slot_ticks(self) -> list[int]:

@@ -1,6 +1,6 @@
 """Finds the phrases that a tune repeats, so that what is made from it repeats them too."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -55,8 +55,10 @@ class Repeats:
         return cls(beat_slots(np.array(tied.firsts())))
 
     @classmethod
-    def written(cls, grid: Grid, measures: Iterable[PlayedMeasure]) -> "Repeats":
+    def written(cls, grid: Grid, measures: Sequence[PlayedMeasure]) -> "Repeats":
         """Tie each later pass through a score's measure to the first, slot for slot."""
+        if len({measure.written for measure in measures}) == len(measures):
+            return cls.none(grid.beats)
         slots, ticks = np.arange(len(grid.symbols)), grid.slot_ticks
         firsts: dict[int, tuple[PlayedMeasure, slice]] = {}
         for measure in measures:

@@ -78,6 +78,8 @@ def notes_sounding_in(slots: Bools, source: Source) -> Bools:
 def _held_over_repeat_signs(source: Source) -> Bools:
     """(slots,) Where a note or rest goes on over a jump. It can't change on one side alone."""
     held, repeats = np.zeros(len(source.symbols) + 1, bool), source.written_repeats
+    if not repeats.runs:
+        return held[:-1]
     held[repeats.edges] = True
     return repeats.shared(held[:-1] & (source.symbols == HOLD), np.logical_or)
 
