@@ -14,7 +14,6 @@ import random
 import re
 import subprocess
 import tempfile
-import warnings
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -39,6 +38,13 @@ def score_text(data: bytes) -> bytes:
         return data
     archive = zipfile.ZipFile(io.BytesIO(data))
     return archive.read(next(n for n in archive.namelist() if re.fullmatch("[^/]*xml", n)))
+
+
+def without_equal_parts(*texts: bytes) -> list[Element]:
+    """The trees of two files, without the parts that are the same byte for byte."""
+    pieces = [re.split(rb"(<part .*?</part>)", text, flags=re.DOTALL) for text in texts]
+    equal = {*pieces[0][1::2]} & {*pieces[1][1::2]}
+    return [ElementTree.fromstring(b"".join(p for p in each if p not in equal)) for each in pieces]
 
 
 def flat(element: Element) -> list[object]:
@@ -191,7 +197,7 @@ def findings(path: Path, schema: Path | None, *, is_sampled: bool) -> Iterator[s
         return
     measures = {each.written for each in tune.measures if each.number in (first, first + 1)}
     original = score_text(data)
-    old, new = ElementTree.fromstring(original), ElementTree.fromstring(text)
+    old, new = without_equal_parts(original, text)
     for change in {*outside_changes(old, new, measures)}:
         is_needed = change in ("divisions restated", "end of a tie or slur")
         yield f"Next bar: {change}" if is_needed else f"!Differs elsewhere: {change}"
@@ -213,13 +219,13 @@ def findings(path: Path, schema: Path | None, *, is_sampled: bool) -> Iterator[s
             yield "!New errors in MuseScore"
 
 
+@remarks.collect()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--schema", type=Path)
     parser.add_argument("--every", type=int, default=0)
     options = parser.parse_args()
-    warnings.simplefilter("ignore")
     table = {folder: Counter[str]() for folder in options.folders}
     for folder, counts in table.items():
         paths = sorted(p for p in folder.rglob("*") if p.suffix in (".mxl", ".musicxml"))

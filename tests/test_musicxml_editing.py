@@ -241,6 +241,14 @@ def test_a_bar_repeat_sign_gives_way_to_notes():
     assert written(with_bar(tune, 8, "69@8+4")).findall(".//measure-repeat")
 
 
+def test_a_passage_printed_as_slashes_is_interrupted():
+    style = '<attributes><measure-style><slash type="{}"/></measure-style></attributes>'
+    rest = note("rest")
+    tune = opened(style.format("start") + rest, rest, rest, style.format("stop") + note("C"))
+    root = written(with_bar(tune, 4, "62@4+4"))
+    assert kinds(root, "slash") == ["start", "stop", "start", "stop"]
+
+
 def test_slashes_give_way_to_notes():
     tune = motivic.read(FAULTS / "slash-noteheads.musicxml")
     assert not written(with_bar(tune, 0, "70@0+4")).findall(".//notehead")

@@ -23,6 +23,8 @@ _ORDERS = {
     "midi-instrument": "midi-program midi-unpitched volume pan elevation",
 }
 RANKS = {tag: {name: i for i, name in enumerate(order.split())} for tag, order in _ORDERS.items()}
+#: The elements whose `id` refers to an instrument. Any other's must be unique.
+_REFERRING = {"instrument", "midi-instrument", "midi-device", "play", "instrument-change", "part"}
 #: Changes at one place in the text are made in this order.
 _AFTER, _BEFORE, _APPEND, _REPLACE = 0, 1, 100, 101
 
@@ -109,6 +111,12 @@ class Patch:
             attributes.pop(name, None)
         else:
             attributes[name] = value
+
+    def remove_ids(self, parent: Element) -> None:
+        """Make an element fit to be a copy."""
+        for each in parent.iter():
+            if "id" in each.attrib and each.tag not in _REFERRING:
+                self.set(each, "id", None)
 
     def result(self, element: Element | None = None) -> bytes:
         """The changed text of the document, or of an element that holds all the changes."""

@@ -188,13 +188,13 @@ class Part:
                     )
 
     @cached_property
-    def multiple_rests(self) -> list[tuple[int, Element, int]]:
-        """Each rest of several bars: its first measure, its `<measure-style>` and its bars."""
+    def styles(self) -> list[tuple[int, Element]]:
+        """Each `<measure-style>`, with the index of its measure."""
         return [
-            (index, style, int(number(style, "multiple-rest", 1)))
+            (index, style)
             for index, measure in enumerate(self.measures)
             for attributes in measure.findall("attributes")
-            for style in attributes.findall("measure-style[multiple-rest]")
+            for style in attributes.findall("measure-style")
         ]
 
     @cached_property

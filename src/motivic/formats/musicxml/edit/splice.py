@@ -13,6 +13,7 @@ from motivic.formats.musicxml.edit.melody import Changes, LineEditor
 from motivic.formats.musicxml.edit.notes import NewNote
 from motivic.formats.musicxml.edit.patch import Patch, attributes_text
 from motivic.formats.musicxml.edit.score import OpenScore, Part
+from motivic.formats.musicxml.edit.styles import end_multiple_rests, interrupt_slashes
 from motivic.formats.musicxml.values import decimal
 from motivic.formats.notation.edits import MeasureEdit
 
@@ -32,7 +33,11 @@ def edit_notes(
         dropped |= {part.partners[mark] for mark in dropped if mark in part.partners}
         _write_part(patch, part, by_measure, dropped)
     patch.remove(*dropped)
-    _end_multiple_rests(score, patch, {index for index, edit in edits.items() if edit.spans})
+    filled = {index for index, edit in edits.items() if edit.spans}
+    for part in score.parts if filled else ():
+        end_multiple_rests(patch, part, filled)
+    for part in changes:
+        interrupt_slashes(patch, part, {*edits})
 
 
 def _write_part(
@@ -115,11 +120,3 @@ class _Splice:
         offset = (decimal(mark.findtext("offset")) or 0) * self._factor + lag
         text = f"<offset{attributes_text(attributes)}>{markup.decimal_text(offset)}</offset>"
         self._patch.put(mark, "offset", text)
-
-
-def _end_multiple_rests(score: OpenScore, patch: Patch, filled: set[int]) -> None:
-    """A rest of several bars, printed as one sign, would hide the new notes in them."""
-    for part in score.parts if filled else ():
-        for index, style, bars in part.multiple_rests:
-            if any(index <= each < index + bars for each in filled):
-                patch.remove(style)

@@ -1,4 +1,4 @@
-"""Changing a score's measures: adding bars, and writing out repeats and bar-repeat signs."""
+"""Changing a score's measures: adding bars, and writing out repeats."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -10,14 +10,12 @@ from motivic.formats.musicxml import markup
 from motivic.formats.musicxml.edit.patch import RANKS, Patch, attributes_text
 from motivic.formats.musicxml.edit.score import OpenScore, Part, Setup
 from motivic.formats.musicxml.markup import block, element
-from motivic.formats.musicxml.values import SOUND_SIGNS, number, read_lyric, read_signs, read_tempo
+from motivic.formats.musicxml.values import SOUND_SIGNS, read_lyric, read_signs, read_tempo
 from motivic.formats.notation.rhythm import split_bar
 from motivic.formats.notation.verses import verses_by_pass
 from motivic.music import Meter, Tune
 from motivic.music.tune import ZERO
 
-#: The elements whose `id` refers to an instrument. Any other's must be unique.
-_REFERRING = {"instrument", "midi-instrument", "midi-device", "play", "instrument-change", "part"}
 _RESTORED = ("divisions", "key", "time", "clef", "transpose")
 
 
@@ -99,54 +97,6 @@ def _rests(part: Part, meter: Meter, start: Fraction, divisions: Fraction) -> It
             )
 
 
-def without_bar_repeats(score: OpenScore, signs: frozenset[tuple[int, int]]) -> bytes:
-    """The score with notes in place of some bar-repeat signs, each named by part and measure."""
-    patch = score.patch()
-    for place, index in signs:
-        part = score.parts[place]
-        repeats = part.reader.bar_repeats
-        patch.remove(*part.measures[index].findall("attributes/measure-style[measure-repeat]"))
-        if index + 1 not in repeats.shown:
-            for measure in part.measures[index + 1 : index + 2]:
-                patch.remove(*measure.findall("attributes/measure-style[measure-repeat]"))
-        for staff in repeats.shown[index]:
-            origin = index
-            while (origin, staff) in repeats.copied:
-                origin = repeats.shown[origin][staff]
-            if origin != index:
-                _copy_notes(score, patch, part, origin, index, staff)
-    return patch.result()
-
-
-def _copy_notes(
-    score: OpenScore, patch: Patch, part: Part, origin: int, index: int, staff: int
-) -> None:
-    old = [event for event in part.events(index) if staff in (0, event.staff)]
-    unit, has_chords = part.setups[index + 1].divisions, part.measures[index].find("harmony")
-    time, texts = old[0].start if old else part.reader.cursors[index][-1], []
-    for child, start, end in part.timed(origin):
-        is_note = child.tag == "note" and staff in (0, number(child, "staff", 1))
-        if is_note or (child.tag == "harmony" and has_chords is None):
-            copy = score.patch()
-            copy.remove(*child.findall("lyric"))
-            _remove_ids(copy, child)
-            texts += [markup.move((start - time) * unit), copy.result(child).decode()]
-            time = end
-    if not old:
-        part.add_at_end(patch, index, *texts)
-        return
-    patch.before(old[0].notes[0], *texts, markup.move((old[0].end - time) * unit))
-    for event in old[1:]:
-        patch.before(event.notes[0], markup.move((event.end - event.start) * unit))
-    patch.remove(*(note for event in old for note in event.notes))
-
-
-def _remove_ids(patch: Patch, parent: Element) -> None:
-    for each in parent.iter():
-        if "id" in each.attrib and each.tag not in _REFERRING:
-            patch.set(each, "id", None)
-
-
 def unrolled(score: OpenScore, reading: Tune) -> bytes:
     """The score with a measure for each of the reading's, and no repeats, endings or jumps."""
     patch, played = score.patch(), reading.measures
@@ -165,7 +115,7 @@ def unrolled(score: OpenScore, reading: Tune) -> bytes:
             verses = verses_by_pass(shared, passes[index], has_repeats=len(passes) < len(played))
             _choose_verses(copy, measure, verses[turns[index]])
             if turns[index]:
-                _remove_ids(copy, measure)
+                copy.remove_ids(measure)
                 copy.remove(*measure.findall("print"))
             if index != previous + 1:
                 _restore(copy, part, previous + 1, index)

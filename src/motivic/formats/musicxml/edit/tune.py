@@ -8,6 +8,7 @@ from motivic.formats.musicxml.edit import marks, structure
 from motivic.formats.musicxml.edit.line import MelodyLine, melody_lines
 from motivic.formats.musicxml.edit.score import OpenScore
 from motivic.formats.musicxml.edit.splice import edit_notes
+from motivic.formats.musicxml.edit.styles import without_bar_repeats
 from motivic.formats.musicxml.edit.transpose import transposed
 from motivic.formats.notation.edits import (
     CannotEditError,
@@ -91,7 +92,7 @@ def _edited(draft: _Draft, tune: Tune) -> bytes:
         edits = draft.edits(tune)
     notes = {i: e for i, e in edits.measures.items() if e.kept or e.spans}
     if notes and (signs := _bar_repeats(draft, {*notes})):
-        draft = replace(draft, score=draft.score.derived(structure.without_bar_repeats, signs))
+        draft = replace(draft, score=draft.score.derived(without_bar_repeats, signs))
         notes = {
             index: each for index, each in draft.edits(tune).measures.items() if index in notes
         }
@@ -157,7 +158,7 @@ def _unrolled(draft: _Draft) -> _Draft:
     score, reading = draft.score, draft.reading
     signs = {(i, each) for i, p in enumerate(score.parts) for each in p.reader.bar_repeats.shown}
     if signs:
-        score = score.derived(structure.without_bar_repeats, frozenset(signs))
+        score = score.derived(without_bar_repeats, frozenset(signs))
     score = score.derived(structure.unrolled, reading)
     played = tuple(each._replace(written=index) for index, each in enumerate(reading.measures))
     return replace(draft, score=score, reading=replace(reading, measures=played))
