@@ -27,6 +27,8 @@ import motivic
 from motivic import formats, remarks
 from motivic.music import Tune
 
+#: The files take these in turn, so that both pitches and rhythms are varied.
+CONCEPTS = ("rhythm", "contour", "skeleton")
 LENGTHS = {
     name: Fraction(16, 2**index)
     for index, name in enumerate("long breve whole half quarter eighth 16th 32nd 64th".split())
@@ -139,6 +141,31 @@ def new_malformations(old: Element, new: Element) -> list[str]:
     return [kind for was, now in pairs for kind in malformations(now) - malformations(was)]
 
 
+def new_onsets(tune: Tune, varied: set[int]) -> set[tuple[int, Fraction, int]]:
+    """The measure, offset and pitch of each note that a tune has in the varied measures."""
+    return {
+        (each.written, note.start - each.start, note.pitch)
+        for each in tune.measures
+        if each.written in varied
+        for note in tune.notes
+        if each.start <= note.start < each.end
+    }
+
+
+def written_onsets(part: Element) -> Iterator[tuple[int, Fraction, int]]:
+    """The same for each note of a part that is struck, and not tied from another."""
+    shift = 0
+    for index, child, start, length in timed(part):
+        for each in child.findall("transpose"):
+            shift = int(each.findtext("chromatic", 0)) + 12 * int(each.findtext("octave-change", 0))
+        if length and (pitch := child.find("pitch")) is not None:
+            step = "C D EF G A B".index(pitch.findtext("step", "")) + int(
+                pitch.findtext("alter", 0)
+            )
+            if all(tie.get("type") != "stop" for tie in child.findall("tie")):
+                yield index, start, 12 * (int(pitch.findtext("octave", 0)) + 1) + step + shift
+
+
 def schema_errors(text: bytes, schema: Path) -> int:
     command = ["xmllint", "--nonet", "--noout", "--schema", str(schema), "-"]
     return subprocess.run(command, input=text, capture_output=True).stderr.count(b" error ")
@@ -160,13 +187,7 @@ def music21_agrees(old: bytes, new: bytes, varied: set[int], tune: Tune) -> bool
         }
 
     before, after = notes(old), notes(new)
-    wanted = {
-        (each.written, note.start - each.start, note.pitch)
-        for each in tune.measures
-        if each.written in varied
-        for note in tune.notes
-        if each.start <= note.start < each.end
-    }
+    wanted = new_onsets(tune, varied)
     return {note[1] for note in before ^ after} <= varied and wanted <= {n[1:4] for n in after}
 
 
@@ -180,7 +201,7 @@ def musescore_errors(text: bytes) -> int:
         return len(re.findall(b"(?i)error|incomplete", done.stderr)) if saved.exists() else 10**6
 
 
-def findings(path: Path, schema: Path | None, *, is_sampled: bool) -> Iterator[str]:
+def findings(path: Path, concept: str, schema: Path | None, *, is_sampled: bool) -> Iterator[str]:
     """What there is to say about one file. Faults start with an exclamation mark."""
     data = path.read_bytes()
     with remarks.collect():
@@ -188,10 +209,13 @@ def findings(path: Path, schema: Path | None, *, is_sampled: bool) -> Iterator[s
         onsets = {float(note.start) for note in tune.notes}
         sung = sorted({m.number for m in tune.measures if float(m.start) in onsets} - {0})
         first = random.Random(path.name).choice([n for n in sung if n + 1 in sung] or [1])
-        varied = motivic.vary(tune, bars=f"{first}-{first + 1}", amount=1, n=1, seed=0)[0]
+        bars = f"{first}-{first + 1}"
+        varied = motivic.vary(tune, bars=bars, concept=concept, amount=1, n=1, seed=0)[0]
     with remarks.collect() as said:
         text = formats.render(varied, "musicxml")
     yield "Varied"
+    if [note[1:3] for note in varied.notes] != [note[1:3] for note in tune.notes]:
+        yield "With a new rhythm"
     if said:
         yield f"!Not a plain edit: {said[0]}"
         return
@@ -205,9 +229,10 @@ def findings(path: Path, schema: Path | None, *, is_sampled: bool) -> Iterator[s
         yield "!A mark or barline has moved"
     if mistakes := new_malformations(old, new):
         yield f"!Malformed: {mistakes}"
-    with remarks.collect():
-        if [note[:3] for note in formats.parse(text).notes] != [n[:3] for n in varied.notes]:
-            yield "!Reads back as another melody"
+    was, now = ({n for part in r.findall("part") for n in written_onsets(part)} for r in (old, new))
+    before, wanted = new_onsets(tune, measures), new_onsets(varied, measures)
+    if wanted - before - now or (before - wanted) & now or now - was - wanted - before:
+        yield "!Other notes than the variation's"
     if schema and (errors := schema_errors(text, schema)):
         is_new = errors > schema_errors(original, schema)
         yield "!New schema errors" if is_new else "Invalid before and after"
@@ -233,7 +258,9 @@ def main() -> None:
             counts["Files"] += 1
             is_sampled = bool(options.every) and position % options.every == 0
             try:
-                found = [*findings(path, options.schema, is_sampled=is_sampled)]
+                found = [
+                    *findings(path, CONCEPTS[position % 3], options.schema, is_sampled=is_sampled)
+                ]
             except motivic.MotivicError as error:
                 found = [f"!Refused: {error}"]
             counts.update({each.partition(":")[0] if each[0] == "!" else each for each in found})

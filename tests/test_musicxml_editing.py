@@ -262,6 +262,8 @@ def test_repeats_are_written_out_if_the_passes_differ(data, start):
         assert parse(render(changed, "musicxml")).accompaniment == tune.accompaniment
     assert said[0].startswith("the repeats are written out")
     assert not root.findall(".//repeat")
+    numbers = [int(measure.get("number")) for measure in root.find("part")]
+    assert numbers == [*range(1, len(changed.bars) + 1)]
 
 
 def test_a_written_out_repeat_restores_its_key_tempo_and_verse():

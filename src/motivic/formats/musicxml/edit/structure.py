@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
+from operator import attrgetter
 from xml.etree.ElementTree import Element
 
 from motivic.formats.musicxml import markup
@@ -101,7 +102,7 @@ def unrolled(score: OpenScore, reading: Tune) -> bytes:
     """The score with a measure for each of the reading's, and no repeats, endings or jumps."""
     patch, played = score.patch(), reading.measures
     passes = Counter(each.written for each in played)
-    barlines = [bar.start for bar in reading.bars]
+    places = [*bar_places(reading)]
     tempos = dict(reading.tempos)
     for part in score.parts:
         turns, texts, previous = Counter[int](), [], -1
@@ -123,10 +124,8 @@ def unrolled(score: OpenScore, reading: Tune) -> bytes:
                     copy.prepend(
                         measure, element("sound", tempo=markup.decimal_text(tempos[start]))
                     )
-            bar = bisect_right(barlines, start) - 1
-            beyond = (start - barlines[bar]) // reading.bars[bar].meter.length
-            copy.set(measure, "number", str(bar + beyond + reading.first_bar))
-            is_short = (start - barlines[bar]) % reading.bars[bar].meter.length
+            label, is_short = places[position]
+            copy.set(measure, "number", str(label))
             copy.set(measure, "implicit", "yes" if is_short else None)
             if position == len(played) - 1:
                 copy.remove(*(b for b in measure.findall("barline") if b.get("location") != "left"))
@@ -137,6 +136,15 @@ def unrolled(score: OpenScore, reading: Tune) -> bytes:
             patch.before(part.measures[0], *texts)
             patch.remove(*part.measures)
     return patch.result()
+
+
+def bar_places(reading: Tune) -> Iterator[tuple[int, bool]]:
+    """Each played measure's bar, counted in playing order, and whether it starts within that."""
+    bars = reading.bars
+    for measure in reading.measures:
+        position = bisect_right(bars, measure.start, key=attrgetter("start")) - 1
+        beyond, offset = divmod(measure.start - bars[position].start, bars[position].meter.length)
+        yield reading.first_bar + position + beyond, offset > 0
 
 
 def _remove_repeats(patch: Patch, measure: Element) -> None:

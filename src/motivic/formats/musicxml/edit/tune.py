@@ -160,5 +160,6 @@ def _unrolled(draft: _Draft) -> _Draft:
     if signs:
         score = score.derived(without_bar_repeats, frozenset(signs))
     score = score.derived(structure.unrolled, reading)
-    played = tuple(each._replace(written=index) for index, each in enumerate(reading.measures))
+    numbers = [number for number, _ in structure.bar_places(reading)]
+    played = tuple(m._replace(written=i, number=numbers[i]) for i, m in enumerate(reading.measures))
     return replace(draft, score=score, reading=replace(reading, measures=played))
