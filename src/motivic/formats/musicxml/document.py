@@ -4,10 +4,12 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from html import escape
-from typing import NamedTuple
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
@@ -34,15 +36,23 @@ _CUT_SHORT = {
 }
 
 
-class Document(NamedTuple):
+@dataclass(frozen=True)
+class Document:
     """An XML file's tree, and where each element lies in its text."""
 
     #: In UTF-8, whatever the file's encoding was.
     text: bytes
     root: Element
-    #: Where each element's start tag begins, and its end tag if it has one.
-    starts: dict[Element, int]
-    ends: dict[Element, int]
+    #: In the order of the elements: where each one's start tag begins, and its end tag if any.
+    offsets: tuple[Sequence[int], Sequence[int]]
+
+    @cached_property
+    def starts(self) -> dict[Element, int]:
+        return dict(zip(self.root.iter(), self.offsets[0], strict=True))
+
+    @cached_property
+    def ends(self) -> dict[Element, int]:
+        return dict(zip(self.root.iter(), self.offsets[1], strict=True))
 
 
 def load(data: bytes) -> Document:
@@ -121,24 +131,22 @@ def _parse(data: bytes) -> Document:
     if not content.startswith("<"):
         raise ReadError(f"not MusicXML: the file starts with {quoted(content)}")
     builder = TreeBuilder()
-    depth = 0
-    starts: dict[Element, int] = {}
-    ends: dict[Element, int] = {}
+    starts, ends = array("q"), array("q")
+    unclosed: list[int] = []
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        nonlocal depth
-        depth += 1
-        if depth > MAX_DEPTH:
+        if len(unclosed) >= MAX_DEPTH:
             raise ReadError(f"the XML is nested deeper than the limit of {MAX_DEPTH}")
-        if len(starts) >= MAX_ELEMENTS:
+        if (count := len(starts)) >= MAX_ELEMENTS:
             raise ReadError(f"the XML has more than the limit of {MAX_ELEMENTS:,} elements")
-        element = builder.start(tag.rpartition(":")[2] if ":" in tag else tag, attributes)
-        starts[element] = parser.CurrentByteIndex
+        unclosed.append(count)
+        starts.append(parser.CurrentByteIndex)
+        ends.append(0)
+        builder.start(tag.rpartition(":")[2] if ":" in tag else tag, attributes)
 
     def end(tag: str) -> None:
-        nonlocal depth
-        depth -= 1
-        ends[builder.end(tag)] = parser.CurrentByteIndex
+        ends[unclosed.pop()] = parser.CurrentByteIndex
+        builder.end(tag)
 
     def refuse_entity(name: str, *_: object) -> None:
         raise ReadError(f"the XML declares an entity, {quoted(name)}, and those are not loaded")
@@ -156,4 +164,4 @@ def _parse(data: bytes) -> Document:
         if error.code in _CUT_SHORT:
             raise ReadError(f"the XML is cut short at line {line}") from None
         raise ReadError(f"malformed XML at line {line}: {expat.ErrorString(error.code)}") from None
-    return Document(clean, builder.close(), starts, ends)
+    return Document(clean, builder.close(), (starts, ends))

@@ -60,13 +60,15 @@ class WrittenScore(NamedTuple):
         from motivic.analysis.melody_choice import choose  # This loads NumPy.
 
         heard = {each.written for each in score.measures}
-        lines = [line for line in self.lines if any(stem.measure in heard for stem in line.stems)]
-        return lines[choose(score, part)]
+        lines = (line for line in self.lines if any(stem.measure in heard for stem in line.stems))
+        # A line whose notes are all tied from another's has no part.
+        found = [next(e for e in lines if e.voice.name == p.track.name) for p in score.parts]
+        return found[choose(score, part)]
 
 
 #: A file is usually edited right after it is read, so the last one is kept, unless it is huge.
 _latest: deque[tuple[bytes, WrittenScore] | None] = deque([None], maxlen=1)
-_LARGEST_KEPT = 10_000_000
+_LARGEST_KEPT = 5_000_000
 
 
 def parse(data: bytes, part: str | int | None = None) -> Score:

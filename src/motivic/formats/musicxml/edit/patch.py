@@ -37,7 +37,7 @@ class Patch:
     """A list of changes. One within a replaced element is dropped, as is a second replacement."""
 
     def __init__(self, document: Document) -> None:
-        self._text, _, self._starts, self._ends = document
+        self._text, self._starts, self._ends = document.text, document.starts, document.ends
         #: Each change's start, its order, its end negated, its position in this list, and its text.
         self._changes: list[tuple[int, int, int, int, bytes]] = []
         self._attributes: dict[Element, dict[str, str]] = {}
