@@ -174,3 +174,18 @@ def test_played_parts_are_rounded_to_note_values():
         (track,) = formats.parse(musicxml.render(tune)).accompaniment
     assert [note[1:3] for note in track.notes[:3]] == [(0, 1), (1, 1), (2, 1)]
     assert said == ["left out of the MusicXML file: the played timing of the other parts"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "lost"),
+    [
+        ('"N.C."C8|', None),
+        ("(C4D4)|", "slurs, grace notes and other marks"),
+        ("C8:|", "the repeat signs (the repeats are written out)"),
+    ],
+)
+def test_one_remark_names_what_a_new_score_lacks(typed, lost):
+    tune = formats.parse(f"X:1\nT:Hob. 1 (air)\nM:4/4\nL:1/8\nK:C\n{typed}".encode())
+    with remarks.collect() as said:
+        musicxml.render(tune)
+    assert said == [f"left out of the MusicXML file: {lost}"] * bool(lost)

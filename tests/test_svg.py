@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 
 import pytest
 from melodies import LANTERNS
+from musicxml_files import FAULTS
 
-from motivic import formats
+from motivic import formats, remarks
 from motivic.errors import RequestError
 from motivic.render import svg
 
@@ -83,3 +84,10 @@ def test_a_chord_after_a_pickup_stands_clear_of_the_tempo():
     tempo, chord = (of_class(root, name)[0].find(f"{SVG}text") for name in ("tempo", "harm"))
     height = max(float(each.get("font-size", "0")[:-2] or 0) for each in chord.iter())
     assert float(tempo.get("y")) - float(chord.get("y")) > height
+
+
+def test_words_credits_and_other_parts_are_drawn():
+    with remarks.collect():
+        picture = svg.render(formats.read(FAULTS / "voice-and-piano.musicxml"))
+    words = {each.text for each in ElementTree.fromstring(picture).iter()}
+    assert {"la", "A. Composer", "Words: A. Poet", "(c) 2026 Me", "Piano"} <= words

@@ -8,6 +8,7 @@ from math import lcm
 
 from motivic.formats.musicxml import markup
 from motivic.formats.musicxml.markup import block, element
+from motivic.formats.musicxml.read import reread
 from motivic.formats.notation.dynamics import VELOCITIES
 from motivic.formats.notation.edits import CannotEditError
 from motivic.formats.notation.layout import Item, WrittenBar, uses_bass_clef
@@ -26,10 +27,9 @@ _PROLOGUE = (
 _NOTICEABLE_TEMPO = 0.05
 _VOICES_A_STAFF = 4
 #: Slurs, grace notes, decorations and the like, as each format writes them.
-_MARKS = {
-    "musicxml": re.compile(rb"<(slur|grace|articulations|ornaments|fermata|words|wedge|rehearsal)"),
-    "abc": re.compile(rb"(?m)^(?![A-Za-z]:|%)(?=.*\|).*?(\((?![0-9])|[{~HT.]|![a-z]{4})"),
-}
+_MUSICXML_MARKS = {"slur", "grace", "articulations", "ornaments", "fermata", "wedge"}
+_ABC_MARKS = re.compile(rb"\((?![0-9])|[{~HT.]|![a-z]{4}")
+_ABC_TEXT = re.compile(rb'(?m)^[A-Za-z+]:.*|%.*|"[^"\n]*"|\[[A-Za-z]:[^]\n]*]')
 
 
 def render(tune: Tune) -> bytes:
@@ -57,10 +57,17 @@ def lost_marks(tune: Tune) -> list[str]:
     lost = []
     if len({each.written for each in tune.measures}) < len(tune.measures):
         lost.append("the repeat signs (the repeats are written out)")
-    marks = _MARKS.get(tune.source.format)
-    if marks and (tune.source.data.startswith(b"PK") or marks.search(tune.source.data)):
+    if _has_marks(tune.source.data, tune.source.format):
         lost.append("slurs, grace notes and other marks")
     return lost
+
+
+@lru_cache(maxsize=1)
+def _has_marks(data: bytes, format: str) -> bool:
+    if format == "musicxml":
+        return any(each.tag in _MUSICXML_MARKS for each in reread(data).document.root.iter())
+    lines = _ABC_TEXT.sub(b"", data).splitlines() if format == "abc" else []
+    return any(b"|" in line and _ABC_MARKS.search(line) for line in lines)
 
 
 def new_score(tune: Tune, *, tempo_marks: bool = True) -> tuple[bytes, list[str]]:
