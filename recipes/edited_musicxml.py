@@ -72,7 +72,7 @@ def outside_changes(old: Element, new: Element, varied: set[int]) -> Iterator[st
             if [*map(flat, was)] == [*map(flat, rest)]:
                 yield "divisions restated"
             elif without_links(was) == without_links(now):
-                yield "end of a tie or slur"
+                yield "end of a tie, slur or trill"
             else:
                 yield f"measure {was.get('number')}"
     if len(changed_parts) > 1:
@@ -80,7 +80,7 @@ def outside_changes(old: Element, new: Element, varied: set[int]) -> Iterator[st
 
 
 def without_links(measure: Element) -> list[object]:
-    links = ("tie", "tied", "slur", "notations", "accidental", "attributes", "divisions")
+    links = "tie tied slur wavy-line ornaments notations accidental attributes divisions".split()
     return [(e.tag, e.attrib, (e.text or "").strip()) for e in measure.iter() if e.tag not in links]
 
 
@@ -223,15 +223,17 @@ def findings(path: Path, concept: str, schema: Path | None, *, is_sampled: bool)
     original = score_text(data)
     old, new = without_equal_parts(original, text)
     for change in {*outside_changes(old, new, measures)}:
-        is_needed = change in ("divisions restated", "end of a tie or slur")
+        is_needed = change in ("divisions restated", "end of a tie, slur or trill")
         yield f"Next bar: {change}" if is_needed else f"!Differs elsewhere: {change}"
     if marks(old) != marks(new):
         yield "!A mark or barline has moved"
     if mistakes := new_malformations(old, new):
         yield f"!Malformed: {mistakes}"
-    was, now = ({n for part in r.findall("part") for n in written_onsets(part)} for r in (old, new))
+    was, now = (
+        Counter(n for p in r.findall("part") for n in written_onsets(p)) for r in (old, new)
+    )
     before, wanted = new_onsets(tune, measures), new_onsets(varied, measures)
-    if wanted - before - now or (before - wanted) & now or now - was - wanted - before:
+    if ({*(was - now)}, {*(now - was)}) != (before - wanted, wanted - before):
         yield "!Other notes than the variation's"
     if schema and (errors := schema_errors(text, schema)):
         is_new = errors > schema_errors(original, schema)
