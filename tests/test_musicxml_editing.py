@@ -146,6 +146,17 @@ def test_ties_come_and_go_at_the_barline():
     assert kinds(root, "tied") == kinds(root, "tie") == ["start", "stop"]
 
 
+def test_a_note_that_is_tied_into_another_voice_changes_whole():
+    start, stop = (f'<tie type="{kind}"/>' for kind in ("start", "stop"))
+    second = (
+        note("rest", 2) + note("E5", 2) + backup() + note("C5", 2, stop, 2) + note("G", 2, "", 2)
+    )
+    tune = opened(note("C5", extra=start + sung("la")), second)
+    assert tune.notes == typed("72@0+6 76@6+2")
+    changed = tune.with_notes(typed("74@0+6 76@6+2"))
+    assert parse(render(changed, "musicxml")).notes == changed.notes
+
+
 def test_a_tie_that_led_nowhere_does_not_reach_a_new_note():
     tune = opened(note("C", extra='<tie type="start"/>'), note("D"))
     assert not kinds(written(with_bar(tune, 4, "60@4+4")), "tie")
@@ -316,6 +327,20 @@ def test_a_transposed_tune_transposes_the_score(name, semitones):
     tune = motivic.read(FAULTS / f"{name}.musicxml").transposed(semitones)
     written(tune)
     assert parse(render(tune, "musicxml")).accompaniment == tune.accompaniment
+
+
+@pytest.mark.parametrize("key", ["Cm", "Gm", "D dorian", "F#", "Gb"])
+def test_another_key_or_mode_is_an_edit_of_all_parts(key):
+    below = part(note("E3", 2) + note("A3", 2), note("B2"), note("C3"), attributes=major(0))
+    above = note("E5", extra=sung("la") + marked("<fermata/>")), note("D5"), note("C5")
+    tune = parse(score(part(*above, attributes=major(0)), below).encode()).in_key(key)
+    root = written(tune)
+    assert parse(render(tune, "musicxml")).accompaniment == tune.accompaniment
+    assert root.findall(".//fermata")
+    notes = (*tune.notes, *tune.accompaniment[0].notes)
+    assert len(root.findall(".//accidental")) == sum(
+        n.pitch % 12 not in tune.key.scale for n in notes
+    )
 
 
 def test_another_meter_is_written_afresh_with_a_remark():

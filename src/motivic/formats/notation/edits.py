@@ -91,15 +91,22 @@ class Edits(NamedTuple):
 
 
 def transposition(tune: Tune, reading: Tune) -> int:
-    """By how many semitones the whole piece has moved, as `Tune.transposed` moves it."""
+    """By how many semitones the whole piece has moved, as `Tune.transposed` moves it.
+
+    If its mode has changed as well, this is the move of the tonic.
+    """
     before, after = (pitched(each.accompaniment[:1]) or each.notes for each in (reading, tune))
     if not before or not after:
         return 0
     moves = {new.pitch - old.pitch for old, new in zip(before, after, strict=False)}
-    step = (tune.key.fifths - reading.key.fifths) * 7 % 12
+    step = (tune.key.tonic.pitch_class - reading.key.tonic.pitch_class) % 12
+    if tune.key.mode != reading.key.mode:
+        # Degrees move by a semitone with the mode.
+        fitting = (move for move in moves if move % 12 == step and len(before) == len(after))
+        return next((move for move in fitting if all(abs(m - move) <= 1 for m in moves)), 0)
     if len(moves) == 1 and len(before) == len(after):
         return move if (move := moves.pop()) % 12 == step else 0
-    if before is not reading.notes or not step or tune.key.mode != reading.key.mode:
+    if before is not reading.notes or not step:
         return 0
     rise = median(note.pitch for note in after) - median(note.pitch for note in before)
     return step + 12 * round((rise - step) / 12)

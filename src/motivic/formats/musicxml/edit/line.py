@@ -36,6 +36,8 @@ class Bar:
     staff: int
     #: Whether another voice has notes on the staff, so that the stems' direction matters.
     is_shared: bool
+    #: Whether another line has a tied note, which may go on from one of this line's.
+    has_other_ties: bool
 
     def between(self, start: Fraction, end: Fraction) -> list[Event]:
         low, high = bisect_left(self.starts, float(start)), bisect_left(self.starts, float(end))
@@ -115,8 +117,12 @@ class MelodyLine:
         return self._bars[index]
 
     def can_keep(self, index: int, note: KeptNote) -> bool:
-        """Whether a note can take a new pitch and still be the top of its chord."""
+        """Whether a note lies wholly in this line, and at its new pitch still tops its chord."""
         bar = self.bar(index)
+        if bar.has_other_ties:
+            own = (event for event in bar.between(note.start, note.end) if event in bar.melody)
+            if sum(event.end - event.start for event in own) < note.end - note.start:
+                return False
         if len(bar.pitches) == len(bar.melody):
             return True
         others = (each for e in bar.between(note.start, note.end) for each in bar.beneath(e)[1])
@@ -161,7 +167,11 @@ class MelodyLine:
         taken = {*own}
         is_shared = any(e.staff == staff and e not in taken and not e.is_rest for e in events)
         starts = [float(event.start) for event in own]
-        return Bar(own, starts, pitches, melody, voice, staff, is_shared)
+        others = (
+            stem for stem in self._all_stems[index] if pitches.keys().isdisjoint(stem.elements)
+        )
+        has_ties = any(note.ends_tie for stem in others for note in stem.notes)
+        return Bar(own, starts, pitches, melody, voice, staff, is_shared, has_ties)
 
     def _pitches(self, index: int) -> dict[Element, int]:
         return {

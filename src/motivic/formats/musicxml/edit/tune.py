@@ -9,9 +9,8 @@ from motivic.formats.musicxml.edit.line import MelodyLine, melody_lines
 from motivic.formats.musicxml.edit.score import OpenScore
 from motivic.formats.musicxml.edit.splice import edit_notes
 from motivic.formats.musicxml.edit.styles import without_bar_repeats
-from motivic.formats.musicxml.edit.transpose import transposed
+from motivic.formats.musicxml.edit.transpose import transposed, with_other_pitches
 from motivic.formats.notation.edits import (
-    CannotEditError,
     Edits,
     RepeatsDifferError,
     find_edits,
@@ -19,6 +18,7 @@ from motivic.formats.notation.edits import (
 )
 from motivic.harmony.accompaniment import own_tracks
 from motivic.music import Tune
+from motivic.music.key import MODES
 from motivic.music.meter import PlayedMeasure
 from motivic.music.tune import SourceFile
 from motivic.remarks import warn
@@ -59,11 +59,11 @@ def edited(tune: Tune, source: SourceFile) -> bytes:
     """The source's text with what differs in the tune changed. May raise `CannotEditError`."""
     if (draft := _opened.get(source)) is None:
         draft = _opened[source] = _open(source)
-    if semitones := transposition(tune, draft.reading):
-        score = draft.score.derived(transposed, semitones)
+    semitones, old = transposition(tune, draft.reading), draft.reading.key
+    fifths = tune.key.tonic.fifths - MODES[old.mode]
+    if semitones or abs(fifths - old.fifths) == 12:
+        score = draft.score.derived(transposed, semitones, fifths)
         draft = replace(draft, score=score, reading=draft.reading.transposed(semitones))
-    if own_tracks(tune) != own_tracks(draft.reading):
-        raise CannotEditError("its other parts have changed")
     try:
         return _edited(draft, tune)
     except RepeatsDifferError as cause:
@@ -86,6 +86,10 @@ def _open(source: SourceFile) -> _Draft:
 
 def _edited(draft: _Draft, tune: Tune) -> bytes:
     """Make room for the changes, then write the marks, then the notes."""
+    if has_new_pitches := own_tracks(tune) != own_tracks(draft.reading):
+        draft = replace(
+            draft, score=OpenScore(with_other_pitches(draft.score, draft.reading, tune))
+        )
     edits = draft.edits(tune)
     if edits.appended:
         draft = _lengthened(draft, edits)
@@ -97,20 +101,18 @@ def _edited(draft: _Draft, tune: Tune) -> bytes:
             index: each for index, each in draft.edits(tune).measures.items() if index in notes
         }
 
-    patch, reading = draft.score.patch(), draft.reading
-    changed = edits.measures.values()
+    reading, changed = draft.reading, edits.measures.values()
     sections = tuple(each for each in tune.sections if each not in reading.sections)
     if sections or any((each.chords, each.keys, each.tempos) != (None,) * 3 for each in changed):
-        placed = replace(tune, measures=reading.measures, sections=sections)
+        patch, placed = (
+            draft.score.patch(),
+            replace(tune, measures=reading.measures, sections=sections),
+        )
         marks.edit_marks(draft.score, patch, draft.score.parts[draft.part], placed, edits.measures)
-        if any(each.keys is not None for each in changed):
-            draft = replace(
-                draft, score=OpenScore(marks.with_needed_accidentals(OpenScore(patch.result())))
-            )
-            patch = draft.score.patch()
-        elif notes:
-            draft = replace(draft, score=OpenScore(patch.result()))
-            patch = draft.score.patch()
+        draft = replace(draft, score=OpenScore(patch.result()))
+    if has_new_pitches or any(each.keys is not None for each in changed):
+        draft = replace(draft, score=OpenScore(marks.with_needed_accidentals(draft.score)))
+    patch = draft.score.patch()
     marks.edit_header(draft.score, patch, draft.score.parts[draft.part], tune, reading)
     if notes:
         edit_notes(draft.score, patch, draft.lines, notes)
