@@ -291,7 +291,7 @@ def test_real_files_finds_no_fault_in_files_that_motivic_wrote(data):
 
 def test_edited_musicxml_finds_no_change_outside_the_varied_bars(data):
     (table,) = tables_in(run_recipe("edited_musicxml", data / "openewld/Alder")).values()
-    assert table == {"Files": {"Alder": "1"}, "Varied": {"Alder": "1"}}
+    assert table == {row: {"Alder": "1"} for row in ("Files", "Varied", "With a new rhythm")}
 
 
 @pytest.mark.skipif(not shutil.which("abc2midi"), reason="needs abc2midi")
