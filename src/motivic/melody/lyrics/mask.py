@@ -29,7 +29,10 @@ from motivic.melody.lyrics.text.lines import Sung
 _FIRM = 80.0
 #: Nats against a line that ends off its chord, and against a slur that repeats a pitch or leaps.
 _OFF_CHORD, _POOR_SLUR = 3.0, 3.0
+#: Nats against the cadence's pitch in the last bar while several notes are due.
 _TOO_SOON = 3.0
+#: The most nats that a note gains for being due in its phrase's last bar.
+_MOST_URGENT = 10.0
 #: Nats for each semitone past a major third from the last note but one to the cadence's pitch.
 _APPROACH = 0.7
 #: A line's last note may give way to a rest on a beat once it has lasted this many quarter notes.
@@ -118,6 +121,9 @@ class SyllableMask(LogitBias):
             due, state = self._due, self._state
             note = self._after[place, due, place + 1] + self._weights[place, due - 1, state]
             wait = self._after[place, due + 1, state]
+            if slot >= self._setting.passage.last_bar:
+                # The model expects a phrase to be over by now, so notes that are due count double.
+                note = note + np.clip(note - wait, 0, _MOST_URGENT)
             logits[:, PITCH:] = self._pitch_logits(slot) + note[:, None]
             logits[:, :PITCH] += wait[:, None]
             logits -= np.maximum(note, wait)[:, None]

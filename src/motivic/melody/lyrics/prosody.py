@@ -24,6 +24,8 @@ _LEVEL = 0.4
 _WEAK_DOWNBEAT, _DRAWLED = 3.0, 4.0
 #: For a note that is held over a stronger position, by its own level.
 _SYNCOPATION = np.array([3.5, 1.2, 0.6, 0.6, 0])
+#: For a note that starts on a beat, and is held over a barline in the middle of its line.
+_EMPTY_DOWNBEAT = 2.5
 #: For a length that is twice or half of the line's usual one.
 _UNEVEN = 1.0
 #: For a line whose first or last stress is off its downbeat, and for a hurried last note.
@@ -87,8 +89,8 @@ def rhythm_costs(sung: list[Sung | None], at: Positions) -> Floats:
     pace = max(max(at.last_bar - times[0], brisk) / max(count - 1, 1), 0.25)
     lengths = np.log2(np.maximum(times[:, None] - times, 0.25) / pace)
     # The strongest position that a note is held over, up to each later one.
-    passed = np.maximum.accumulate(np.tril(levels[:, None] + 0 * levels, -1), 0)
-    syncopated = np.roll(passed, 1, 0) > levels
+    onward = np.tri(len(times), k=-1) * levels[:, None]
+    passed = np.roll(np.maximum.accumulate(onward), 1, 0)
     rises = np.sign(levels[:, None] - levels)
 
     costs = np.zeros((count, len(times), len(times) + 1))
@@ -100,7 +102,8 @@ def rhythm_costs(sung: list[Sung | None], at: Positions) -> Floats:
         pause = before is not None and before.pause
         excess = lengths - 0.25 * stress - 0.6 * pause + 0.4 * (sung[index] is None)
         into += _UNEVEN * excess**2 * np.where(pause & (excess > 0), 0.5, 1)
-        into += syncopated * (_SYNCOPATION[levels] + 2.0 * (stress == Stress.WEAK))
+        into += (passed > levels) * (_SYNCOPATION[levels] + 2.0 * (stress == Stress.WEAK))
+        into += _EMPTY_DOWNBEAT * ((passed == DOWNBEAT) & (levels >= BEAT)) * (not pause)
         if stress == Stress.WEAK and not pause:
             into += _DRAWLED * np.maximum(lengths + np.log2(pace / np.clip(1.3 * pace, 1, 2)), 0)
         if before and sung[index] and (step := int(stresses[index] - stress)):

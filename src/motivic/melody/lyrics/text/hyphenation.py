@@ -104,6 +104,8 @@ def _cut(letters: str, start: int, stop: int, closed: bool) -> int:
             return at
     if _closes(letters[:start], between, letters[stop:]):
         return stop
+    if letters[:start] in ("a", "be") and re.match("s[^s]", between) and not closed:
+        return start
     onset = _ONSET.search(between)
     cut = start + (onset.start() if onset else 0)
     if closed and cut == start and between:
