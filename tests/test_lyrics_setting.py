@@ -1,7 +1,6 @@
 """`topline`, `extend` and `fill` with `lyrics`."""
 
 import re
-from dataclasses import replace
 from importlib import import_module
 from itertools import accumulate, combinations, pairwise
 from pathlib import Path
@@ -9,7 +8,7 @@ from statistics import fmean
 
 import numpy as np
 import pytest
-from melodies import LANTERNS, abc, is_melody, pitches
+from melodies import abc, is_melody, pitches
 
 import motivic
 from motivic import formats, remarks
@@ -136,17 +135,17 @@ def test_a_repeated_bar_has_the_words_on_each_pass():
 
 def test_key_range_and_controls_hold():
     def results(**options):
-        tunes = motivic.extend(replace(LANTERNS, chords=()), bars=8, lyrics=VERSE, **options)
+        tunes = motivic.extend(SONG, bars=8, lyrics=VERSE, **options)
         for tune in tunes:
             check(tune, VERSE, tune.lyrics[-28:])
-        return [pitches(tune)[len(LANTERNS.notes) :] for tune in tunes]
+        return [pitches(tune)[len(SONG.notes) :] for tune in tunes]
 
     for new in results(key="F", pitch_range="F4-F5", ending="closed", n=2, seed=1):
         assert {*new} <= {65, 67, 69, 70, 72, 74, 76, 77}
         assert new[-1] % 12 == 5
     (low,), (high,) = (results(register=r, ending="open", n=1, seed=1) for r in (-1, 1))
     assert fmean(low) + 2 < fmean(high)
-    assert LANTERNS.key.tonic.pitch_class not in (low[-1] % 12, high[-1] % 12)
+    assert 0 not in (low[-1] % 12, high[-1] % 12)
     counts = [len(results(density=d, n=1, seed=1)[0]) for d in (-1, 0, 0.3, 0.7)]
     assert 28 == counts[0] == counts[1] < counts[2] < counts[3]
 
