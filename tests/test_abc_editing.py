@@ -135,6 +135,21 @@ def test_other_voices_stay_and_rest_under_new_bars():
     )
 
 
+def test_new_pitches_in_another_voice():
+    tune = read(VOICES, DUET)
+    alto = tune.accompaniment[0]
+    notes = (alto.notes[0], alto.notes[1]._replace(pitch=65), alto.notes[2])
+    tune = replace(tune, accompaniment=(replace(alto, notes=notes),))
+    assert body_of(tune, DUET) == VOICES.replace("GF", "G=F")
+
+
+def test_every_voice_follows_a_change_of_mode():
+    tune = read(VOICES, DUET).in_key("Em")
+    text, said = written(tune)
+    assert (said, "K:Em" in text, "{F}E" in text) == ([], True, True)
+    assert formats.parse(text.encode()).accompaniment == tune.accompaniment
+
+
 def test_the_voice_that_was_asked_for_is_edited():
     alto = read(VOICES, DUET, part="Alto")
     tune = alto.with_notes((alto.notes[0]._replace(pitch=62), *alto.notes[1:]))

@@ -107,3 +107,20 @@ def multiplier(length: str) -> Fraction:
     for divisor in divisors:
         value /= number(divisor or "2")
     return value
+
+
+def is_leftover(token: Token) -> bool:
+    """Whether a stray sign ends its line, after a barline, where no note can depend on it."""
+    before, after = token.string[: token.start()][-9:], token.string[token.end() :][:9]
+    return before.rstrip().endswith(("|", "|]")) and not after.strip()
+
+
+def refuse_stray(token: Token) -> None:
+    """Stop at a character that could mean the notes around it are misread."""
+    symbol, excerpt = token[0], quoted(token.string[max(token.start() - 4, 0) :].strip())
+    if symbol in '"{':
+        raise ReadError(f"the {symbol} in {excerpt} is never closed")
+    if symbol in "#♯♭":
+        raise ReadError(f"{symbol} in {excerpt} is not ABC: write ^F for F sharp, _B for B flat")
+    if symbol not in "+,'}/":
+        raise ReadError(f"{symbol!r} in {excerpt} is not part of any note")

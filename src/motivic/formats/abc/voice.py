@@ -10,7 +10,15 @@ from motivic.errors import ReadError, RequestError
 from motivic.formats.abc.book import Line
 from motivic.formats.abc.fields import ACCIDENTALS, WrittenKey
 from motivic.formats.abc.lyrics import Underlay
-from motivic.formats.abc.tokens import Token, multiplier, notes_in, number, tokenize
+from motivic.formats.abc.tokens import (
+    Token,
+    is_leftover,
+    multiplier,
+    notes_in,
+    number,
+    refuse_stray,
+    tokenize,
+)
 from motivic.formats.notation.dynamics import VELOCITIES
 from motivic.formats.notation.measures import (
     MAX_NOTES,
@@ -25,7 +33,6 @@ from motivic.formats.notation.measures import (
     sign_named,
     sounding_signature,
 )
-from motivic.io.text import quoted
 from motivic.music import Chord, Meter
 from motivic.music.note import DEFAULT_VELOCITY, STEPS
 from motivic.music.score import MAX_BARS
@@ -136,10 +143,10 @@ class VoiceReader:
             case "overlay":
                 self._time, self._layer, self._last = ZERO, self._layer + 1, []
                 self._last_length = ZERO
-            case "stray" if _is_leftover(token):
+            case "stray" if is_leftover(token):
                 self.oddities.setdefault("a stray sign after the last barline", line.number)
             case "stray":
-                _refuse(token)
+                refuse_stray(token)
 
     def end_line(self) -> None:
         if self._chord is not None:
@@ -213,7 +220,7 @@ class VoiceReader:
 
     def _mark(self, token: Token, measure: Measure, offset: Fraction) -> int | None:
         """Add a chord symbol or a sign such as `segno` to a measure, or return a velocity."""
-        text = mark_text(token, self.settings)
+        text = _mark_text(token, self.settings)
         if not (token["text"] or token["label"]):
             if sign := sign_named(text):
                 measure.signs.append(PlacedSign(offset, sign))
@@ -331,7 +338,7 @@ class VoiceReader:
         return (letter, octave), alter
 
 
-def mark_text(token: Token, settings: Settings) -> str:
+def _mark_text(token: Token, settings: Settings) -> str:
     """The text between quotes, or the name of a decoration."""
     if token["shorthand"]:
         return settings.shorthands.get(token[0], "")
@@ -348,20 +355,3 @@ def _chord_named(text: str) -> Chord | None:
         with suppress(RequestError):
             return Chord.parse(candidate)
     return None
-
-
-def _is_leftover(token: Token) -> bool:
-    """Whether a stray sign ends its line, after a barline, where no note can depend on it."""
-    before, after = token.string[: token.start()][-9:], token.string[token.end() :][:9]
-    return before.rstrip().endswith(("|", "|]")) and not after.strip()
-
-
-def _refuse(token: Token) -> None:
-    """Stop at a character that could mean the notes around it are misread."""
-    symbol, excerpt = token[0], quoted(token.string[max(token.start() - 4, 0) :].strip())
-    if symbol in '"{':
-        raise ReadError(f"the {symbol} in {excerpt} is never closed")
-    if symbol in "#♯♭":
-        raise ReadError(f"{symbol} in {excerpt} is not ABC: write ^F for F sharp, _B for B flat")
-    if symbol not in "+,'}/":
-        raise ReadError(f"{symbol!r} in {excerpt} is not part of any note")

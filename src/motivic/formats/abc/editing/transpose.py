@@ -1,7 +1,7 @@
-"""Moving a tune's text to another key or mode: key fields, notes, grace notes and chord symbols."""
+"""Moving a tune's text to another key or mode, and giving its other voices new pitches."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -18,7 +18,7 @@ from motivic.formats.abc.fields import TONIC, WrittenKey, key_signature, without
 from motivic.formats.abc.typeset import key_text
 from motivic.formats.notation.edits import CannotEditError, transposition
 from motivic.formats.notation.measures import sounding_signature
-from motivic.music import Key, Tune, value_at
+from motivic.music import Key, Note, Tune, value_at
 from motivic.music.key import MODE_WORDS
 from motivic.music.note import Spelling
 
@@ -27,13 +27,13 @@ _SIGNATURE_EXTRAS = re.compile(r"(?<!\S)(?:exp|none|H[Pp]|(?:(?:\^\^|__|[\^_=])[
 
 
 class _KeyChange(NamedTuple):
-    new: WrittenKey
+    new: WrittenKey | None
     #: How far each note's name moves along the line of fifths, before any change of mode.
     fifths: int
 
 
 def transposed(document: Document, tune: Tune) -> Document:
-    """The text in a tune's keys. Any melody note that is still wrong is left to `find_edits`."""
+    """The text in a tune's keys. A melody note that is still wrong is left to the next step."""
     reading = document.reading
     # A change of mode moves the notes as far as it moves the tonic, and then alters some.
     in_old_mode = Key(
@@ -44,9 +44,15 @@ def transposed(document: Document, tune: Tune) -> Document:
         sides = [replace(each, accompaniment=()) for each in sides]
     is_moved = tune.notes != reading.notes
     semitones = transposition(*sides) if is_moved else 0
-    if not semitones and tune.keys == reading.keys:
+    other_parts = [*zip(reading.accompaniment, tune.accompaniment, strict=False)]
+    is_retuned = any(a.notes != b.notes and _is_in_step(a.notes, b.notes) for a, b in other_parts)
+    if not semitones and tune.keys == reading.keys and not is_retuned:
         return document
     return document.patched([*_Transposer(document, tune, semitones, is_moved).patches()])
+
+
+def _is_in_step(before: Sequence[Note], after: Sequence[Note]) -> bool:
+    return [note[1:3] for note in before] == [note[1:3] for note in after]
 
 
 class _Transposer:
@@ -60,21 +66,34 @@ class _Transposer:
         #: The old key and the new one for each sounding signature. Others move like the first.
         self._keys = {old.fifths: (old, new) for old, new in reversed(pairs)}
         self._opening = pairs[0]
-        #: The new pitch of each note whose time is unchanged, by its start and old pitch.
-        self._pitches: dict[tuple[Fraction, int], int] = {}
-        lines = [
-            (a.notes, b.notes)
-            for a, b in zip(reading.accompaniment, tune.accompaniment, strict=False)
-        ]
-        for before, after in (*lines, (reading.notes, tune.notes)):
-            if [note[1:3] for note in before] == [note[1:3] for note in after]:
+        self._is_same_key = tune.keys == reading.keys
+        #: The name of the part that each voice and overlay is read as.
+        arrangement = document.arrangement
+        self._parts = dict(
+            zip(arrangement.sources, (v.name for v in arrangement.voices), strict=True)
+        )
+        #: The new pitch of each note whose time is unchanged, by its part, start and old pitch.
+        self._pitches: dict[tuple[str, Fraction, int], int] = {}
+        tracks = zip(reading.accompaniment, tune.accompaniment, strict=False)
+        lines = [(old.name, old.notes, new.notes) for old, new in tracks]
+        for part, before, after in (
+            *lines,
+            (self._parts[document.melody], reading.notes, tune.notes),
+        ):
+            if _is_in_step(before, after):
                 moves = zip(before, after, strict=True)
-                self._pitches |= {(old.start, old.pitch): new.pitch for old, new in moves}
+                self._pitches |= {(part, old.start, old.pitch): new.pitch for old, new in moves}
         self._changes: dict[tuple[int, int], _KeyChange] = {}
 
     def patches(self) -> Iterator[Patch]:
+        pitched = {k: v for k, v in self._document.voices.items() if not v.settings.is_drum}
+        if not self._is_same_key:
+            yield from self._key_fields([*pitched.values()])
+        for voice_id, voice in pitched.items():
+            yield from self._notes(voice_id, voice)
+
+    def _key_fields(self, pitched: Sequence[PlacedVoice]) -> Iterator[Patch]:
         document = self._document
-        pitched = [voice for voice in document.voices.values() if not voice.settings.is_drum]
         fields = [field for voice in pitched for field in voice.fields if field.name == "K"]
         for field in fields:
             yield self._key_field(field.value, field.context.key, field.context.shift)
@@ -86,14 +105,12 @@ class _Transposer:
             yield self._key_field(own[-1], header.key, shift, always=True)
         elif opening.key is header.key:
             first = min((voice.lines[0] for voice in pitched), key=lambda line: line.start)
-            new = self._change(header.key, shift).new
-            name = key_text(Key(new.fifths, new.mode or "major"))
-            yield document.lines_before(first, [f"K:{name}"])
-        for voice in pitched:
-            yield from self._notes(voice)
+            yield document.lines_before(first, [f"K:{key_text(self._new_key(header.key, shift))}"])
 
     def _change(self, key: WrittenKey | None, shift: int) -> _KeyChange:
         """What becomes of a written key. The same object is returned for the same key."""
+        if self._is_same_key:
+            return _KeyChange(key, 0)
         if (id(key), shift) not in self._changes:
             written = key or WrittenKey()
             sounding = sounding_signature(written.fifths, None, shift)[0]
@@ -108,12 +125,15 @@ class _Transposer:
             )
         return self._changes[id(key), shift]
 
+    def _new_key(self, key: WrittenKey | None, shift: int) -> Key:
+        new = self._change(key, shift).new or WrittenKey()
+        return Key(new.fifths, new.mode or "major")
+
     def _key_field(
         self, span: tuple[int, int], key: WrittenKey | None, shift: int, *, always: bool = False
     ) -> Patch:
         """A field's new value. Its clef, other settings and the spelling of its mode stay."""
-        value, new = self._document.text[slice(*span)], self._change(key, shift).new
-        new_key = Key(new.fifths, new.mode or "major")
+        value, new_key = self._document.text[slice(*span)], self._new_key(key, shift)
         plain = _SIGNATURE_EXTRAS.sub("", value)
         blanked = without_properties(plain)
         start = len(blanked) - len(blanked.lstrip())
@@ -128,7 +148,7 @@ class _Transposer:
             text = plain[:start] + key_text(new_key) + plain[match.end(2 if has_mode else 1) :]
         return Patch(*span, text.rstrip())
 
-    def _notes(self, voice: PlacedVoice) -> Iterator[Patch]:
+    def _notes(self, voice_id: str, voice: PlacedVoice) -> Iterator[Patch]:
         document = self._document
         held: dict[int, int] = {}  # The new pitches of the last event's notes, by their old ones.
         for index, text in enumerate(voice.texts):
@@ -140,32 +160,43 @@ class _Transposer:
                     assert head.note
                     pitch = held.get(head.note.pitch) if head.position in event.tied else None
                     if pitch is None and time is not None:
-                        pitch = self._pitches.get((time, head.note.pitch))
+                        part = self._parts.get((voice_id, event.layer), "")
+                        pitch = self._pitches.get((part, time, head.note.pitch))
                     heads.append(self._head(head, event, pitch))
                     held[head.note.pitch] = heads[-1].pitch + event.context.shift
                 fifths = self._change(event.context.key, event.context.shift).fifths
                 for symbol in (each for each in event.directions if each.kind == "chord"):
                     yield Patch(symbol.start, symbol.stop, _moved_chord(document[symbol], fifths))
-            mark_accidentals(heads)
+            mark_accidentals(heads, text.events)
             yield from respelled(heads)
 
     def _head(self, head: Head, event: Event, sounding: int | None) -> NewHead:
         """A note in the new key: at the pitch given, or else on the same degree of the scale."""
         context = event.context
-        new_key, fifths = self._change(context.key, context.shift)
+        key, fifths = self._change(context.key, context.shift)
+        new_key = key or WrittenKey()
         old_fifths, name = context.key.fifths if context.key else 0, name_of(head)
         moved = Spelling(name.fifths + fifths)
         pitch = head.pitch + self._semitones
         if sounding is not None:
             alteration = sounding - context.shift - pitch
-        elif self._is_moved and context.key and -1 <= name.fifths - old_fifths <= 5:
+        elif (
+            self._is_moved
+            and not self._is_same_key
+            and context.key
+            and -1 <= name.fifths - old_fifths <= 5
+        ):
             alteration = new_key.alters.get(moved.letter, 0) - moved.alter
         else:
             alteration = 0
         moved, pitch = Spelling(moved.fifths + 7 * alteration), pitch + alteration
+        if self._is_same_key and pitch == head.pitch:
+            return NewHead.kept(head, event)
+        if self._is_same_key and alteration:
+            moved = Key(new_key.fifths).spell(pitch)
         if abs(moved.alter) > max(abs(head.alter), 1) or moved.pitch_class != pitch % 12:
             moved = Key(new_key.fifths).spell(pitch)
-        new = NewHead.named(moved, pitch, context._replace(key=new_key))
+        new = NewHead.named(moved, pitch, context._replace(key=key))
         new.old = head
         if head.accidental and context.key and moved.alter == new_key.alters.get(moved.letter, 0):
             was_courtesy = head.alter == context.key.alters.get(head.position[0], 0)
