@@ -52,15 +52,22 @@ def changed_bars(before: str, after: str) -> int | None:
     old, new = (text.splitlines(keepends=True) for text in (before, after))
     if len(old) != len(new) or _sung_letters(old) != _sung_letters(new):
         return None
-    count = 0
     for was, now in zip(old, new, strict=True):
-        if was == now or all(line.lstrip().startswith("w:") for line in (was, now)):
-            continue
-        bars = [re.split(r"(:*\[?\|+\]?:*[0-9]?|::)", line) for line in (was, now)]
-        if re.match(r"[A-Za-z]:[^|]|%", was) or bars[0][1::2] != bars[1][1::2]:
+        if was != now and re.match(r"\s*(?:[A-Za-vx-z]:[^|]|%)", was):
             return None
-        count += sum(a != b for a, b in zip(bars[0][::2], bars[1][::2], strict=True))
-    return count
+    bars = [re.split(r"(:*\[?\|+\]?:*[0-9]?|::)", _music_by_voice(lines)) for lines in (old, new)]
+    if bars[0][1::2] != bars[1][1::2]:
+        return None
+    return sum(a != b for a, b in zip(bars[0][::2], bars[1][::2], strict=True))
+
+
+def _music_by_voice(lines: list[str]) -> str:
+    """The lines but for the lyrics, with each voice's together, since a bar may span two lines."""
+
+    def voice(line: str) -> str:
+        return line.partition("]")[0] if line.startswith("[V:") else ""
+
+    return "".join(sorted((x for x in lines if not x.lstrip().startswith("w:")), key=voice))
 
 
 def _sung_letters(lines: list[str]) -> list[str]:
@@ -75,7 +82,9 @@ def play(lines: list[str]) -> list[Played]:
     text = re.sub(r"(?m)^(?![A-Za-z]:|%).*", lambda line: _plain(line[0]), text)
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "in.abc"), Path(folder, "out.mid")
-        source.write_text(f"X:1\n%%MIDI ratio 3 1\n{text}\n", errors="replace")
+        source.write_text(
+            f"X:1\n%%MIDI ratio 3 1\n%%MIDI chordattack 0\n{text}\n", errors="replace"
+        )
         options = ["-o", str(target), "-silent", "-NFER", "-NGRA", "-NGUI"]
         subprocess.run(["abc2midi", str(source), *options], capture_output=True, check=False)
         try:
@@ -179,7 +188,8 @@ def check(path: Path, every: int, counts: Counter[str]) -> Iterator[str]:
             counts["Motivic reads the variation back"] += 1
         else:
             faults.append("it reads back as another melody")
-        if back.lyrics != variation.lyrics:
+        words = {(each.start, each.verse): each.text for each in back.lyrics}
+        if not all(words.get((s.start, s.verse), "").startswith(s.text) for s in variation.lyrics):
             faults.append("its lyrics read back differently")
 
         header = [line.text for line in entry.header]

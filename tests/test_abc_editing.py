@@ -72,7 +72,8 @@ def with_melody(before, after, header=HEADER):
         ("C8 D8|", "(3C4C4C4 (3D4D4D4|", "(3C4 C4 C4 (3D4 D4 D4|"),
         # Double stops.
         ("[CE]4 [D2F2] G2|", "G4 A2 G2|", "[CG]4 [D2A2] G2|"),
-        ("[CE]4 G4|", "E2 F2 G4|", "[CE]2 F2 G4|"),
+        ("[CE]4 G4|", "E2 F2 G4|", "[C-E]2 [CF]2 G4|"),
+        ("[C4E4] G4|", "E2 z2 G4|", "[C2E2] z2 G4|"),
         # Bars that were empty or abbreviated.
         ("C8|z8|E8|", "C8|D4 F4|E8|", "C8|D4 F4|E8|"),
         ("C8|Z4|E8|", "C8|Z2|D8|Z|E8|", "C8|Z2|D8|Z|E8|"),
@@ -109,6 +110,11 @@ def test_a_transposing_voice_keeps_its_written_key():
     header = HEADER.replace("K:C", "K:D clef=treble-8 transpose=-2")
     tune = with_melody("D4 F4|", "D4 ^G2 A2|", header)
     assert body_of(replace(tune, chords=(Chord.parse("C"),)), header) == '"D"D4 ^G2 A2|'
+
+
+def test_a_word_under_a_dotted_tie_is_not_lost():
+    tune = with_melody("C6.- C2|D8|\nw:one two three", "C4 E4|D8|")
+    assert formats.render(tune, "abc").decode() == HEADER + "C4 E4|D8|\nw:one two three"
 
 
 def test_a_note_below_its_double_stop_replaces_it():

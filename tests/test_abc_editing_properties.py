@@ -83,6 +83,16 @@ def written(tune):
     return data.decode(), back, said
 
 
+def check_words(tune, back):
+    """The same syllables. One that was typed under a tie, and so not sung, may now be too."""
+    source = tune.source.data.decode()
+    letters = [re.sub(r"\W", "", "".join(s.text for s in each.lyrics)) for each in (tune, back)]
+    read = {(each.start, each.verse): each.text for each in back.lyrics}
+    if letters[0] == letters[1] or not re.search(r"[A-Ga-g2]-", source.partition("w:")[0]):
+        assert back.lyrics == tune.lyrics
+    assert all(read[each.start, each.verse].startswith(each.text) for each in tune.lyrics)
+
+
 def bars_of(text):
     music = "".join(line for line in text.splitlines() if not re.match(r"\w:|%", line))
     return [bar for bar in BARLINES.split(music)[::2] if bar]
@@ -95,7 +105,7 @@ def test_one_measure_changes_and_no_other(seed):
     tune, measure = with_random_measure(rng, formats.parse(text.encode()))
     after, back, said = written(tune)
     assert back.chords == tune.chords
-    assert back.lyrics == tune.lyrics
+    check_words(tune, back)
     assert not any("repeats" in remark for remark in said)
     assert BARLINES.findall(re.sub("w:.*", "", after)) == BARLINES.findall(re.sub("w:.*", "", text))
     for index, (old, new) in enumerate(zip(bars_of(text), bars_of(after), strict=True)):
@@ -118,7 +128,7 @@ def test_any_new_melody_and_chords_are_an_edit(seed):
     assert [(c.start, c.pitch_classes) for c in back.chords] == [
         (c.start, c.pitch_classes) for c in chords
     ]
-    assert back.lyrics == tune.lyrics
+    check_words(tune, back)
 
 
 @pytest.mark.parametrize("seed", range(20))

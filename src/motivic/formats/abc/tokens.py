@@ -33,11 +33,11 @@ _TOKEN = re.compile(
     |(?P<chord_start>\[)
     |(?P<chord_end>\](?P<chord_length>{_LENGTH}))
     |(?P<broken>>{{1,3}}|<{{1,3}})
-    |(?P<tie>-)
+    |(?P<tie>\.?-)
     |(?P<bar_repeat>(?<=[|\s])//?(?=\s*+:*+\|))
     |(?P<overlay>&)
     |(?P<shorthand>[H-Wh-w~])
-    |(?P<ignored>[().!*;?@:])
+    |(?P<ignored>\.\((?![0-9])|[().!*;?@:])
     |(?P<stray>.)
     """,
     re.VERBOSE,

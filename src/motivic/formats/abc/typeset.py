@@ -33,6 +33,8 @@ class Style:
     #: Whether two notes are typed without a space between them: by the meter, the second one's
     #: time in the bar, and whether both are short enough for a beam.
     joins: dict[tuple[Meter, Fraction, bool], bool] = field(default_factory=dict)
+    #: Whether a chord is `[C2E2]` and not `[CE]2`.
+    lengths_in_chords: bool = False
     barline: str = " | "
     bars_per_line: int = 4
 
@@ -59,6 +61,8 @@ class Printed:
     fields: str = ""
     before: str = ""
     after: str = ""
+    #: Which notes of a chord are tied to the next, if that is not all or none as the item says.
+    ties: Sequence[bool] = ()
 
 
 def typeset(notes: Sequence[Printed], style: Style, around: Sequence[Item] = ()) -> str:
@@ -86,14 +90,17 @@ def typeset(notes: Sequence[Printed], style: Style, around: Sequence[Item] = ())
         if (tuplet := piece.tuplet) and piece.start == tuplet.start:
             numbers = f"({tuplet.actual}:{tuplet.normal}:{in_tuplet[item.barline, tuplet]}"
             text += "(3" if numbers == "(3:2:3" else numbers
+        tie = "-" * item.starts_tie
         if len(note.pitches) > 1:
-            body = f"[{''.join(note.pitches)}]{lengths[index]}"
+            inner, outer = (lengths[index], "") if style.lengths_in_chords else ("", lengths[index])
+            ties = note.ties or [False] * len(note.pitches)
+            members = (p + inner + "-" * tied for p, tied in zip(note.pitches, ties, strict=True))
+            body, tie = f"[{''.join(members)}]{outer}", "" if note.ties else tie
         elif note.pitches:
             body = note.pitches[0] + lengths[index]
         else:
             is_whole_bar = piece.duration == item.meter.length and not note_value(piece.duration)
             body = "Z" if is_whole_bar else "z" + lengths[index]
-        tie = "-" * item.starts_tie
         texts.append(text + note.before + body + tie + note.after + arrows.get(index, ""))
     return "".join(texts)
 

@@ -27,6 +27,8 @@ class NewHead:
     is_kept: bool = False
     #: Whether a tie leads into it.
     is_tied: bool = False
+    #: Whether it is a lower note of a new chord that is tied to the next.
+    is_held: bool = False
     #: An alteration that a tie which leads nowhere might give it.
     stray_tie: int | None = None
     #: Set by `mark_accidentals`, unless it is there already.
@@ -36,7 +38,13 @@ class NewHead:
     def kept(cls, head: Head, event: Event) -> "NewHead":
         is_tied = head.note is not None and head.position in event.tied
         return cls(
-            head.position, head.alter, event.context, head, True, is_tied, None, head.accidental
+            head.position,
+            head.alter,
+            event.context,
+            head,
+            True,
+            is_tied,
+            accidental=head.accidental,
         )
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Moving the marks of replaced notes to the new notes that sound at their times."""
+"""Moving the marks and lower notes of replaced events to the new ones at their times."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -11,6 +11,7 @@ from motivic.formats.abc.editing.document import Document
 from motivic.formats.abc.editing.places import Event, Head, Symbol
 from motivic.formats.notation.layout import Item
 
+_SLUR_STARTS = ("(", ".(")
 #: Decorations that say how one note is played, and so mean nothing on a rest.
 _ORNAMENT = re.compile(
     r"[.~JLMPRTuv]|tr|[!+](?:trill|.*mordent|.*turnx?|pralltriller|roll|slide|staccato|wedge|tenuto"
@@ -50,7 +51,7 @@ def move_marks(document: Document, old: Sequence[Event], new: Sequence[NewEvent]
         following = new[min(bisect_left(offsets, event.offset), len(new) - 1)]
         for mark in (*event.aligned, *event.marks):
             text = document[mark]
-            if text == "(":
+            if text in _SLUR_STARTS:
                 continue
             if mark.kind != "grace" and not _ORNAMENT.fullmatch(text):
                 is_direction = mark.kind in ("chord", "dynamic", "text")
@@ -65,13 +66,40 @@ def move_marks(document: Document, old: Sequence[Event], new: Sequence[NewEvent]
     return is_complete
 
 
+def keep_lower_notes(old: Sequence[Event], new: Sequence[NewEvent]) -> bool:
+    """Put the lower notes of double stops under the new notes, and say whether all have a place.
+
+    One is struck where it was, and tied on under any new notes that end before it does.
+    """
+    under: list[NewHead] = []
+    placed = 0
+    for each in new:
+        host, item = each.host, each.item
+        assert item
+        end = each.offset + item.piece.duration
+        is_struck = each.offset == host.offset
+        if is_struck:
+            lower = [] if item.ends_tie else sorted(host.heads, key=lambda head: head.pitch)[:-1]
+        else:
+            lower = [h for h in host.heads if end <= host.end and any(h is u.old for u in under)]
+        lower = [head for head in lower if each.heads and head.pitch < each.heads[0].pitch]
+        for head in () if is_struck else under:
+            head.is_held = head.old in lower
+        under = [NewHead(head.position, head.alter, host.context, head) for head in lower]
+        for head in under if end == host.end else ():
+            head.is_held = bool(head.old and head.old.note and head.old.note.starts_tie)
+        each.heads[:0] = under
+        placed += len(under) * is_struck
+    return placed == sum(len(event.heads[1:]) for event in old)
+
+
 def _move_slurs(document: Document, old: Sequence[Event], notes: Sequence[NewEvent]) -> None:
     """A slur runs between the notes nearest to its old ends. Over one note, it is gone."""
     offsets = [each.offset for each in notes]
     opened: list[tuple[int, Symbol]] = []
     for event in old:
         first = max(bisect_right(offsets, event.offset) - 1, 0)
-        opened += [(first, mark) for mark in event.marks if document[mark] == "("]
+        opened += [(first, mark) for mark in event.marks if document[mark] in _SLUR_STARTS]
         last = max(bisect_left(offsets, event.end) - 1, 0)
         for _ in event.slur_ends:
             if not opened:

@@ -15,7 +15,7 @@ from motivic.formats.abc.editing.accidentals import (
     respelled,
 )
 from motivic.formats.abc.editing.document import Document
-from motivic.formats.abc.editing.marks import NewEvent, move_marks
+from motivic.formats.abc.editing.marks import NewEvent, keep_lower_notes, move_marks
 from motivic.formats.abc.editing.places import Event, Patch, deleted
 from motivic.formats.abc.editing.style import can_beam
 from motivic.formats.abc.tokens import multiplier
@@ -103,7 +103,7 @@ class MeasureEditor:
         new = [self._new(*each) for each in zip(offsets, span.items, strict=False)]
         if not move_marks(self._document, old, new):
             self.left_out.add("the ornaments of notes that are gone")
-        if sum(len(each.heads[1:]) for each in old) > sum(len(each.heads[1:]) for each in new):
+        if any(len(event.heads) > 1 for event in old) and not keep_lower_notes(old, new):
             self.left_out.add(_LOWER_NOTES)
         run_of = dict(zip(old, accumulate(event.gap is None for event in old), strict=True))
         new_runs = {run: [*group] for run, group in groupby(new, lambda each: run_of[each.host])}
@@ -123,13 +123,7 @@ class MeasureEditor:
                 if old.pitch == head.pitch:
                     head.position, head.alter = old.position, old.alter
             head.stray_tie = None if time else host.tied.get(head.position)
-            is_same_onset = host.time == time and not is_tied
-            lower = sorted(host.heads, key=lambda each: each.pitch)[:-1] if is_same_onset else []
-            new.heads = [
-                NewHead(each.position, each.alter, host.context, each)
-                for each in lower
-                if each.pitch < head.pitch
-            ] + [head]
+            new.heads = [head]
         return new
 
     def _change_chords(self, old: Sequence[Chord], new: Sequence[Chord]) -> None:
@@ -236,7 +230,10 @@ class MeasureEditor:
             is_last_before_space = text and self._document.text[mark.stop] == " "
             before += text + " " * bool(is_last_before_space and mark.kind in ("chord", "text"))
         pitches = [head.text for head in new.heads]
-        return Printed(new.item, new.host.context.unit, pitches, "", before, ")" * new.slur_ends)
+        ties = [*(head.is_held for head in new.heads[:-1]), new.item.starts_tie]
+        return Printed(
+            new.item, new.host.context.unit, pitches, "", before, ")" * new.slur_ends, ties
+        )
 
 
 def _opening(event: Event, *, with_rhythm: bool) -> int:

@@ -195,7 +195,7 @@ class PlacedVoice(VoiceReader):
         """Give a symbol that is no note to the event before it or after it."""
         event, previous = self._next, self._previous
         self.has_slips |= in_chord and symbol.kind not in ("tie", "decoration", "shorthand")
-        if symbol.kind in ("text", "decoration", "shorthand", "grace") or text in ("(", "."):
+        if symbol.kind in ("text", "decoration", "shorthand", "grace") or text in ("(", ".(", "."):
             event.marks.append(symbol)
         elif symbol.kind in ("chord", "dynamic", "sign"):
             event.marks.append(symbol)

@@ -20,6 +20,8 @@ def style_of(voice: PlacedVoice, text: str) -> Style:
         is_full = measure.meter is not None and measure.length == measure.meter.length
         for event in typed.events:
             votes.update(head.length for head in event.heads)
+            if len(event.heads) > 1:
+                votes["in chords"] += bool(event.heads[0].length) - bool(event.chord_length)
             votes.update(symbol.kind for symbol in event.rhythm)
         for before, event in pairwise(typed.events):
             if event.gap is None or event.is_joined:
@@ -48,6 +50,7 @@ def style_of(voice: PlacedVoice, text: str) -> Style:
         beamed=votes["beamed"] > 0 or votes["unbeamed"] < 4,
         spaced=votes["spaced"] >= 0,
         joins={place: count > 0 for place, count in joins.items() if count},
+        lengths_in_chords=votes["in chords"] > 0,
         barline=" " * (votes["space before"] > 0) + "|" + " " * (votes["space after"] > 0),
         bars_per_line=8 if lengths.most_common(1)[0][0] in range(7, 11) else 4,
     )

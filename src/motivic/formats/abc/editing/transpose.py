@@ -63,8 +63,13 @@ class _Transposer:
         pairs = [(value_at(reading.keys, time), value_at(tune.keys, time)) for time in times]
         if len(dict(pairs)) < len({*pairs}):
             raise CannotEditError("the key changes at a new place")
-        #: The old key and the new one for each sounding signature. Others move like the first.
-        self._keys = {old.fifths: (old, new) for old, new in reversed(pairs)}
+        #: The old key and the new one for each sounding signature and mode.
+        #: Any other moves like the first.
+        self._keys = {
+            (old.fifths, mode): (old, new)
+            for old, new in reversed(pairs)
+            for mode in (old.mode, None)
+        }
         self._opening = pairs[0]
         self._is_same_key = tune.keys == reading.keys
         #: The name of the part that each voice and overlay is read as.
@@ -114,7 +119,8 @@ class _Transposer:
         if (id(key), shift) not in self._changes:
             written = key or WrittenKey()
             sounding = sounding_signature(written.fifths, None, shift)[0]
-            old, new = self._keys.get(sounding, self._opening) if key else self._opening
+            alike = self._keys.get((sounding, None), self._opening) if key else self._opening
+            old, new = self._keys.get((sounding, written.mode), alike) if key else alike
             fifths = new.fifths - old.fifths + (written.fifths if key else old.fifths - sounding)
             names = new.tonic.fifths - old.tonic.fifths
             respelled = 0 if abs(fifths) <= 7 else (fifths + 5) % 12 - 5 - fifths

@@ -1,5 +1,6 @@
 """Keeping `w:` and `s:` lines in step with edited measures."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -91,19 +92,50 @@ def _notes_by_line(
                     found[event.line].append(_Note(event, True, None, is_legato, False))
                 is_legato = bool(event.heads)
             continue
+        words = _words(text.events, measure)
         for new in measure.events:
             if new.heads:
-                is_tied = new.item.ends_tie if new.item else any(h.is_tied for h in new.heads)
-                sung: list[Sung] | None = (measure.lyrics or {}).get(new.offset, [])
-                # A syllable that is typed under the second note of a tie is not sung, and stays.
-                was_tied = any(head.position in new.host.tied for head in new.host.heads)
-                if new.offset == new.host.offset and (
-                    measure.lyrics is None or (is_tied and was_tied)
-                ):
-                    sung = None
-                found[new.host.line].append(_Note(new.host, not new.item, sung, is_legato, True))
+                found[new.host.line].append(
+                    _Note(new.host, not new.item, words[new], is_legato, True)
+                )
             is_legato = bool(new.heads)
     return found
+
+
+def _words(old: Sequence[Event], measure: EditedMeasure) -> dict[NewEvent, list[Sung] | None]:
+    """Each new note's syllables, or None if it keeps those of its host.
+
+    A syllable that is typed under the second note of a tie is no part of the tune. It stays on its
+    note if that is still tied, and otherwise goes to the new note that sounds at its time.
+    """
+    unsung = {
+        e.offset: e for e in old if not e.layer and any(h.position in e.tied for h in e.heads)
+    }
+    notes = [new for new in measure.events if new.heads]
+    words: dict[NewEvent, list[Sung] | None] = {}
+    for new in notes:
+        is_tied = new.item.ends_tie if new.item else any(head.is_tied for head in new.heads)
+        words[new] = (measure.lyrics or {}).get(new.offset, [])
+        if new.offset == new.host.offset and (
+            measure.lyrics is None or (is_tied and new.offset in unsung)
+        ):
+            words[new] = None
+            unsung.pop(new.offset, None)
+    for offset, event in unsung.items() if notes else ():
+        new = notes[max(bisect_right(notes, offset, key=lambda each: each.offset) - 1, 0)]
+        if typed := _sung(event):
+            own = words[new]
+            verses = {each.verse: each for each in (_sung(new.host) if own is None else own)}
+            for each in typed:
+                before = verses.get(each.verse)
+                lead = before.text + " " * (not before.hyphen) if before else ""
+                verses[each.verse] = each._replace(text=lead + each.text)
+            words[new] = [*verses.values()]
+    return words
+
+
+def _sung(event: Event) -> Sequence[Sung]:
+    return event.heads[0].note.lyrics if event.heads and event.heads[0].note else ()
 
 
 def _retyped(document: Document, verse: Verse, notes: Sequence[_Note]) -> dict[Line, str]:
