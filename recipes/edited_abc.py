@@ -111,12 +111,13 @@ def tune_lines(text: str, first: int, stop: int) -> list[str]:
 
 
 def agreeing(played: list[Played], tune: Tune) -> tuple[int, float] | None:
-    """The track that has all of a melody's notes, and how much later the melody has them."""
+    """The track with a melody's notes and none after them, and how much later the melody is."""
     for track in sorted({each[0] for each in played}):
         own = [each for each in played if each[0] == track]
         delay = float(tune.notes[0].start) - own[0][1]
         starts = {(pitch, round((start + delay) / SLACK)) for _, start, pitch in own}
-        if all(
+        ends_alike = own[-1][1] + delay < tune.notes[-1].end
+        if ends_alike and all(
             any((note.pitch, round(note.start / SLACK) + step) in starts for step in (-1, 0, 1))
             for note in tune.notes
         ):
