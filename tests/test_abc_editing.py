@@ -120,13 +120,13 @@ def test_a_word_under_a_dotted_tie_is_not_lost():
 def test_a_note_below_its_double_stop_replaces_it():
     text, said = written(with_melody("[CE]8|", "A,8|"))
     assert text.endswith("\nA,8|")
-    assert said == ["the ABC leaves out some lower notes of double stops"]
+    assert said == ["left out of the ABC file: some lower notes of double stops"]
 
 
 def test_an_ornament_that_loses_its_note_is_named():
     text, said = written(with_melody("!f!!trill!C4 D4|", "z4 D4|"))
     assert text.endswith("\n!f!z4 D4|")
-    assert said == ["the ABC leaves out the ornaments of notes that are gone"]
+    assert said == ["left out of the ABC file: the ornaments of notes that are gone"]
 
 
 DUET = 'X:1\nM:2/4\nL:1/4\nV:S name="Soprano"\nV:A name="Alto"\nK:G\n'
@@ -283,4 +283,7 @@ def test_a_new_meter_is_written_afresh_within_the_book():
 
 def test_a_part_that_is_added_is_named():
     tune = replace(read("C8|"), accompaniment=(Track((Note(48, F(0), F(4)),), "Cello"),))
-    assert written(tune) == (HEADER + "C8|", ["the ABC leaves out the changes to the other parts"])
+    assert written(tune) == (
+        HEADER + "C8|",
+        ["left out of the ABC file: the changes to the other parts"],
+    )

@@ -46,4 +46,4 @@ def test_other_parts_become_voices_and_drums_are_named():
     assert lines[-3:] == ["[V:1] C8 |]", "[V:2] [gc']4 [gc']4 |]", "[V:3] C,8 |]"]
     assert (back.notes, back.program) == (tune.notes, 73)
     assert back.accompaniment == tracks[:2]
-    assert said == ["ABC doesn't hold the drums"]
+    assert said == ["left out of the ABC file: the drums"]

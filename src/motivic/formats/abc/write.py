@@ -43,8 +43,12 @@ def render(tune: Tune) -> bytes:
 
         return edited(tune, tune.source)
     music, left_out = music_lines(tune)
+    if tune.source and tune.source.format == "musicxml":
+        from motivic.formats.musicxml.write import lost_marks
+
+        left_out = [*left_out, *lost_marks(tune)]
     if left_out:
-        warn(f"ABC doesn't hold {' or '.join(left_out)}")
+        warn(f"left out of the ABC file: {', '.join(left_out)}")
     header = ["%abc-2.1", UTF8_DIRECTIVE, "X:1", f"T:{field_text(tune.title)}"]
     lines = [*header, *map(credit_line, tune.credits), *music]
     return "".join(line + "\n" for line in lines).encode()

@@ -66,7 +66,7 @@ def _edit_music(original: Document, tune: Tune) -> tuple[Document, list[str]]:
     if _has_other_parts(tune, reading):
         left_out.add("the changes to the other parts")
     if left_out:
-        remarks.append(f"the ABC leaves out {' and '.join(sorted(left_out))}")
+        remarks.append(f"left out of the ABC file: {', '.join(sorted(left_out))}")
     return result, remarks
 
 

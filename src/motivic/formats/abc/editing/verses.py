@@ -192,8 +192,9 @@ def _pieces(
         last_bar = note.host.bar if is_needed else last_bar
         last = text
         yield text, line, is_needed
+    unused = {piece.start for piece in barlines}
     for piece in verse.pieces:
-        if not piece.slot and (piece.typed[0] != "|" or piece in barlines):
+        if not piece.slot and (piece.typed[0] != "|" or piece.start in unused):
             yield piece.typed, piece.line, piece.typed[0] != "|"
 
 
