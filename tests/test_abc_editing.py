@@ -1,7 +1,11 @@
 """A tune that was read from ABC is written as that text, with only its changes."""
 
+import runpy
+import shutil
+from collections import Counter
 from dataclasses import replace
 from fractions import Fraction as F
+from pathlib import Path
 
 import pytest
 
@@ -287,3 +291,14 @@ def test_a_part_that_is_added_is_named():
         HEADER + "C8|",
         ["left out of the ABC file: the changes to the other parts"],
     )
+
+
+@pytest.mark.skipif(not shutil.which("abc2midi"), reason="needs abcmidi")
+def test_abc2midi_finds_no_other_difference_in_the_examples():
+    root = Path(__file__).parent.parent
+    counts = Counter()
+    check = runpy.run_path(str(root / "recipes/edited_abc.py"))["check"]
+    with remarks.collect():
+        faults = [f for path in root.glob("examples/*.abc") for f in check(path, 1, counts)]
+    assert faults == []
+    assert counts["Of those, it plays the new notes and no other difference"] == counts["Tunes"] > 0
