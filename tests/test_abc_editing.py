@@ -137,6 +137,19 @@ DUET = 'X:1\nM:2/4\nL:1/4\nV:S name="Soprano"\nV:A name="Alto"\nK:G\n'
 VOICES = '[V:S] "G"de | d2 |]\nw:la la lo\n[V:A] {A}GF | G2 |]\n'
 
 
+@pytest.mark.parametrize("options", [{"tempo": 90}, {"meter": "3/4"}, {"downbeat": 0.5}])
+def test_a_tune_that_was_read_on_another_grid(options):
+    tune = read("(C4 D4)|E2F2 G4|A8|]", **options)
+    first = tune.notes[0]
+    halves = (Note(67, first.start + first.duration * k / 2, first.duration / 2) for k in (0, 1))
+    assert body_of(tune.with_notes((*halves, *tune.notes[1:]))).endswith("D4)|E2F2 G4|A8|]")
+
+
+def test_a_tune_without_notes_leaves_rests():
+    tune = replace(read('"C"C8|D8|]'), notes=())
+    assert formats.render(tune, "abc").decode() == HEADER + '"C"z8|z8|]'
+
+
 def test_other_voices_stay_and_rest_under_new_bars():
     tune = read(VOICES, DUET)
     notes = (tune.notes[0]._replace(pitch=71), *tune.notes[1:], Note(79, F(4), F(2)))

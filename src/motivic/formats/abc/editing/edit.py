@@ -95,9 +95,8 @@ def _write_music_afresh(document: Document, tune: Tune, cause: str) -> tuple[Doc
     place = document.lines_before(key, lines[:-1])
     patches.append(place._replace(stop=key.stop, text=place.text + lines[-1]))
     lost = " or ".join(["its repeats, slurs and decorations", *left_out])
-    return document.patched(patches), [
-        f"the music is written afresh, without {lost}, since {cause}"
-    ]
+    remark = f"the music is written afresh, without {lost}, since {cause}"
+    return document.patched(patches), [remark]
 
 
 def _codec(data: bytes) -> str:

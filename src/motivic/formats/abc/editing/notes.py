@@ -51,13 +51,14 @@ def with_notes(document: Document, tune: Tune) -> tuple[Document, set[str]]:
     if edits.appended:
         patches += append_bars(document, edits.appended)
     result = document.patched(patches)
-    if edits.appended or document.voice.has_slips:
+    is_in_step = len(document.voice.texts) == len(document.arrangement.measures)
+    if edits.appended or document.voice.has_slips or not is_in_step:
         _check(document, result, tune)
     return result, left_out
 
 
 def _check(before: Document, after: Document, tune: Tune) -> None:
-    """Read the text again. New bars, or slips in the old text, may have moved other notes."""
+    """Read the text again. New bars, slips or uneven voices may have moved other notes."""
     if _music(after.reading) == _music(tune):
         return
     if len(before.passes) < len(before.reading.measures):

@@ -175,8 +175,7 @@ class PlacedVoice(VoiceReader):
             event.start = symbol.start
             event.in_tuplet = bool(self._tuplets)
             self.has_slips |= len(self._tuplets) > 1 or len(event.rhythm) > 1
-            event.is_joined |= event.in_tuplet and not event.rhythm
-            event.is_joined |= sum(bool(left) for _, left in self._tuplets) > len(event.rhythm)
+            event.is_joined |= len(self._tuplets) > len(event.rhythm)
             event.tied = {place: alter for note, place, alter in self._last if note.starts_tie}
         elif not in_chord and kind not in ("bar", "ending"):
             self._text.symbols.append(symbol)

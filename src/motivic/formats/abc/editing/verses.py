@@ -31,7 +31,6 @@ class _Note(NamedTuple):
     sung: list[Sung] | None
     #: Whether it comes straight after another note, so that a syllable can be held into it.
     is_legato: bool
-    is_edited: bool
 
 
 def verse_patches(
@@ -89,15 +88,13 @@ def _notes_by_line(
         if (measure := edited.get(index)) is None:
             for event in text.events:
                 if event.heads and not event.layer:
-                    found[event.line].append(_Note(event, True, None, is_legato, False))
+                    found[event.line].append(_Note(event, True, None, is_legato))
                 is_legato = bool(event.heads)
             continue
         words = _words(text.events, measure)
         for new in measure.events:
             if new.heads:
-                found[new.host.line].append(
-                    _Note(new.host, not new.item, words[new], is_legato, True)
-                )
+                found[new.host.line].append(_Note(new.host, not new.item, words[new], is_legato))
             is_legato = bool(new.heads)
     return found
 
@@ -185,7 +182,7 @@ def _pieces(
             )
             is_needed = True
         else:
-            is_held = draws_lines and note.is_legato and note.is_edited and last[:1] != "*"
+            is_held = draws_lines and note.is_legato and last[:1] != "*"
             text = skip_text(last.rstrip(), is_held=is_held and note.sung is not None)
             text = "* " if text == "-" and last.endswith(" ") else text
             is_needed = text != "* "
