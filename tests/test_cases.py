@@ -38,7 +38,8 @@ def test_case_reads_back_note_for_note(name, format):
 @pytest.mark.parametrize(("format", "mark"), [("svg", b"<svg"), ("wav", b"WAVE")])
 @pytest.mark.parametrize("name", ["band.mid", "chordsym.musicxml", "jig-pickup.abc"])
 def test_case_is_drawn_and_played(name, format, mark):
-    assert mark in formats.render(formats.read(CASES / name), format)[:400]
+    with remarks.collect():  # A picture leaves out the drums, and says so.
+        assert mark in formats.render(formats.read(CASES / name), format)[:400]
 
 
 def test_no_case_is_left_out():

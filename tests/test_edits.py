@@ -1,6 +1,7 @@
 """`ornament`, `simplify` and `in_key`."""
 
 import json
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from melodies import EXAMPLES, HARBOUR, LANTERNS, abc, between, is_melody, pitch
 
 import motivic
 from motivic import formats, remarks
-from motivic.music import value_at
+from motivic.music import Track, value_at
 
 FAULTS = Path(__file__).parent / "faults"
 seeded = settings(derandomize=True, deadline=None, max_examples=40)
@@ -132,3 +133,10 @@ def test_the_commands_write_what_python_gives(run):
     assert fancy.notes == motivic.ornament(LANTERNS, n=1, seed=1)[0].notes
     assert run("simplify", source).strip() == "lanterns-simple.abc"
     assert motivic.read("lanterns-simple.abc").notes == motivic.simplify(LANTERNS).notes
+
+
+def test_a_chord_that_is_only_guessed_moves_no_note_off_its_degree():
+    melody = abc("e8|d8|c8|")
+    bass = Track(abc("E,4 A,4|B,,8|C,8|").notes)
+    moved = replace(melody, accompaniment=(bass,)).in_key("D dorian")
+    assert pitches(moved) == [77, 76, 74]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from statistics import fmean
+from statistics import fmean, mode
 
 import numpy as np
 
@@ -19,8 +19,8 @@ from motivic.melody.language.controls import REGISTER_SEMITONES, Controls
 from motivic.melody.language.draft import Draft, bars_after
 from motivic.melody.language.plan import Plan
 from motivic.melody.language.writing import write
-from motivic.music import Note, Tune
-from motivic.music.tune import ZERO
+from motivic.music import Bar, Meter, Note, Tune
+from motivic.music.tune import ZERO, tidy
 from motivic.runtime.folder import Folder
 
 CANDIDATES = 12
@@ -47,7 +47,7 @@ def candidates(
 
     They have no chords yet, and the motif's drums.
     """
-    draft = _draft(before, after, bars)
+    draft = _draft(before, after, _meters(motif, bars))
     first = int(draft.written.argmax())
     register = None
     if mean_pitch is not None:
@@ -108,21 +108,31 @@ def _singable(note: Note) -> Bools:
     return pitch_set([note.pitch + interval for interval in SINGABLE])
 
 
-def _draft(before: Placed, after: Placed | None, bars: int) -> Draft:
-    """The melody of the section before, a gap, and the start of the section after."""
+def _meters(motif: Placed, bars: int) -> list[Meter]:
+    """A section as long as the motif has its meters, and any other has its usual one."""
+    own = [bar.meter for bar in motif.root.bars[motif.opening_bar + motif.has_pickup :]]
+    return [*own, own[-1]][:bars] if bars == motif.bars else [mode(own)] * bars
+
+
+def _draft(before: Placed, after: Placed | None, meters: list[Meter]) -> Draft:
+    """The melody of the section before, a gap in some meters, and the start of the one after."""
     melody = _melody(before)
     first = before.has_pickup + before.bars
-    every = bars_after(melody, count=first + bars - len(melody.bars))
-    room = every[first].start - melody.notes[-1].end
-    lead_in = min(every[0].end - melody.notes[0].start, room) if before.has_pickup else ZERO
+    bars = bars_after(melody, count=first - len(melody.bars))[:first]
+    room = max(bars[-1].end - melody.notes[-1].end, ZERO)
+    lead_in = min(bars[0].end - melody.notes[0].start, room) if before.has_pickup else ZERO
+    gap = range(first, first + len(meters))
     ahead: tuple[Note, ...] = ()
     if after is not None:
         opening = _melody(after).excerpt(0, after.has_pickup + _BARS_AHEAD)
-        shift = every[-1].end - (opening.bars[0].end if after.has_pickup else ZERO)
+        shift = bars[-1].end + sum(meter.length for meter in meters)
+        shift -= opening.bars[0].end if after.has_pickup else 0
         ahead = tuple(note._replace(start=note.start + shift) for note in opening.notes)
-        melody = replace(melody, notes=melody.notes + ahead)
-        every = [*melody.bars] if len(melody.bars) > len(every) else every
-    return Draft(melody, every, range(first, first + bars), ahead, max(lead_in, ZERO))
+        meters = [*meters, *(bar.meter for bar in opening.bars[after.has_pickup :])]
+    for meter in meters:
+        bars.append(Bar(bars[-1].end, meter))
+    melody = replace(melody, notes=melody.notes + ahead, meters=tidy(bars, melody.meter))
+    return Draft(melody, bars, gap, ahead, lead_in)
 
 
 def _melody(section: Placed) -> Tune:
@@ -133,7 +143,7 @@ def _melody(section: Placed) -> Tune:
 
 def _hook(draft: Draft, first: int, bars: int) -> Repeats | None:
     """Ties that bring a section's opening quarter back as its second half starts."""
-    if bars < 4:
+    if bars < 4 or len({bar.meter for bar in draft.bars[first : first + bars]}) > 1:
         return None
     barlines, slots = draft.timeline.barlines, np.arange(len(draft.free))
     start, stop = barlines[first], barlines[first + bars // 4]

@@ -9,6 +9,7 @@ from motivic.harmony.recognition import chords_of
 from motivic.music import Chord, Key, Note, Tune, value_at
 from motivic.music.chord import Tone
 from motivic.music.note import Spelling
+from motivic.music.track import pitched
 from motivic.music.tune import tidy
 
 #: For each pitch class from C, the semitones by which it moves.
@@ -42,6 +43,8 @@ class _ModeChange:
         self.tonic, self.leading_note = tonic, (tonic - 1) % 12
         self.chords = chords_of(tune)
         self.starts = [chord.start for chord in self.chords]
+        if self.chords is not tune.chords:
+            self.chords = self._confirmed(self.chords)
 
     def tune(self) -> Tune:
         tune = self.source
@@ -57,6 +60,16 @@ class _ModeChange:
             keys=tidy(keys, self.new),
             accompaniment=tuple(tracks),
         )
+
+    def _confirmed(self, chords: Sequence[Chord]) -> list[Chord]:
+        """Recognized chords, without those whose notes outside the key are only a guess."""
+        played: list[set[int]] = [set() for _ in chords]
+        for note in (*self.source.notes, *pitched(self.source.accompaniment)) if chords else ():
+            played[max(bisect_right(self.starts, note.start) - 1, 0)].add(note.pitch % 12)
+        return [
+            chord if (self.old.scale | own).issuperset(chord.pitch_classes) else Chord(chord.start)
+            for chord, own in zip(chords, played, strict=True)
+        ]
 
     def _changes(self, time: Fraction) -> bool:
         return value_at(self.source.keys, time) == self.old
