@@ -1,6 +1,6 @@
 """Measure the choice of the melody among parts, and fit its weights.
 
-    python recipes/melody_choice.py DATA [--fit]
+    python recipes/melody_choice.py DATA [--fit] [--every N]
 
 The weights are fitted to the odd-numbered pieces of Open Hymnal and Lieder, and of the
 `pop909-structure` and `openewld` melodies with a band made up from their chords. The MIDI files of
@@ -86,16 +86,16 @@ def band(tune: Tune, rng: random.Random) -> list[Track]:
     return [track(tune.notes, 75, lift), *(track(notes, 55) for notes in playing if notes)]
 
 
-def bands(data: Path) -> Iterator[Piece]:
+def bands(data: Path, every: int) -> Iterator[Piece]:
     rng = random.Random(0)
     for source in ("pop909-structure", "openewld"):
-        for number, tune in enumerate(read_source(data, source).values(), 1):
+        for number, tune in [*enumerate(read_source(data, source).values(), 1)][::every]:
             yield Piece(melody_choice.measure(band(tune, rng)), None, number % 2 == 0)
 
 
-def pieces(data: Path, corpus: str) -> Iterator[tuple[str, Piece]]:
+def pieces(data: Path, corpus: str, every: int) -> Iterator[tuple[str, Piece]]:
     pattern, answer = CORPORA[corpus]
-    for number, path in enumerate(sorted(data.glob(pattern)), 1):
+    for number, path in [*enumerate(sorted(data.glob(pattern)), 1)][::every]:
         try:
             score = formats.read_score(path)
         except ReadError as error:
@@ -142,12 +142,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--fit", action="store_true")
+    parser.add_argument("--every", type=int, default=1, help="take only every Nth piece (odd N)")
     options = parser.parse_args()
     corpora: dict[str, list[Piece]] = {}
     for source in CORPORA:
-        for name, piece in pieces(options.data, source):
+        for name, piece in pieces(options.data, source, options.every):
             corpora.setdefault(name, []).append(piece)
-    corpora["Lead sheets with a made-up band"] = list(bands(options.data))
+    corpora["Lead sheets with a made-up band"] = list(bands(options.data, options.every))
     weights = fit(corpora) if options.fit else np.array(list(melody_choice.WEIGHTS.values()))
     print(dict(zip(melody_choice.WEIGHTS, weights.tolist(), strict=True)))
     print("| Corpus | Notes alone, held out | Notes alone, all | With names, lyrics and order |")
