@@ -156,6 +156,18 @@ def test_new_notes_are_as_late_and_as_short_as_their_neighbours():
     assert bar == [(on, on + 384) for on in range(13460, 15360, 480)]
 
 
+def test_accents_stay_on_their_beats_unless_other_velocities_are_asked_for():
+    accent = {0: 105, 2: 95}
+    tune = formats.parse(solo([n._replace(velocity=accent.get(n.start % 4, 80)) for n in SONG]))
+    loud = [n._replace(velocity=105) for n in with_bar(tune, 7, "69:1/2 71:3/2 67:2").notes]
+    assert all(
+        v == accent.get(on / 480 % 4, 80) for on, *_, v in notes(written(tune, notes=loud), 0)
+    )
+    for given in (loud, tune.notes):
+        soft = [note._replace(velocity=33) for note in given]
+        assert {note[3] for note in notes(written(tune, notes=soft), 0)} == {33}
+
+
 def test_a_late_players_new_last_note_does_not_lengthen_a_loop():
     late = [note._replace(start=note.start + F(1, 24)) for note in SONG]
     data = solo([*late[:-1], late[-1]._replace(duration=F(95, 24))])

@@ -4,14 +4,16 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 from operator import itemgetter
-from statistics import median
+from statistics import median, mode
 
-from motivic.music import Note, Tune
+from motivic.music import Meter, Note, Tune
 
 #: The feel at a note comes from about so many notes on each side of it.
 _NEIGHBOURS = 24
+#: Programs that play notation mark the beats with no more velocities than this.
+_ACCENT_LEVELS = 4
 _HALF = Fraction(1, 2)
 #: Where in the beat an off-beat note falls, and where a swung eighth does.
 _OFF_BEAT, _SWUNG = (0.19, 0.85), (0.55, 0.72)
@@ -80,6 +82,23 @@ class Feel:
             self._gaps[key] = max(gap, 0) * min(wanted / closest, 1)
         return self._gaps[key]
 
+    def velocity(self, note: Note) -> int:
+        """The accent for a new note's place in the bar, if a program set a few fixed velocities."""
+        if not self._accents:
+            return note.velocity
+        return self._accents.get(self._place_in_bar(note.start), min(self._accents.values()))
+
+    @cached_property
+    def _accents(self) -> dict[tuple[Meter, Fraction], int]:
+        if not 1 < len({note.velocity for note in self._notes}) <= _ACCENT_LEVELS:
+            return {}
+        at_place = defaultdict(list)
+        for note in self._notes:
+            at_place[self._place_in_bar(note.start)].append(note.velocity)
+        usual = {place: mode(velocities) for place, velocities in at_place.items()}
+        regular = sum(velocities.count(usual[place]) for place, velocities in at_place.items())
+        return usual if regular > 0.85 * len(self._notes) else {}  # Else they are dynamics.
+
     def _gap_of(self, index: int) -> tuple[float, float]:
         """A note's written length, and its gap."""
         note = self._notes[index]
@@ -89,8 +108,14 @@ class Feel:
 
     def _phase(self, time: Fraction) -> Fraction:
         """The place of a time within its quarter note."""
-        origin = self._meters[max(bisect_right(self._meters, time, key=itemgetter(0)) - 1, 0)][0]
-        return (time - origin) % 1
+        return (time - self._meter_at(time)[0]) % 1
+
+    def _place_in_bar(self, time: Fraction) -> tuple[Meter, Fraction]:
+        origin, meter = self._meter_at(time)
+        return meter, (time - origin) % meter.length
+
+    def _meter_at(self, time: Fraction) -> tuple[Fraction, Meter]:
+        return self._meters[max(bisect_right(self._meters, time, key=itemgetter(0)) - 1, 0)]
 
     def _window(self, time: Fraction) -> int:
         """Notes are taken in groups of eight, which share their neighbours."""

@@ -32,6 +32,14 @@ def edit_melody(patch: Patch, original: Original, notes: Sequence[Note]) -> None
         for follower in original.followers.get(place, ()):
             patch.change_note(follower.part, follower.note, None)
 
+    # A new melody's velocities are mostly the default, or copied from other notes. The file's
+    # accents belong to their beats, so they stay. Any other velocity was asked for.
+    borrowed = {DEFAULT_VELOCITY, *(note.velocity for note in old)}
+    is_same_melody = len(notes) == len(old) and all(
+        new[:3] == was[:3] for new, was in zip(notes, old, strict=True)
+    )
+    if original.is_exact or is_same_melody:
+        borrowed.clear()
     for index, (note, at) in enumerate(zip(notes, kept, strict=True)):
         if at is not None and note == old[at]:
             continue
@@ -39,8 +47,11 @@ def edit_melody(patch: Patch, original: Original, notes: Sequence[Note]) -> None
         was = original.melody[place]
         retimed = at is None or note.duration != old[at].duration
         off = _release(original, notes, onsets, index) if retimed else was.off
-        if at is not None and note.pitch != was.pitch and note.velocity == DEFAULT_VELOCITY:
-            note = note._replace(velocity=was.velocity)  # The new note was given none.
+        if note.velocity in borrowed:
+            velocity = original.feel.velocity(note) if at is None else was.velocity
+            note = Note(note.pitch, note.start, note.duration, velocity)
+            if at is not None and note == old[at]:
+                continue
         new = file_note(note, onsets[index], off, was.channel, was.track)
         if retimed:
             _postpone_all_notes_off(patch, new)
