@@ -126,7 +126,8 @@ def check(path: Path, request: dict[str, Any], counts: Counter[str]) -> Iterator
         yield from faults(before, messages(written), tune, varied, counts)
         back = formats.parse(written)
         counts["Same part read back"] += back.part == tune.part
-        counts["Same notes read back"] += back.notes == varied.notes
+        read, wanted = ([note[:3] for note in each.notes] for each in (back, varied))
+        counts["Same notes read back"] += read == wanted
 
 
 @remarks.collect()

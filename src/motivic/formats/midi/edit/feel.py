@@ -82,10 +82,16 @@ class Feel:
             self._gaps[key] = max(gap, 0) * min(wanted / closest, 1)
         return self._gaps[key]
 
-    def velocity(self, note: Note) -> int:
-        """The accent for a new note's place in the bar, if a program set a few fixed velocities."""
-        if not self._accents:
-            return note.velocity
+    def velocity(self, note: Note, index: int, kept: int | None) -> int:
+        """The velocity of a new melody's note, given that of any old note on its onset.
+
+        If a program set a few fixed accents, those go by the place in the bar, except that the
+        piece's first note may have its own.
+        """
+        if self._accents and not index:
+            return self._notes[0].velocity
+        if kept or not self._accents:
+            return kept or note.velocity
         return self._accents.get(self._place_in_bar(note.start), min(self._accents.values()))
 
     @cached_property

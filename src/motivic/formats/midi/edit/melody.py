@@ -48,7 +48,7 @@ def edit_melody(patch: Patch, original: Original, notes: Sequence[Note]) -> None
         retimed = at is None or note.duration != old[at].duration
         off = _release(original, notes, onsets, index) if retimed else was.off
         if note.velocity in borrowed:
-            velocity = original.feel.velocity(note) if at is None else was.velocity
+            velocity = original.feel.velocity(note, index, None if at is None else was.velocity)
             note = Note(note.pitch, note.start, note.duration, velocity)
             if at is not None and note == old[at]:
                 continue
