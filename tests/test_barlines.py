@@ -126,6 +126,13 @@ def test_accents_show_a_pickup_at_time_zero(pickup, velocities):
     assert shape(formats.parse(solo(moved(notes, 4 - pickup))).notes) == shape(tune.notes)
 
 
+def test_accents_show_a_pickup_under_chords_that_lie_between_the_files_beats():
+    melody = line("62:1/2 " + "67:1 71:1/2 69:1/2 " * 32)
+    melody = accented(melody, lambda at: at == 0 or at % 2 == F(1, 2))
+    data = band(melody, moved(line("43:2 38:2 " * 16), F(1, 2)), messages=[meter(0, 2, 4)])
+    assert starts(formats.parse(data, part=1).notes)[:2] == [F(3, 2), 2]
+
+
 def test_accents_show_where_a_second_section_starts_early():
     notes = accented([*SONG, *moved(SONG, 65)], lambda at: (at - (at > 64)) % 4 == 0)
     tune = formats.parse(solo(notes))

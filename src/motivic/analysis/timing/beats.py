@@ -89,7 +89,7 @@ class BeatTracker:
         if np.ptp(self.onsets) > MAX_QUARTERS * periods[reach]:
             raise ReadError(f"the piece lasts more than the limit of {MAX_QUARTERS:,} beats")
         if period:
-            tempo_scores = np.tile(-2 * np.log(periods / period) ** 2, (len(self.onsets), 1))
+            tempo_scores = np.tile(-60 * np.log(periods / period) ** 2, (len(self.onsets), 1))
         else:
             periods = periods[(periods >= network.PERIODS[0]) & (periods <= network.PERIODS[-1])]
             known = np.log(network.PERIODS)

@@ -105,10 +105,13 @@ class FileGrid:
         if self.is_barless or self._misses_tatums:
             return False
         if downbeat is None:
-            return not (self._is_off_beat() or self._has_other_bars())
+            return bool(self.accented_barlines) or not (
+                self._is_off_beat() or self._has_other_bars()
+            )
         sixteenths = 4 * self.clock.quarters(downbeat)
         return self.is_exact or abs(sixteenths - round(sixteenths)) < 2 * MAX_OFFSET
 
+    @cached_property
     def accented_barlines(self) -> list[Fraction]:
         """The barlines that the melody's accents show, if they are not the file's."""
         if not self.is_exact or len(self._meters) > 1:

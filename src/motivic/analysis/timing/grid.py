@@ -11,7 +11,7 @@ import numpy as np
 from motivic.analysis.timing import tatums
 from motivic.analysis.timing.downbeats import DownbeatTracker
 from motivic.analysis.timing.file_grid import FileGrid
-from motivic.analysis.timing.meters import between_barlines, on_barlines
+from motivic.analysis.timing.meters import between_barlines, check_length, on_barlines
 from motivic.analysis.timing.tatums import FEWEST_ONSETS, GOOD_GAIN, MAX_OFFSET
 from motivic.arrays import Floats
 from motivic.errors import RequestError
@@ -130,7 +130,10 @@ def _tracked_beats(grid: FileGrid, meter: Meter | None, given: Given) -> _Beats:
         period = 60 * float(length) / given.tempo
     elif length and length < 1:
         period = tracker.period / (3 if tracker.is_ternary else 2)
-    times = tracker.track(period, given.downbeat)
+    if given.tempo and length and given.downbeat is not None:
+        times = _counted_beats(grid, given.tempo, given.downbeat, float(length))
+    else:
+        times = tracker.track(period, given.downbeat)
     positions = np.interp(onsets, times, np.arange(len(times)))
     drifting = tatums.fit(positions, False)
     mean = np.polyfit(positions, onsets, 1)[0] if np.ptp(positions) > 1 else times[1] - times[0]
@@ -144,6 +147,16 @@ def _tracked_beats(grid: FileGrid, meter: Meter | None, given: Given) -> _Beats:
         return _Beats(period * (offset % 1 + np.arange(first - 2, last + 3)), length)
     fits = drifting.gain > 2 * GOOD_GAIN and abs(mean / period - 1) < 0.04
     return _Beats(times, length, fits or len(onsets) < FEWEST_ONSETS)
+
+
+def _counted_beats(grid: FileGrid, tempo: float, downbeat: float, length: float) -> Floats:
+    """The seconds of beats that are counted from a downbeat, and follow the player's drift."""
+    quarters = (grid.tracker.onsets - downbeat) * tempo / 60
+    check_length([(ZERO, grid.meter)], Fraction(np.ptp(quarters)))
+    knots = np.arange(quarters[0] // 1 - 6, quarters[-1] + 7)
+    written = knots - np.interp(knots, *tatums.drift(quarters, tempo, grid.eighths))
+    beats = length * np.arange(written[0] // length + 1, written[-1] // length)
+    return downbeat + np.interp(beats, written, knots) * 60 / tempo
 
 
 def _find_bars(
@@ -199,7 +212,7 @@ def _on_own_grid(score: Score, melody: int, grid: FileGrid, given: Given) -> Sco
         score = score.retimed(lambda time: time - late)
     if given.downbeat is None and not score.parts[melody].is_exact:
         score = score if given.meter else _with_padded_pickup(score)
-        if barlines := grid.accented_barlines():
+        if barlines := grid.accented_barlines:
             entry = min(part.track.notes[0].start for part in score.parts if part.track.notes)
             origin, meters = between_barlines(barlines, grid.meter, entry)
             score = replace(score.retimed(lambda time: time - origin), meters=meters)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from motivic.analysis.viterbi import viterbi
 from motivic.arrays import Floats, Ints
 from motivic.music import Meter
 
@@ -36,6 +37,8 @@ _BINS = 96
 _SPREADS = np.array([0.01, 0.016, 0.024, 0.034, 0.046, 0.06, 0.08, 0.1])
 #: The share of onsets that are meant for no place.
 _OUTLIERS = 0.02
+#: The standard deviation of a player's drift in each quarter note, in quarter notes.
+_DRIFT = 0.035
 
 
 class Fit(NamedTuple):
@@ -98,3 +101,22 @@ def has_period(quarters: Floats) -> bool:
     """
     strength = max(abs(np.exp(2j * np.pi * parts * quarters).mean()) for parts in (2, 4))
     return bool(strength > 0.15 and len(quarters) * strength**2 > 4)
+
+
+def drift(quarters: Floats, tempo: float, eighths: bool) -> tuple[Floats, Floats]:
+    """How late a player is against a known tempo, with a beat at 0: some times, and that at each.
+
+    The lateness takes a random walk, and single onsets have an error of about 25 ms.
+    """
+    quarters = np.append(quarters, 0.0)
+    beats, groups = np.unique(np.round(quarters), return_inverse=True)
+    counts = np.zeros((len(beats), _BINS))
+    np.add.at(counts, (groups, np.round(quarters * _BINS).astype(int) % _BINS), 1)
+    gains = counts @ _log_density(eighths)[np.abs(_SPREADS - 0.025 * tempo / 60).argmin()]
+    phases = np.arange(_BINS) / _BINS
+    gains[groups[-1]] -= 0.5 * (around(phases) / 0.04) ** 2
+    steps = -0.5 * (around(phases - phases[:, None]) / _DRIFT) ** 2
+    path = viterbi(gains, (steps / gap for gap in np.diff(beats)))
+    lateness = np.unwrap(path / _BINS, period=1)
+    lateness -= np.round(lateness[groups[-1]])
+    return beats, np.convolve(np.pad(lateness, 1, mode="edge"), [0.25, 0.5, 0.25], "valid")
