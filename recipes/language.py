@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from corpora import load_split
 
-from motivic.corpus.split import SPLITS
 from motivic.melody.language.copies import CopyFilter
 from motivic.music import Tune
 from motivic.training.distributed import Distributed
@@ -94,8 +93,7 @@ def main() -> None:
             clock=time.process_time,
             on_progress=watch,
         )
-    # Held-out tunes are in the filter too: nobody wants a copy of those either.
-    corpora = (tunes for name in SPLITS for tunes in load_split(arguments.corpus, name).values())
+    corpora = load_split(arguments.corpus, "train").values()
     export(network, CopyFilter.of(tune.notes for tunes in corpora for tune in tunes), arguments.out)
 
 

@@ -48,6 +48,13 @@ def test_a_seed_repeats_its_results():
     assert first == again != other
 
 
+def test_some_continuations_answer_the_phrase_and_none_only_repeats_it():
+    call = PERIOD.excerpt(0, 4)
+    answers = [result.excerpt(4, 8).notes for result in motivic.extend(call, n=12, seed=1)]
+    assert 2 <= sum(answer[:4] == call.notes[:4] for answer in answers) < 12
+    assert call.notes not in answers
+
+
 def test_new_bars_take_up_the_tunes_pickup():
     tune = abc("G2|c2 c2 e2|d4 B2|c2 d2 e2|d4|", "3/4")
     results = motivic.extend(tune, seed=1)

@@ -18,6 +18,8 @@ from motivic.melody.language.timeline import BAR, QUARTER
 #: This outweighs the model, but no tie or rule.
 _FORBIDDEN = np.float32(-25)
 _LOOP_PENALTY = 3.0
+#: With this, answers repeat a bar about as often as in real tunes.
+_ANSWER_BONUS = 1.0
 #: For each note that a row is behind its density, up to so many notes.
 _NATS_A_NOTE, _MOST_BEHIND = 0.45, 7
 #: Loops of this many bars are looked for.
@@ -139,6 +141,49 @@ class DensityBias(LogitBias):
 
     def advance(self, slot: int, chosen: Ints) -> None:
         self._notes += self._counted[slot] & (chosen >= PITCH)
+
+
+class AnswerBias(LogitBias):
+    """Favours a parallel period: the two halves of eight bars start alike, if their chords do.
+
+    A row is drawn to the other half's notes until it first departs from them, for two bars at most.
+    """
+
+    def __init__(self, draft: Draft) -> None:
+        line, barlines = draft.timeline, draft.timeline.barlines
+        self._known = draft.grid.symbols
+        #: (slots,) The slot that each answers, or -1.
+        self._sources = np.full(len(line), -1)
+        self._openings = set()
+        for first in range(int(draft.pickup > 0), len(draft.bars) - 6, 8):
+            call, answer = (np.arange(*barlines[[bar, bar + 2]]) for bar in (first, first + 4))
+            if len(call) != len(answer):
+                continue
+            if draft.written[first] and not draft.written[first + 4]:
+                call, answer = answer, call
+            alike = np.logical_and.accumulate(line.root[call] == line.root[answer])
+            self._sources[answer[alike]] = call[alike]
+            self._openings.add(int(answer[0]))
+
+    def start(self, choices: Choices) -> None:
+        super().start(choices)
+        self._nothing = np.zeros(len(choices.values), np.float32)
+        self._chosen = np.tile(choices.values.searchsorted(self._known), (choices.rows, 1))
+        self._following = np.zeros(choices.rows, bool)
+
+    def logits(self, slot: int) -> Floats:
+        self._following |= slot in self._openings
+        if (source := self._sources[slot]) < 0 or not self._following.any():
+            return self._nothing
+        same = self._chosen[:, source, None] == np.arange(len(self._nothing))
+        return _ANSWER_BONUS * (same & self._following[:, None])
+
+    def advance(self, slot: int, chosen: Ints) -> None:
+        self._chosen[:, slot] = chosen
+        if (source := self._sources[slot]) >= 0:
+            other = self._chosen[:, source]
+            self._following |= slot in self._openings
+            self._following &= (chosen == other) | (np.maximum(chosen, other) < PITCH)
 
 
 class LoopPenalty(LogitBias):

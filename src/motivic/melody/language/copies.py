@@ -1,4 +1,4 @@
-"""Finds passages that a melody shares with the corpora, without holding their tunes.
+"""Finds passages that a melody shares with the training tunes, without holding those tunes.
 
 A passage is 16 successive intervals with their rhythm, in any key and at any speed. A blocked Bloom
 filter holds their hashes. It never misses one, and mistakes about 1 new passage in 250.

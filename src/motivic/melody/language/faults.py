@@ -9,6 +9,8 @@ from motivic.concepts.symbols import PITCH
 from motivic.melody.language.draft import Draft
 from motivic.melody.language.features import onsets_of
 
+_ENOUGH_PITCHES = 5
+
 
 def faults(symbols: Ints, draft: Draft) -> int:
     """How many faults one row of symbols has. What the tune itself does is no fault."""
@@ -30,7 +32,8 @@ def faults(symbols: Ints, draft: Draft) -> int:
             ((leaps > max(widest, 9)) & (leaps != 12) & joined).any()
         ),
         "an awkward join": bool((leaps[new[1:] != new[:-1]] > max(widest, 9)).any()),
-        "a drone": new.sum() >= 8 and len({*pitches[new].tolist()}) < 3,
+        "a leap to the last note": draft.written[-1] and new[-1] and leaps[-1:].sum() > 5,
+        "too few pitches": len({*pitches[new].tolist()}) < min(new.sum() // 3, _ENOUGH_PITCHES),
         "nothing new at the end": len(written) > 1 and draft.written[-1] and kept >= {*written},
         "a bar that stutters": bool((stutters & beside).any() and not (stutters & ~beside).any()),
         "a loop": len(written) >= 4 and 2 * len({*written}) <= len(written),

@@ -16,7 +16,13 @@ from motivic.melody.decoding import rules
 from motivic.melody.decoding.biases import LogitBias, StaticBias
 from motivic.melody.decoding.constraints import Constraints, Locks, PitchRange
 from motivic.melody.decoding.rules import MIDI_PITCHES, Priority, Rule
-from motivic.melody.language.biases import CadenceBias, DensityBias, LoopPenalty, SilencePenalty
+from motivic.melody.language.biases import (
+    AnswerBias,
+    CadenceBias,
+    DensityBias,
+    LoopPenalty,
+    SilencePenalty,
+)
 from motivic.melody.language.controls import REGISTER_SEMITONES, Controls, cadence, phrases
 from motivic.melody.language.draft import Draft
 from motivic.melody.language.features import EITHER, Phrase
@@ -63,7 +69,7 @@ class Plan:
         in_range = MIDI_PITCHES[span.pitches] % 12
         if scale is not None and not scale[draft.free[::SLOTS]][:, in_range].any(1).all():
             raise RequestError(f"the range {pitch_range!r} holds no note of the key")
-        biases: list[LogitBias] = [SilencePenalty(draft), LoopPenalty(draft)]
+        biases: list[LogitBias] = [SilencePenalty(draft), AnswerBias(draft), LoopPenalty(draft)]
         if controls.density is not None:
             biases.append(DensityBias(draft, [phrase for phrase in planned if phrase.density]))
         timing = _timing_rules(draft, controls)

@@ -22,7 +22,7 @@ from motivic.music import Tune
 from motivic.render.notebook import Tunes
 from motivic.runtime.folder import Folder
 
-TEMPERATURES = Temperatures(rhythm=0.85, pitch=0.85)
+TEMPERATURES = Temperatures(rhythm=0.8, pitch=0.95)
 #: Each further round of drawing multiplies them by this, so that its melodies are new.
 _WARMING = 1.12
 _ROUNDS = 6
