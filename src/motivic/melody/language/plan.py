@@ -138,6 +138,8 @@ def _scale(draft: Draft, planned: Sequence[Phrase], *, own: bool) -> Bools:
     """
     line, tones = draft.timeline, _tones(draft)
     scale = key_scales(draft.grid, draft.tune.keys)
+    first = draft.grid.downbeats[draft.written.argmax()]
+    scale[:first] = scale[first]  # A lead-in is in the key of the bar that it leads to.
     used = np.isin(_CLASSES, [note.pitch % 12 for note in draft.tune.notes])
     allowed = scale | used if own and len(draft.tune.keys) == 1 else scale.copy()
     beats, tonic = np.arange(len(scale)), line.tonic[::SLOTS]
