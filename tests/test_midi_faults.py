@@ -147,6 +147,7 @@ def test_a_soft_melody_over_loud_chords_is_no_ghost():
 def test_a_low_bass_is_no_keyswitch():
     bass = line("31:4 33:4 26:4 31:4 " * 4)
     assert formats.parse(solo(SONG + bass)).accompaniment[0].notes == tuple(bass)
+    assert len(formats.parse(solo(line("27:2 50:2"))).notes) == 2
 
 
 @pytest.mark.parametrize(("interval", "wait"), [(12, 0), (19, F(1, 24)), (24, F(1, 8)), (7, 0)])

@@ -145,9 +145,9 @@ def _plays_kit(notes: list[FileNote], name: str, program: int) -> bool:
 def _without_keyswitches(part: Instrument) -> Instrument:
     """Keys far outside an instrument's range choose its articulation, and sound no note."""
     keys = _low_keyswitches(part.notes) or _high_keyswitches(part.notes)
-    if not keys:
-        return part
     played = [note for note in part.notes if note.pitch not in keys]
+    if not keys or len(played) < 6:  # Fewer notes show no range.
+        return part
     switches = (timed for note in part.notes if note.pitch in keys for timed in note.messages())
     controls = sorted([*part.controls, *switches], key=itemgetter(0))
     return replace(part, notes=played, controls=controls)
