@@ -79,6 +79,11 @@ class BeatTracker:
         fits = np.log((self._places[sample] * np.exp(-0.5 * errors**2)).sum(axis=2) + 1e-3)
         return float(offsets[fits.sum(axis=1).argmax()])
 
+    @cached_property
+    def beats(self) -> Floats:
+        """What `track` finds when nothing is known."""
+        return self.track()
+
     def track(self, period: float | None = None, anchor: float | None = None) -> Floats:
         """The seconds of all beats, from before the first onset to after the last.
 

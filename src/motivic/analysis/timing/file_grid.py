@@ -204,7 +204,7 @@ class FileGrid:
         # Few notes give little evidence, and whoever set a tempo most likely heard its click.
         was_clicked = are_few and tempo != DEFAULT_TEMPO
         is_plausible = gain > POOR_GAIN or was_clicked or tatums.has_period(self._beats)
-        found = self.tracker.track()
+        found = self.tracker.beats
         # A tracker that finds the file's own tempo, or its half or double, confirms it.
         ratio = np.polyfit(np.arange(len(found)), self.quarters(found), 1)[0]
         ratios = (1, 1.5, 3) if self.eighths else (0.5, 1, 2)

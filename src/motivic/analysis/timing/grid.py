@@ -132,8 +132,10 @@ def _tracked_beats(grid: FileGrid, meter: Meter | None, given: Given) -> _Beats:
         period = tracker.period / (3 if tracker.is_ternary else 2)
     if given.tempo and length and given.downbeat is not None:
         times = _counted_beats(grid, given.tempo, given.downbeat, float(length))
-    else:
+    elif period or given.downbeat is not None:
         times = tracker.track(period, given.downbeat)
+    else:
+        times = tracker.beats
     positions = np.interp(onsets, times, np.arange(len(times)))
     drifting = tatums.fit(positions, False)
     mean = np.polyfit(positions, onsets, 1)[0] if np.ptp(positions) > 1 else times[1] - times[0]
