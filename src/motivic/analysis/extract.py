@@ -82,7 +82,7 @@ def extract(
     options = {"part": part, "tempo": tempo, "meter": meter, "downbeat": downbeat}
     index = choose(score, part)
     _check_length(score)
-    score, *_, warning = align(score, index, given)
+    score, warning = align(score, index, given)
     chosen = score.parts[index]
     notated = score.tick is None or chosen.is_exact
     line = top_line(chosen.track.notes, played=not notated)

@@ -32,6 +32,8 @@ _DRUM_NAMES = re.compile(
 _PITCHED_NAMES = re.compile(r"steel|tongue|hang|organ|melod|pitched|tuned|chromatic")
 _KICKS, _SNARES, _CYMBALS = {35, 36}, {37, 38, 39, 40}, {42, 44, 46, 49, 51}
 _GUITARS = range(24, 40)
+#: A channel's pedal is copied to all its tracks, which must not multiply a file's size without end.
+_MOST_SHARED_PEDALS = 1_000_000
 _E1, _C2, _C6 = 28, 36, 84
 
 
@@ -73,7 +75,8 @@ def find_instruments(
     for number, (port, track) in enumerate(zip(ports, tracks, strict=True)):
         for channel, notes in sorted(track.notes.items()):
             controls = setup.pop((port, channel), []) + track.controls.get(channel, [])
-            if not any(_is_controller(message, SUSTAIN) for _, message in controls):
+            has_pedal = any(_is_controller(message, SUSTAIN) for _, message in controls)
+            if not has_pedal and len(pedals[port, channel]) * len(tracks) <= _MOST_SHARED_PEDALS:
                 controls += pedals[port, channel]
             controls.sort(key=itemgetter(0))
             opening = [c for c in controls if c[0] <= notes[0].on]
