@@ -208,7 +208,8 @@ def findings(path: Path, concept: str, schema: Path | None, *, is_sampled: bool)
         tune = formats.parse(data)
         onsets = {float(note.start) for note in tune.notes}
         sung = sorted({m.number for m in tune.measures if float(m.start) in onsets} - {0})
-        first = random.Random(path.name).choice([n for n in sung if n + 1 in sung] or [1])
+        opening = next(m.number for m in tune.measures if m.end > tune.notes[0].start)
+        first = random.Random(path.name).choice([n for n in sung if n + 1 in sung] or [opening])
         bars = f"{first}-{first + 1}"
         varied = motivic.vary(tune, bars=bars, concept=concept, amount=1, n=1, seed=0)[0]
     with remarks.collect() as said:

@@ -157,6 +157,12 @@ def test_a_note_that_is_tied_into_another_voice_changes_whole():
     assert parse(render(changed, "musicxml")).notes == changed.notes
 
 
+def test_a_new_note_replaces_the_rest_above_a_second_voice():
+    second = note("rest", 3, voice=2) + note("D", 1, sung("la"), voice=2)
+    tune = opened(note("C", 2, sung("la")) + note("rest", 2) + backup() + second)
+    assert texts(written(with_bar(tune, 0, "64@0+4")), ".//note[voice='1']/duration") == ["4"]
+
+
 def test_a_tie_that_led_nowhere_does_not_reach_a_new_note():
     tune = opened(note("C", extra='<tie type="start"/>'), note("D"))
     assert not kinds(written(with_bar(tune, 4, "60@4+4")), "tie")

@@ -38,6 +38,8 @@ class Bar:
     is_shared: bool
     #: Whether another line has a tied note, which may go on from one of this line's.
     has_other_ties: bool
+    #: The rests that lie over or under the line's events.
+    covered_rests: list[Event]
 
     def between(self, start: Fraction, end: Fraction) -> list[Event]:
         low, high = bisect_left(self.starts, float(start)), bisect_left(self.starts, float(end))
@@ -166,12 +168,13 @@ class MelodyLine:
                 melody[event] = heads[0]
         taken = {*own}
         is_shared = any(e.staff == staff and e not in taken and not e.is_rest for e in events)
+        covered = [event for event in silent if event not in taken and event.is_rest]
         starts = [float(event.start) for event in own]
         others = (
             stem for stem in self._all_stems[index] if pitches.keys().isdisjoint(stem.elements)
         )
         has_ties = any(note.ends_tie for stem in others for note in stem.notes)
-        return Bar(own, starts, pitches, melody, voice, staff, is_shared, has_ties)
+        return Bar(own, starts, pitches, melody, voice, staff, is_shared, has_ties, covered)
 
     def _pitches(self, index: int) -> dict[Element, int]:
         return {

@@ -153,6 +153,12 @@ class LineEditor:
                 changes.replaced[place].append(note)
             else:
                 changes.trailing.append(note)
+        # Where the melody had passed to another voice, its own has a rest that is now in the way.
+        for rest in bar.covered_rests:
+            if any(
+                n.voice == rest.voice and n.start < rest.end and rest.start < n.end for n in notes
+            ):
+                changes.replaced.setdefault(rest, [])
         self._carry_marks(old, notes, struck)
         if len(bar.pitches) > len(bar.melody):
             changes.trailing += self._lower_voice(index, old)
