@@ -95,6 +95,14 @@ def test_density_and_register_each_move_their_own_measure():
     assert 0.75 < high[0] / low[0] < 1.33
 
 
+def test_a_style_shows_in_the_rhythm():
+    def off_beats(style):
+        results = motivic.topline("C | G | Am | F", style=style, seed=1)
+        return fmean(note.start % 1 > 0 for result in results for note in result.notes)
+
+    assert off_beats("pop") > off_beats("hymn") + 0.25
+
+
 def test_extend_follows_chords_that_run_past_the_melody():
     tune = abc('"C"E2 G2 c2 G2|"G"D2 G2 B2 G2|"Ab"z8|"Db"z8|')
     on_beats = [

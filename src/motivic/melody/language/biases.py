@@ -18,6 +18,8 @@ from motivic.melody.language.timeline import BAR, QUARTER
 #: This outweighs the model, but no tie or rule.
 _FORBIDDEN = np.float32(-25)
 _LOOP_PENALTY = 3.0
+#: For holding a pushed note into a chord that has it, and into one that does not.
+_ANTICIPATION, _CLASH = 0.5, -2.5
 #: With this, answers repeat a bar about as often as in real tunes.
 _ANSWER_BONUS = 1.0
 #: For each note that a row is behind its density, up to so many notes.
@@ -116,6 +118,24 @@ class CadenceBias(_Following):
         return 3 * logits  # The ending is promised, however unlikely the model finds it.
 
 
+class AnticipationBias(_Following):
+    """A note that is pushed ahead of a chord is held into it more readily if it is a chord tone."""
+
+    def start(self, choices: Choices) -> None:
+        super().start(choices)
+        tones = self._draft.timeline.tones
+        self._changes = {*(1 + np.flatnonzero(np.diff(tones) * tones[1:].astype(bool))).tolist()}
+        self._hold = choices.values == HOLD
+
+    def logits(self, slot: int) -> Floats:
+        if slot not in self._changes:
+            return self._nothing
+        line, classes = self._draft.timeline, (self.choices.values[self._choice] - PITCH) % 12
+        pushed = (self._release < 0) & (line.time[slot] - line.time[self._onset] < QUARTER)
+        fits = line.tones[slot] >> classes & 1
+        return np.outer(pushed * np.where(fits, _ANTICIPATION, _CLASH), self._hold)
+
+
 class DensityBias(LogitBias):
     """Favours notes in a row that has fallen behind its phrase's density, and holds if it is ahead.
 
@@ -146,7 +166,8 @@ class DensityBias(LogitBias):
 class AnswerBias(LogitBias):
     """Favours a parallel period: the two halves of eight bars start alike, if their chords do.
 
-    A row is drawn to the other half's notes until it first departs from them, for two bars at most.
+    Where one half is given, a row is drawn to its notes until it departs from them, for two bars at
+    most. The model needs no help to repeat what it wrote itself.
     """
 
     def __init__(self, draft: Draft) -> None:
@@ -157,9 +178,9 @@ class AnswerBias(LogitBias):
         self._openings = set()
         for first in range(int(draft.pickup > 0), len(draft.bars) - 6, 8):
             call, answer = (np.arange(*barlines[[bar, bar + 2]]) for bar in (first, first + 4))
-            if len(call) != len(answer):
+            if len(call) != len(answer) or draft.written[first] == draft.written[first + 4]:
                 continue
-            if draft.written[first] and not draft.written[first + 4]:
+            if draft.written[first]:
                 call, answer = answer, call
             alike = np.logical_and.accumulate(line.root[call] == line.root[answer])
             self._sources[answer[alike]] = call[alike]

@@ -18,6 +18,7 @@ from motivic.melody.decoding.constraints import Constraints, Locks, PitchRange
 from motivic.melody.decoding.rules import MIDI_PITCHES, Priority, Rule
 from motivic.melody.language.biases import (
     AnswerBias,
+    AnticipationBias,
     CadenceBias,
     DensityBias,
     LoopPenalty,
@@ -70,6 +71,8 @@ class Plan:
         if scale is not None and not scale[draft.free[::SLOTS]][:, in_range].any(1).all():
             raise RequestError(f"the range {pitch_range!r} holds no note of the key")
         biases: list[LogitBias] = [SilencePenalty(draft), AnswerBias(draft), LoopPenalty(draft)]
+        if draft.timeline.tones.any():
+            biases.append(AnticipationBias(draft))
         if controls.density is not None:
             biases.append(DensityBias(draft, [phrase for phrase in planned if phrase.density]))
         timing = _timing_rules(draft, controls)

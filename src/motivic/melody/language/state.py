@@ -21,6 +21,8 @@ from motivic.melody.language.tokens import CONTEXT, MOST_AHEAD, Tokens
 
 #: When the context is full, it is read again with room for this many notes.
 _ROOM = 128
+#: In nats.
+_MOST_GUIDANCE = 2.0
 
 
 class Temperatures(NamedTuple):
@@ -139,3 +141,21 @@ class LanguageState:
                 self._history.release[rows] = -1
             self._totals[:, rows] = [[after.pitch.sum()], [len(after.pitch)]]
         return cache
+
+
+class GuidedState:
+    """Classifier-free guidance: goes `strength` times as far from `plain` as `told` does."""
+
+    def __init__(self, told: LanguageState, plain: LanguageState, strength: float) -> None:
+        self._told, self._plain, self._strength = told, plain, strength
+        self.vocabulary, self.groups, self.slots = told.vocabulary, told.groups, told.slots
+        self.log_likelihood = told.log_likelihood
+
+    def logits(self, slot: int) -> Floats:
+        told, plain = self._told.logits(slot), self._plain.logits(slot)
+        # The limit keeps what is very unlikely in both from being drawn.
+        return told + ((self._strength - 1) * (told - plain)).clip(-_MOST_GUIDANCE, _MOST_GUIDANCE)
+
+    def advance(self, slot: int, tokens: Ints) -> None:
+        self._told.advance(slot, tokens)
+        self._plain.advance(slot, tokens)

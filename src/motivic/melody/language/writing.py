@@ -9,7 +9,7 @@ from motivic import arguments, remarks
 from motivic.arrays import Ints
 from motivic.concepts.symbols import PITCH, merge_rests
 from motivic.errors import RequestError
-from motivic.melody.decoding.decoder import Sampling, decode
+from motivic.melody.decoding.decoder import DecoderState, Sampling, decode
 from motivic.melody.language.biases import TrainingCopyPenalty
 from motivic.melody.language.copies import hashes_of, passage_hashes
 from motivic.melody.language.draft import Draft
@@ -17,12 +17,15 @@ from motivic.melody.language.faults import faults
 from motivic.melody.language.features import Features, onsets_of
 from motivic.melody.language.model import LanguageModel, load
 from motivic.melody.language.plan import Plan
-from motivic.melody.language.state import LanguageState, Prompt, Temperatures
+from motivic.melody.language.state import GuidedState, LanguageState, Prompt, Temperatures
 from motivic.music import Tune
 from motivic.render.notebook import Tunes
 from motivic.runtime.folder import Folder
 
-TEMPERATURES = Temperatures(rhythm=0.8, pitch=0.95)
+#: Beside given notes, and from nothing. Ranking by likelihood lowers both a little more.
+TEMPERATURES, _UNPROMPTED = Temperatures(rhythm=0.8, pitch=0.95), Temperatures(0.95, 1)
+#: Told a style, the model alone changes little, since the notes tell it more.
+_STYLE_STRENGTH = 4
 #: Each further round of drawing multiplies them by this, so that its melodies are new.
 _WARMING = 1.12
 _ROUNDS = 6
@@ -47,9 +50,9 @@ class _Candidate(NamedTuple):
 class _Starter(NamedTuple):
     """Hands the decoder a state, which its caller can read afterwards."""
 
-    state: LanguageState
+    state: DecoderState
 
-    def start(self, conditioning: None) -> LanguageState:
+    def start(self, conditioning: None) -> DecoderState:
         return self.state
 
 
@@ -67,22 +70,20 @@ def write(
     arguments.check_size(n, draft.grid.beats)
     if not (draft.free & draft.grid.usable).any():
         raise RequestError("every note is locked or held over, so there is no room to write")
-    features = Features(draft.timeline, plan.phrases, plan.style, draft.ahead)
-    prompt = Prompt(features, draft.grid.symbols, plan.centre)
     given = frozenset(hashes_of(draft.tune.notes).tolist())
     no_copies = TrainingCopyPenalty(draft, language.copies, given)
-    low, high = (plan.constraints.symbols[[PITCH, -1]] - PITCH).tolist()
     short = bool(draft.written.sum() <= _SHORT)
 
     candidates: list[_Candidate] = []
     missing = n
     for attempt in range(_ROUNDS):
-        temperatures = Temperatures(*(each * _WARMING**attempt for each in TEMPERATURES))
+        usual = TEMPERATURES if draft.kept else _UNPROMPTED
+        temperatures = Temperatures(*(each * _WARMING**attempt for each in usual))
         count = missing + (missing // 2 + 2 * attempt + (missing < 4)) * short
         # A few bars seldom copy, and are quicker to draw again than to check at every slot.
         biases = [*plan.biases, *[no_copies] * (attempt > 0 or not short)]
         for rows in map(len, np.array_split(range(count), -(-count // _MOST_ROWS))):
-            state = LanguageState(language, prompt, rows, low, high, temperatures)
+            state = _state(language, plan, rows, temperatures)
             drawn = decode(_Starter(state), None, [plan.constraints], biases, Sampling(random))
             for symbols, likelihood in zip(merge_rests(drawn), state.log_likelihood, strict=True):
                 if _copies(symbols, draft, language, given):
@@ -101,6 +102,22 @@ def write(
     else:
         chosen = _the_best_left(candidates, n, draft)
     return Tunes(draft.tunes(np.array([each.symbols for each in chosen])))
+
+
+def _state(
+    model: LanguageModel, plan: Plan, rows: int, temperatures: Temperatures
+) -> LanguageState | GuidedState:
+    draft = plan.draft
+    low, high = (plan.constraints.symbols[[PITCH, -1]] - PITCH).tolist()
+
+    def in_style(style: str | None) -> LanguageState:
+        features = Features(draft.timeline, plan.phrases, style, draft.ahead)
+        prompt = Prompt(features, draft.grid.symbols, plan.centre)
+        return LanguageState(model, prompt, rows, low, high, temperatures)
+
+    if plan.style is None:
+        return in_style(None)
+    return GuidedState(in_style(plan.style), in_style(None), _STYLE_STRENGTH)
 
 
 def _copies(symbols: Ints, draft: Draft, model: LanguageModel, given: Collection[int]) -> bool:
