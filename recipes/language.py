@@ -67,7 +67,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--minutes", type=float, default=55, help="of processor time")
+    parser.add_argument("--minutes", type=float, default=42, help="of processor time")
     arguments = parser.parse_args()
     weighted = weighted_melodies(arguments.corpus)
     validation = [

@@ -27,12 +27,18 @@ def faults(symbols: Ints, draft: Draft) -> int:
     kept = {bar for bar, is_new in zip(bars, draft.written, strict=True) if not is_new}
     stutters = np.array([a == b and any(a) for a, b in pairwise(bars)], bool)
     beside = draft.written[1:] | draft.written[:-1]
+    ends, on_barline = draft.written[-1] and new[-1], draft.timeline.position[onsets[-1]] == 0
     found = {
         "a leap of a seventh, or past an octave": bool(
             ((leaps > max(widest, 9)) & (leaps != 12) & joined).any()
         ),
         "an awkward join": bool((leaps[new[1:] != new[:-1]] > max(widest, 9)).any()),
-        "a leap to the last note": draft.written[-1] and new[-1] and leaps[-1:].sum() > 5,
+        "a leap to the last note": ends and leaps[-1:].sum() > (5 if on_barline else 4),
+        "too few notes": not draft.kept and new.sum() < 2 * len(written),
+        "a bar three times, every other bar": any(
+            any(bar) and bar == bars[i + 2] == bars[i + 4] and draft.written[i : i + 5 : 2].any()
+            for i, bar in enumerate(bars[:-4])
+        ),
         "too few pitches": len({*pitches[new].tolist()}) < min(new.sum() // 3, _ENOUGH_PITCHES),
         "nothing new at the end": len(written) > 1 and draft.written[-1] and kept >= {*written},
         "a bar that stutters": bool((stutters & beside).any() and not (stutters & ~beside).any()),

@@ -13,7 +13,7 @@ from motivic.concepts.conditioning import key_scales
 from motivic.concepts.symbols import SLOTS
 from motivic.errors import RequestError
 from motivic.melody.decoding import rules
-from motivic.melody.decoding.biases import LogitBias, StaticBias
+from motivic.melody.decoding.biases import ChordToneBias, LogitBias, StaticBias
 from motivic.melody.decoding.constraints import Constraints, Locks, PitchRange
 from motivic.melody.decoding.rules import MIDI_PITCHES, Priority, Rule
 from motivic.melody.language.biases import (
@@ -37,6 +37,8 @@ VOICE = PitchRange(57, 77)
 _MARGIN, _REACH = 4, 9
 #: A tune of this many notes shows which note values it uses.
 _TELLING_NOTES = 12
+#: Nats against a note on the beat that such a chord lacks.
+_ALTERED_CHORD = 0.7
 _CLASSES = np.arange(12)
 
 
@@ -70,9 +72,16 @@ class Plan:
         in_range = MIDI_PITCHES[span.pitches] % 12
         if scale is not None and not scale[draft.free[::SLOTS]][:, in_range].any(1).all():
             raise RequestError(f"the range {pitch_range!r} holds no note of the key")
-        biases: list[LogitBias] = [SilencePenalty(draft), AnswerBias(draft), LoopPenalty(draft)]
-        if draft.timeline.tones.any():
-            biases.append(AnticipationBias(draft))
+        biases: list[LogitBias | StaticBias] = [
+            SilencePenalty(draft),
+            AnswerBias(draft),
+            LoopPenalty(draft),
+        ]
+        chords = _tones(draft) if draft.timeline.tones.any() else None
+        if chords is not None:
+            # The model has seen few chords from outside the key, and follows those too loosely.
+            altered = (chords & ~key_scales(draft.grid, draft.tune.keys)).any(1, keepdims=True)
+            biases += [AnticipationBias(draft), ChordToneBias(chords & altered, _ALTERED_CHORD)]
         if controls.density is not None:
             biases.append(DensityBias(draft, [phrase for phrase in planned if phrase.density]))
         timing = _timing_rules(draft, controls)
@@ -89,7 +98,6 @@ class Plan:
             stop = stop if draft.written[-1] and not draft.ties else phrase.stop
             timing.append(rules.forbid_note(slice(ending.deadline + 1, stop)))
             timing.append(rules.forbid_hold(slice(phrase.stop, min(phrase.stop + 1, stop))))
-        chords = _tones(draft) if draft.timeline.tones.any() else None
         locks = Locks(~draft.free)
         constraints = Constraints(
             draft.grid, span, scale, chords, locks=locks, ties=draft.ties, rules=tuple(timing)
