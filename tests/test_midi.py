@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from midi_files import SONG, key, line, meta, meter, midi_file, name, notes_on, shape, solo, tempo
 
@@ -252,6 +252,7 @@ def test_a_cut_is_refused_or_remarked_on_and_no_track_is_read_in_part():
 
 @QUICK
 @given(st.lists(st.tuples(st.integers(0, 9999), st.integers(0, 255)), min_size=1, max_size=4))
+@example([(96, 129), (556, 0)])  # It leaves a keyswitch over a short melody.
 def test_a_damaged_file_gives_a_sound_tune_or_one_line(damage):
     data = bytearray(solo(SONG[:12], tempo(0, 90), meter(0, 1, 4), meter(1, 3, 4), key(0, 1)))
     for at, value in damage:

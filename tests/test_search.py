@@ -203,7 +203,7 @@ def test_a_file_whose_beats_are_a_guess_is_indexed(tmp_path):
 @pytest.mark.parametrize("space", ["concept", "residual"])
 @pytest.mark.parametrize("concept", CONCEPTS)
 def test_distance_is_graded_and_symmetric(concept, space):
-    a, b = motivic.sample(n=2, seed=3)
+    a, b = motivic.sample(n=2, concept="rhythm", seed=3)
 
     def altered(count):
         changed = (

@@ -149,7 +149,7 @@ def test_locks_and_the_key_hold_and_a_result_becomes_the_source(page):
     variations = work(page)["variations"]
     assert all(locked < set(notes(tune)) for tune in variations)
     page.locator("#variations .card").last.get_by_text("Use").click()
-    assert work(page)["source"] == variations[-1]
+    assert work(page)["source"] == variations[-1] | {"file": work(page)["varied"]["file"]}
     assert work(page)["locked_notes"] == [notes(LANTERNS)[1][1]]
 
     page.select_option("#key", "G minor")

@@ -156,7 +156,7 @@ def test_bars_are_numbered_as_in_a_score():
 
 @every_concept
 def test_a_long_tune(concept):
-    pieces = motivic.sample(n=1, bars=120, seed=2)
+    pieces = motivic.sample(n=1, bars=120, concept="rhythm", seed=2)
     (variation,) = motivic.vary(pieces[0], keep=concept, n=1, seed=1)
     assert concept_of(concept, variation) == concept_of(concept, pieces[0])
     assert 0.3 < note_f1(variation, pieces[0]) < 0.95

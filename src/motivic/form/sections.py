@@ -73,7 +73,9 @@ class SectionWriter:
             total += 3 * max(_shared(_notes(placed), other) for other in melodies)
             if mean_pitch is not None:
                 total += abs(_mean_pitch(tune) - mean_pitch) / LIFT
-            return total + (is_chorus and _peak(tune) <= _peak(verse))
+            if is_chorus:  # It peaks higher than the verse, and has few rests.
+                total += (_peak(tune) <= _peak(verse)) + 6 * max(_rest_share(placed) - 0.15, 0)
+            return total
 
         found: list[Tune] = []
         aim = mean_pitch
@@ -189,6 +191,11 @@ def _mean_pitch(tune: Tune) -> float:
 
 def _peak(tune: Tune) -> int:
     return max(note.pitch for note in tune.notes)
+
+
+def _rest_share(section: Placed) -> float:
+    sounding = sum(note.duration for note in section.tune.notes)
+    return float(1 - sounding / (section.end - section.downbeat))
 
 
 def _near(pitches: Iterable[int]) -> set[int]:

@@ -86,14 +86,16 @@ def find_instruments(
             bank = [0, *(m[2] for _, m in opening if _is_controller(m, 0))][-1]
             name = names[number] if len(track.notes) == 1 else ""
             tag = track.first(MELODY_TAG)
-            is_exact = tag is not None and tag.message == melody_tag(note[:2] for note in notes)
+            keys = _tagged_keyswitches(notes, tag.message) if tag else None
+            is_exact = keys is not None
             is_drum = not is_exact and (
                 drums.is_drum(channel, bank) or _plays_kit(notes, name, program)
             )
             controls[: len(opening)] = [c for c in opening if c[1][0] & 0xF0 != smf.PROGRAM]
             controls = [(0, smf.PORT + port), *controls] if port else controls
             part = Instrument(notes, number, channel, name, program, is_drum, controls, is_exact)
-            found.append(part if is_drum or is_exact else _without_keyswitches(part))
+            keys = _keyswitches(notes) if keys is None and not is_drum else keys
+            found.append(_without_keyswitches(part, keys) if keys else part)
 
     if not sequential:
         found = _join_lines(found, names, beat)
@@ -145,12 +147,26 @@ def _plays_kit(notes: list[FileNote], name: str, program: int) -> bool:
     return len({note.on for note in notes}) < 0.85 * len(notes)
 
 
-def _without_keyswitches(part: Instrument) -> Instrument:
+def _tagged_keyswitches(notes: list[FileNote], tag: bytes) -> list[int] | None:
+    """The keys without which the notes match a melody's tag, or None if they have been edited."""
+    pitches = sorted({note.pitch for note in notes})
+    counts = range(len(pitches))
+    for keys in (*(pitches[:n] for n in counts[:16]), *(pitches[-n:] for n in counts[1:5])):
+        if tag == melody_tag(note[:2] for note in notes if note.pitch not in keys):
+            return keys
+    return None
+
+
+def _keyswitches(notes: list[FileNote]) -> list[int]:
     """Keys far outside an instrument's range choose its articulation, and sound no note."""
-    keys = _low_keyswitches(part.notes) or _high_keyswitches(part.notes)
+    keys = _low_keyswitches(notes) or _high_keyswitches(notes)
+    return (
+        keys if sum(note.pitch not in keys for note in notes) >= 6 else []
+    )  # Fewer show no range.
+
+
+def _without_keyswitches(part: Instrument, keys: list[int]) -> Instrument:
     played = [note for note in part.notes if note.pitch not in keys]
-    if not keys or len(played) < 6:  # Fewer notes show no range.
-        return part
     switches = (timed for note in part.notes if note.pitch in keys for timed in note.messages())
     controls = sorted([*part.controls, *switches], key=itemgetter(0))
     return replace(part, notes=played, controls=controls)
