@@ -1,7 +1,7 @@
 """Every feature of tunes in Python, as a command and over HTTP, on 4, 64 and 640 bars."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -17,7 +17,9 @@ from motivic import Tune, formats
 from motivic.studio.tunes import TuneData
 
 SIZES = (4, 64, 640)
+RUNS = (10, 10, 2)
 READ = ("mid", "musicxml", "abc")
+WRITTEN = (*READ, "svg", "wav")
 WAYS = [
     *(("keep", name) for name in ("rhythm", "contour", "skeleton", "pitches")),
     ("change", "rhythm"),
@@ -40,19 +42,25 @@ def in_turn(call: Callable[[Any], object], inputs: list[Any]) -> Callable[[int],
     return lambda run: call(inputs[run % len(inputs)])
 
 
+def by_size(calls: Iterable[Callable[[int], object]]) -> list[float]:
+    """The milliseconds at each size. The longest tune gets fewer runs."""
+    return [milliseconds(call, runs=runs)[0] for call, runs in zip(calls, RUNS, strict=True)]
+
+
 def python(sizes: list[list[Pair]]) -> None:
     files = {(id(a), f): formats.render(a, f) for pairs in sizes for a, _ in pairs for f in READ}
     calls: dict[str, Callable[[Tune, Tune], object]] = {
         **{f"read {f}": lambda a, _, f=f: formats.parse(files[id(a), f]) for f in READ},
-        **{f"write {f}": lambda a, _, f=f: formats.render(a, f) for f in formats.FORMATS},
+        **{f"write {f}": lambda a, _, f=f: formats.render(a, f) for f in WRITTEN},
         **{f"vary, {v} {c}": lambda a, _, v=v, c=c: motivic.vary(a, **{v: c}) for v, c in WAYS},
         "blend": motivic.blend,
         "blend_at": lambda a, b: motivic.blend_at(a, b, (0.3, 0.6)),
-        "extend, by as many bars": lambda a, _: motivic.extend(a, bars=len(a.bars)),
         "extend, by 4": lambda a, _: motivic.extend(a),
         "fill 2": lambda a, _: motivic.fill(a, bars="2-3"),
         "topline": lambda a, _: motivic.topline(a.chords),
         "surprise": lambda a, _: motivic.surprise(a),
+        "ornament": lambda a, _: motivic.ornament(a),
+        "simplify": lambda a, _: motivic.simplify(a),
         "sample": lambda a, _: motivic.sample(bars=len(a.bars)),
         "reconstruct": lambda a, _: motivic.reconstruct(a),
         "compose": lambda a, _: motivic.compose(a),
@@ -62,9 +70,10 @@ def python(sizes: list[list[Pair]]) -> None:
     }
     heading("Python, ms", "4 bars", "64", "640", "Growth", "MB at 640", "Growth")
     for name, call in calls.items():
-        times = milliseconds(*(in_turn(lambda p, c=call: c(*p), each) for each in sizes), runs=10)
+        times = by_size(in_turn(lambda p, c=call: c(*p), each) for each in sizes)
         less, more = (
-            median(traced_megabytes(partial(call, *pair)) for pair in pairs) for pairs in sizes[1:]
+            median(traced_megabytes(partial(call, *pair)) for pair in pairs[:3])
+            for pairs in sizes[1:]
         )
         row(name, *times, times[2] / times[1], more, more / less)
 
@@ -74,7 +83,7 @@ def http(sizes: list[list[Pair]], scratch: Path) -> None:
         first, second = (TuneData.of(tune).model_dump() for tune in (a, b))
         return {
             **{f"read {f}": ("read", formats.render(a, f)) for f in READ},
-            **{f"export {f}": (f"export/{f}", first) for f in formats.FORMATS},
+            **{f"export {f}": (f"export/{f}", first) for f in WRITTEN},
             "vary": ("vary", {"tune": first}),
             "blend": ("blend", {"a": first, "b": second}),
             "blend/at": ("blend/at", {"a": first, "b": second, "at": [0.3, 0.6]}),
@@ -97,7 +106,7 @@ def http(sizes: list[list[Pair]], scratch: Path) -> None:
         ):
             built = [[_built(client, *each[name]) for each in size] for size in sized]
             sends = (in_turn(lambda r, c=client: c.send(r).raise_for_status(), b) for b in built)
-            times = milliseconds(*sends, runs=10)
+            times = by_size(sends)
             row(name, *times, times[2] / times[1], megabytes(studio.process.pid, "VmHWM"))
 
 
@@ -128,8 +137,8 @@ def commands(pairs: list[Pair], scratch: Path) -> None:
     ]
     heading("Command, ms", "Format", "4 bars", "64", "640", "Peak MB at 4", "At 640")
     for line in lines:
-        for format in READ:
-            figures = []
+        for format in READ if line.startswith("vary") else ["musicxml"]:
+            figures, runs = [], 3 if line.startswith("vary") else 1
             for bars in SIZES:
                 out = scratch / f"{line.split()[0]}-{bars}-{format}"
                 named = {letter: scratch / f"{letter}{bars}.{format}" for letter in "AB"}
@@ -140,7 +149,7 @@ def commands(pairs: list[Pair], scratch: Path) -> None:
                     "OUT.FORMAT": f"{out}.{format}",
                 }
                 words = [named.get(word, word) for word in line.split()]
-                figures.append(process([COMMAND, *words, *["--force"] * ("OUT" in line)]))
+                figures.append(process([COMMAND, *words, *["--force"] * ("OUT" in line)], runs))
             name = " ".join(word for word in line.split() if word.isalpha() and word.islower())
             row(name, format, *(ms for ms, _ in figures), figures[0][1], figures[2][1])
         if line.startswith("vary"):

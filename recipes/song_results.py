@@ -136,6 +136,26 @@ def composing(phrases: list[Tune], trigrams: IntervalTrigrams) -> Table:
     return {f"{len(pieces)} pieces": row}
 
 
+def choruses(verses: list[Tune]) -> Table:
+    """How a new section of eight bars lies against the verse before it."""
+    table = {}
+    for name, form in (("chorus", "Verse Chorus Verse"), ("no role", "A B A")):
+        pieces = [motivic.compose(verse, form, seed=seed) for seed, verse in enumerate(verses)]
+        pairs = [
+            [[note.pitch for note in part.notes] for part in (verse, piece.excerpt(8, 16))]
+            for verse, piece in zip(verses, pieces, strict=True)
+        ]
+        table[name] = {
+            "verses": len(verses),
+            "semitones higher": fmean(fmean(new) - fmean(old) for old, new in pairs),
+            "peaks higher": fmean(max(new) > max(old) for old, new in pairs),
+            "opening returns": fmean(
+                note_f1(piece.excerpt(8, 10), piece.excerpt(12, 14)) for piece in pieces
+            ),
+        }
+    return table
+
+
 @remarks.collect()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
@@ -155,6 +175,7 @@ def main() -> None:
     phrases = choose_phrases(chain(*load_split(corpus, split).values()), 4, 300, random)
     tables["distance"] = distances(phrases, random)
     tables["compose"] = composing(phrases, trigrams)
+    tables["chorus"] = choruses(choose_phrases(lead_sheets(corpus, split)["pop"], 8, 50, random))
     print(*as_text(tables), sep="\n")
 
 

@@ -76,7 +76,9 @@ def main() -> None:
     for name, model in (("shipped", None), ("fine-tuned", out / "model")):
         varied = [v for p in phrases for v in motivic.vary(p, amount=0.8, seed=0, model=model)]
         style[f"variations, {name}"] = metrics(varied)
-        style[f"samples, {name}"] = metrics(motivic.sample(n=SAMPLES, seed=0, model=model))
+        style[f"samples, {name}"] = metrics(
+            motivic.sample(n=SAMPLES, concept="rhythm", seed=0, model=model)
+        )
         likelihood[name] = {}
         for concept in ("rhythm", "contour", "skeleton"):
             chosen, *networks = load(concept, model)

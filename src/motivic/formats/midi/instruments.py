@@ -160,9 +160,8 @@ def _tagged_keyswitches(notes: list[FileNote], tag: bytes) -> list[int] | None:
 def _keyswitches(notes: list[FileNote]) -> list[int]:
     """Keys far outside an instrument's range choose its articulation, and sound no note."""
     keys = _low_keyswitches(notes) or _high_keyswitches(notes)
-    return (
-        keys if sum(note.pitch not in keys for note in notes) >= 6 else []
-    )  # Fewer show no range.
+    played = sum(note.pitch not in keys for note in notes)
+    return keys if played >= 6 else []  # Fewer notes show no range.
 
 
 def _without_keyswitches(part: Instrument, keys: list[int]) -> Instrument:
