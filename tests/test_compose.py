@@ -14,7 +14,7 @@ from motivic.concepts.named import CONCEPTS
 from motivic.errors import RequestError
 from motivic.evaluation.melody.likeness import note_f1
 from motivic.form import grammar
-from motivic.music import Note, Track
+from motivic.music import Event, Note, Track
 
 HARBOUR = motivic.read(Path(__file__).parent.parent / "examples" / "harbour.abc")
 
@@ -261,3 +261,20 @@ def test_a_doubling_track_follows_a_variation_into_another_format():
         score = motivic.formats.parse_score(motivic.formats.render(variation, "musicxml"), None)[0]
     lines = [[note.pitch % 12 for note in part.track.notes] for part in score.parts]
     assert lines.count([pitch % 12 for pitch in pitches(variation)]) == 2
+
+
+def test_a_cut_section_takes_its_band_along_and_lifts_the_pedal():
+    down, up = b"\xb0\x40\x7f", b"\xb0\x40\x00"
+    song = replace(band_song(), events=(Event(F(8), down), Event(F(23), up)))
+    flute, bass, kit = song.accompaniment
+    early = tuple(note._replace(start=max(note.start - F(1, 50), 0)) for note in bass.notes)
+    song = replace(song, accompaniment=(flute, replace(bass, notes=early), kit))
+    piece = motivic.compose(song, "A(bars=2) A", seed=1)
+    upright = next(track for track in piece.accompaniment if track.name == "Upright")
+    assert [round(note.start) for note in upright.notes] == [0, 4, 8, 12, 16, 20]
+    assert piece.events == ((8, down), (16, up), (16, down), (24, up))
+
+
+def test_a_section_that_is_cut_at_a_bar_of_rest_keeps_that_bar():
+    piece = motivic.compose(abc("C4 E4|G8|z8|E8|"), "A(bars=3) A' A", seed=1)
+    assert [start for start, _ in piece.sections] == [0, 12, 24]

@@ -140,3 +140,17 @@ def test_a_chord_that_is_only_guessed_moves_no_note_off_its_degree():
     bass = Track(abc("E,4 A,4|B,,8|C,8|").notes)
     moved = replace(melody, accompaniment=(bass,)).in_key("D dorian")
     assert pitches(moved) == [77, 76, 74]
+
+
+def test_a_last_note_before_a_repeat_sign_stays_whole():
+    tune = abc("|:C2 D2 E2 F2|G2 F2 E2 D2|C8:|")
+    assert motivic.ornament(tune, amount=1, n=1, seed=1)[0].notes[-1] == tune.notes[-1]
+
+
+@pytest.mark.parametrize(
+    ("source", "key", "chords"), [("Am", "Db", "Db Gb Ab7"), ("A", "G#m", "G#m C#m D#7")]
+)
+def test_a_new_modes_chords_are_spelled_in_it(source, key, chords):
+    quality = "m" * source.endswith("m")
+    moved = abc(f'"A{quality}"A8|"D{quality}"d8|"E7"e8|', key=source).in_key(key)
+    assert (moved.key, " ".join(map(str, moved.chords))) == (motivic.Key.parse(key), chords)

@@ -224,7 +224,9 @@ def test_a_file_on_the_command_line_joins_the_work(tmp_path):
 
 def test_a_project_of_format_1_opens_whole(client):
     data = (TESTS / "stored/project-1.motivic.json").read_bytes()
-    stored = json.loads(data, object_hook=lambda d: d | {"file": None} if "title" in d else d)
+    stored = json.loads(
+        data, object_hook=lambda d: d | {"file": None, "credits": []} if "title" in d else d
+    )
     opened = client.post("/api/project/read", content=data).json()
     assert opened == stored | {"format": 2}
 

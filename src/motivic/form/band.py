@@ -3,12 +3,17 @@
 import math
 from bisect import bisect_right
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
 from motivic.harmony.accompaniment import chord_tracks
 from motivic.music import Event, Note, Track, Tune
 from motivic.music.track import pitched
+
+#: A player may be this far ahead of a barline, in quarter notes.
+_EARLY = Fraction(1, 10)
+_PEDAL = 64
 
 
 class Band:
@@ -17,20 +22,21 @@ class Band:
     def __init__(self) -> None:
         self._parts: dict[tuple[Track, int], tuple[list[Note], list[Event]]] = {}
 
-    def add(self, tune: Tune, start: Fraction, end: Fraction | None, shift: Fraction) -> None:
-        """Add what a tune's tracks play from `start` to `end`, or to their own end."""
+    def add(
+        self, tune: Tune, start: Fraction, end: Fraction, shift: Fraction, *, rings_on: bool
+    ) -> None:
+        """Add the notes that a tune's tracks start from `start` to `end`.
+
+        They are cut at the end, unless the section `rings_on`.
+        """
         seen = Counter[Track]()
         for track in tune.accompaniment:
             seen[instrument := replace(track, notes=(), events=())] += 1
             notes, events = self._parts.setdefault((instrument, seen[instrument]), ([], []))
-            for note in track.notes:
-                if note.start >= start and (end is None or note.start < end):
-                    length = note.duration if end is None else min(note.duration, end - note.start)
-                    notes.append(note._replace(start=note.start + shift, duration=length))
-            # Earlier messages set the instrument up, and later ones lift its pedal.
-            for time, message in track.events:
-                time = max(time, start) if end is None else min(max(time, start), end)
-                events.append(Event(time + shift, message))
+            for note in _starting_within(track, start, end):
+                length = note.duration if rings_on else min(note.duration, end - note.start)
+                notes.append(note._replace(start=note.start + shift, duration=length))
+            events += events_within(track.events, start, end, shift)
 
     def tracks(self) -> tuple[Track, ...]:
         """An instrument leaves a channel that another has, as when two motifs both use it."""
@@ -45,16 +51,33 @@ class Band:
         return tuple(track for track in found if track.notes)
 
 
+def events_within(
+    events: Sequence[Event], start: Fraction, end: Fraction, shift: Fraction
+) -> list[Event]:
+    """A section's MIDI messages. Earlier ones set the instrument up, and its pedal is lifted."""
+    kept = [Event(max(time, start) + shift, message) for time, message in events if time < end]
+    pedals = [message for _, message in kept if message[0] & 0xF0 == 0xB0 and message[1] == _PEDAL]
+    return kept + [Event(end + shift, message[:2] + b"\0") for message in pedals[-1:] if message[2]]
+
+
+def _starting_within(track: Track, start: Fraction, end: Fraction) -> list[Note]:
+    return [note for note in track.notes if start - _EARLY <= note.start < end - _EARLY]
+
+
 def looped_drums(
     tune: Tune, start: Fraction, end: Fraction, span: tuple[Fraction, Fraction]
 ) -> tuple[Track, ...]:
     """What a tune's drums play from `start` to `end`, repeated over a span of another tune."""
     found = []
     for track in (track for track in tune.accompaniment if track.is_drum):
-        loop = [note for note in track.notes if start <= note.start < end]
+        loop = _starting_within(track, start, end)
         turns = range(math.ceil((span[1] - span[0]) / (end - start)))
         shifts = (span[0] - start + turn * (end - start) for turn in turns)
-        notes = (note._replace(start=note.start + shift) for shift in shifts for note in loop)
+        notes = (
+            note._replace(start=max(note.start + shift, span[0]))
+            for shift in shifts
+            for note in loop
+        )
         found.append(replace(track, notes=tuple(n for n in notes if n.start < span[1]), events=()))
     return tuple(found)
 
@@ -62,7 +85,7 @@ def looped_drums(
 def with_chord_tracks(piece: Tune) -> Tune:
     """The piece with its chords played in any bar where the user's pitched tracks are silent."""
     barlines = [bar.start for bar in piece.bars]
-    played = {bisect_right(barlines, note.start) for note in pitched(piece.accompaniment)}
+    played = {bisect_right(barlines, note.start + _EARLY) for note in pitched(piece.accompaniment)}
     added = (
         replace(
             track,

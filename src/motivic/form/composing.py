@@ -64,7 +64,9 @@ def compose(
 
     given = [replace(tune, accompaniment=own_tracks(tune), source=None) for tune in given]
     if key is not None:
-        given[0] = replace(given[0], keys=((ZERO, Key.parse(key)),), key_estimated=False)
+        given[0] = replace(
+            given[0], keys=((ZERO, Key.parse(key)), *given[0].keys[1:]), key_estimated=False
+        )
     for index in range(1, len(given)):
         check_meters(given[0], given[index], "join")
         given[index] = _beside(given[0], given[index])

@@ -6,8 +6,8 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
-from motivic.form.band import Band
-from motivic.music import Chord, Key, Meter, Note, Syllable, Tune, value_at
+from motivic.form.band import Band, events_within
+from motivic.music import Chord, Event, Key, Meter, Note, Syllable, Tune, value_at
 from motivic.music.tune import ZERO, T, tidy
 
 #: The intervals at a join, in semitones: those that are aimed for, and those that will do.
@@ -21,6 +21,8 @@ class Placed(NamedTuple):
     tune: Tune
     #: The tune whose bars it has: itself, or the one that it is a variation of.
     root: Tune
+    #: The number of bars that the form asks for, of which the last may be empty.
+    asked_bars: int | None = None
 
     @property
     def opening_bar(self) -> int:
@@ -42,6 +44,8 @@ class Placed(NamedTuple):
     @property
     def bars(self) -> int:
         """How many full bars it lasts. A closing bar of rest counts if it makes them even."""
+        if self.asked_bars:
+            return self.asked_bars
         count = len(self.root.bars) - self.opening_bar - self.has_pickup
         # In a loop of four bars that starts late, the last bar of rest only looks like a pickup.
         is_loop = self.root.has_pickup and not self.root.written_pickup and count in (3, 7, 15)
@@ -50,8 +54,8 @@ class Placed(NamedTuple):
     @property
     def end(self) -> Fraction:
         last = self.root.bars[-1]
-        has_rest_bar = self.opening_bar + self.has_pickup + self.bars > len(self.root.bars)
-        return last.end + last.meter.length * has_rest_bar
+        empty = self.opening_bar + self.has_pickup + self.bars - len(self.root.bars)
+        return last.end + last.meter.length * empty
 
     def length(self, following: "Placed") -> Fraction:
         """From its downbeat to the next section's. A bar is added if a pickup needs the room."""
@@ -71,6 +75,7 @@ def joined(sections: Sequence[Placed], motif: Tune) -> Tune:
     lyrics: list[Syllable] = []
     meters: list[tuple[Fraction, Meter]] = []
     keys: list[tuple[Fraction, Key]] = []
+    events: list[Event] = []
     band, marks, now = Band(), [], sections[0].downbeat
     for section, following in pairwise([*sections, sections[0]]):
         tune, downbeat = section.tune, section.downbeat
@@ -88,7 +93,9 @@ def joined(sections: Sequence[Placed], motif: Tune) -> Tune:
         chords += [replace(c, start=max(c.start, first) + shift) for c in (*held, *later)]
         meters += _from(tune.meters, first, now - shift, shift)
         keys += _from(tune.keys, first, now - shift, shift)
-        band.add(tune, first, now - shift if len(marks) < len(sections) else None, shift)
+        band.add(tune, first, now - shift, shift, rings_on=len(marks) == len(sections))
+        if tune.channel == motif.channel:
+            events += events_within(tune.events, first, now - shift, shift)
 
     return Tune(
         tuple(notes),
@@ -101,7 +108,7 @@ def joined(sections: Sequence[Placed], motif: Tune) -> Tune:
         motif.part,
         band.tracks(),
         motif.channel,
-        tuple(event for event in motif.events if event.start <= motif.notes[0].start),
+        tuple(events),
         lyrics=tuple(lyrics),
         sections=tuple(marks),
         written_pickup=sections[0].root.has_pickup,

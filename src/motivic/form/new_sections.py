@@ -111,7 +111,7 @@ def _singable(note: Note) -> Bools:
 def _meters(motif: Placed, bars: int) -> list[Meter]:
     """A section as long as the motif has its meters, and any other has its usual one."""
     own = [bar.meter for bar in motif.root.bars[motif.opening_bar + motif.has_pickup :]]
-    return [*own, own[-1]][:bars] if bars == motif.bars else [mode(own)] * bars
+    return own + own[-1:] * (bars - len(own)) if bars == motif.bars else [mode(own)] * bars
 
 
 def _draft(before: Placed, after: Placed | None, meters: list[Meter]) -> Draft:

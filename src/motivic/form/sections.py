@@ -138,7 +138,7 @@ class SectionWriter:
             t if t.is_drum else following(t, tune.notes, best.notes) for t in best.accompaniment
         )
         best = replace(best, accompaniment=tuple(tracks))
-        return Placed(section.name, best, source.root)
+        return source._replace(name=section.name, tune=best)
 
     def _resized(self, section: Placed, bars: int | None) -> Placed:
         """A section cut to a number of bars, or continued to it."""
@@ -160,7 +160,7 @@ class SectionWriter:
                 held = [replace(chord, start=end) for chord in more if chord.start <= end][-1:]
                 later = [chord for chord in more if chord.start > end]
                 tune = replace(tune, chords=(*tune.chords, *held, *later))
-        return Placed(section.name, tune, tune)
+        return Placed(section.name, tune, tune, bars)
 
     def _neighbours(self, name: str) -> tuple[list[Placed], list[Placed]]:
         """The sections made so far that come just before one, and those just after it."""

@@ -22,14 +22,14 @@ def in_key(tune: Tune, key: Key) -> Tune:
     """The tune with its opening key replaced. It moves by a tritone at most."""
     semitones = (key.tonic.pitch_class - tune.key.tonic.pitch_class + 5) % 12 - 5
     moved = tune.transposed(semitones)
-    # `transposed` takes the simplest key signature, which may be the other spelling of this one.
-    own = Key.parse(f"{key.tonic} {moved.key.mode}")
-    if own.fifths != moved.key.fifths:
-        keys = tuple((start, own if each == moved.key else each) for start, each in moved.keys)
-        chords = tuple(chord.in_key(value_at(keys, chord.start)) for chord in moved.chords)
-        moved = replace(moved, keys=keys, chords=chords)
-    moved = replace(moved, key_estimated=False)
-    return moved if own == key else _ModeChange(moved, key).tune()
+    if moved.key.mode != key.mode:
+        moved = _ModeChange(moved, key).tune()
+    # So far the key signatures are the simplest ones, and the key may be spelled the other way.
+    keys = tuple((start, key if each == moved.key else each) for start, each in moved.keys)
+    chords = moved.chords
+    if key.tonic != tune.key.transposed(semitones).tonic:
+        chords = tuple(chord.in_key(value_at(keys, chord.start)) for chord in chords)
+    return replace(moved, keys=keys, chords=chords, key_estimated=False)
 
 
 class _ModeChange:

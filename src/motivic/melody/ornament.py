@@ -44,12 +44,16 @@ def ornament(tune: Tune, *, amount: float = 0.5, n: int = 8, seed: int | None = 
     arguments.check_size(n, source.grid.beats)
     with remarks.collect():
         chords = source.chords or harmonize(tune, n=1)[0].chords
-    # Each pass through a written bar gets what the first does.
+    # Each pass through a written bar gets what the first does, and the last note stays whole.
     first_pass = source.first_pass.tolist()
     site_of = dict(find_sites(tune, chords))
     notes_at: dict[Site, list[int]] = defaultdict(list)
     for index, first in enumerate(first_pass):
-        if first in site_of and tune.notes[index].duration == site_of[first].duration:
+        if (
+            first in site_of
+            and first != first_pass[-1]
+            and tune.notes[index].duration == site_of[first].duration
+        ):
             notes_at[site_of[first]].append(index)
 
     wanted = max(math.ceil(2 * _ADDED * amount * len(tune.notes)), 1)

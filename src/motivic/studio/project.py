@@ -48,7 +48,7 @@ class SongChoices(Data):
 
 
 class Project(Data):
-    #: Format 1 differs only in that its tunes have no `file`.
+    #: Format 1 differs only in that its tunes have no `file` and no `credits`.
     format: Annotated[Literal[1, 2], AfterValidator(lambda _: FORMAT)] = 2
     source: Tidy
     tempo: Tempo = 100

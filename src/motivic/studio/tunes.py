@@ -58,6 +58,8 @@ class TuneData(Data):
     #: Start, text, whether a hyphen follows, and verse.
     lyrics: list[tuple[Time, Text, bool, Annotated[int, Field(ge=1, le=32)]]] = []
     sections: Changes = []
+    #: Role and text.
+    credits: list[tuple[Text, Text]] = []
     part: Text = ""
     program: Midi = 0
     channel: Channel | None = None
@@ -86,6 +88,7 @@ class TuneData(Data):
             closing_rest=tune.closing_rest,
             lyrics=[(float(s.start), s.text[:2000], s.hyphen, s.verse) for s in tune.lyrics],
             sections=[(float(start), name) for start, name in tune.sections],
+            credits=[(role[:2000], text[:2000]) for role, text in tune.credits],
             part=tune.part[:2000],
             program=tune.program,
             channel=tune.channel,
@@ -168,6 +171,7 @@ class TuneData(Data):
             written_pickup=self.pickup,
             closing_rest=self.closing_rest,
             key_estimated=self.key_estimated,
+            credits=tuple(self.credits),
         )
 
 

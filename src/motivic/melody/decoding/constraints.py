@@ -93,7 +93,7 @@ class Constraints:
     locks: Locks | None = None
     kept: KeptConcept | None = None
     #: (slots,) To keep the grid's pitches in a new rhythm: the slots that no note may move past.
-    kept_pitches: Bools | None = None
+    note_boundaries: Bools | None = None
     #: The beats that repeat earlier ones. Tied beats obey each other's rules.
     ties: Repeats | None = None
     #: Anything more, such as where notes may start.

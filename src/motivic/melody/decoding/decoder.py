@@ -124,7 +124,7 @@ def _mask(
         return OpenMask(len(state.vocabulary), rows, state.slots)
     if not labels_of:
         return MelodyMask(constraints, state.groups, biases)
-    if (boundaries := constraints[0].kept_pitches) is not None:
+    if (boundaries := constraints[0].note_boundaries) is not None:
         return NoteCountMask(constraints[0], boundaries, rows)
     return LabelMask(labels_of.known, constraints, rows)
 

@@ -11,7 +11,12 @@ from motivic.concepts.symbols import HOLD, NO_PITCH, PITCH, REST
 from motivic.melody.decoding.biases import StaticBias
 from motivic.melody.decoding.constraints import Constraints, KeptConcept
 from motivic.melody.decoding.rules import Priority
-from motivic.melody.decoding.transitions import backward_messages, log_in_place, transitions_among
+from motivic.melody.decoding.transitions import (
+    TransitionTable,
+    backward_messages,
+    log_in_place,
+    transitions_among,
+)
 
 #: The weight of a choice that breaks a rule, for each `Priority`. They are so far apart that
 #: no logit outweighs any of them, and each outweighs the one before.
@@ -59,27 +64,23 @@ class MelodyMask:
         self.forced = possible.argmax(2).take(groups, 1).T
         several = possible.sum(2) > 1
         self.open = several.any(1)
-        self.determined: Bools | bool = (table.deterministic[labels] >= several).all(1)
+        self.determined: Bools | bool = (table.deterministic[labels] | ~several).all(1)
         open_slots = self.open.nonzero()[0]
 
-        # The future is unchanged over a slot where every row can wait and none can change pitch.
-        waits = possible[..., :PITCH]
-        can_move = table.changes_pitch[labels] & possible[..., PITCH:].any(2)
-        can_wait = (table.always_waits.take(labels, 0) & waits).any(2)
-        if constraints[0].kept and (can_move & several).any():
-            active = (can_move >= can_wait).any(1).nonzero()[0]
+        active = _active_slots(table, labels, possible, several) if constraints[0].kept else None
+        if active is None:
+            messages = np.zeros((len(open_slots), *possible.shape[1:]), np.float32)
+        else:
             ties = constraints[0].ties
-            future = backward_messages(table, labels, weights, active, ties, open_slots + 1)
-        else:  # No choice can lead anywhere worse.
-            future = np.zeros((len(open_slots), *possible.shape[1:]), np.float32)
+            messages = backward_messages(table, labels, weights, active, ties, open_slots + 1)
 
-        # A note's future is that of its own state. A wait's is that of the state the row is in.
+        # A note gets the message of its own state. A hold or rest gets that of the row's state.
         size = len(self.choices)
-        self._wait_futures = future.reshape(len(open_slots), future.shape[1] * size, 1).copy()
-        future[..., :PITCH] = 0
-        future += log_in_place(weights.take(open_slots, 0))
-        self._log_weights, self._groups = future, groups
-        may_wait = (waits.any(2) & several).any(1)[open_slots].tolist()
+        self._by_state = messages.reshape(len(open_slots), messages.shape[1] * size, 1).copy()
+        messages[..., :PITCH] = 0
+        messages += log_in_place(weights.take(open_slots, 0))
+        self._log_weights, self._groups = messages, groups
+        may_wait = (possible[..., :PITCH].any(2) & several).any(1)[open_slots].tolist()
         self._steps = dict(zip(open_slots.tolist(), enumerate(may_wait), strict=True))
         # The tables are flat, since `take` is the quickest way to index a small array.
         self._log_mask = table.log_mask
@@ -91,11 +92,23 @@ class MelodyMask:
         logits = self._log_mask.take(self._label_offsets[slot] + self._state, 0)
         logits += self._log_weights[step].take(self._groups, 0)
         if may_wait:
-            logits[:, :PITCH] += self._wait_futures[step].take(self._group_offsets + self._state, 0)
+            logits[:, :PITCH] += self._by_state[step].take(self._group_offsets + self._state, 0)
         return logits
 
     def advance(self, slot: int, chosen: Ints) -> None:
         np.putmask(self._state, chosen >= PITCH, chosen)
+
+
+def _active_slots(
+    table: TransitionTable, labels: Ints, possible: Bools, several: Bools
+) -> Ints | None:
+    """The slots at which the backward message changes, or None if no choice depends on it.
+
+    It stays the same over a slot where every row can hold or rest, and none can change its pitch.
+    """
+    can_move = table.changes_pitch[labels] & possible[..., PITCH:].any(2)
+    can_wait = (table.always_waits.take(labels, 0) & possible[..., :PITCH]).any(2)
+    return (can_move | ~can_wait).any(1).nonzero()[0] if (can_move & several).any() else None
 
 
 class LabelMask:

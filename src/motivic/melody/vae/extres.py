@@ -17,8 +17,7 @@ from motivic.melody.decoding.decoder import GREEDY, Sampling, decode
 from motivic.melody.source import Source
 from motivic.melody.vae.latents import Latents, Posterior
 from motivic.melody.vae.model import VaePair
-from motivic.melody.vae.network import Network
-from motivic.melody.vae.state import VaeConditioning
+from motivic.melody.vae.network import Network, VaeConditioning
 from motivic.music import Key
 
 Space: TypeAlias = Literal["extraction", "residual"]

@@ -1,4 +1,4 @@
-"""Noise levels, temperatures and bias strengths for each concept, set on validation tunes."""
+"""Noise levels, temperatures and logit biases (in nats) for each concept, set on validation."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ class VariationSettings(NamedTuple):
     residual_noise: tuple[float, ...] = (0.3, 0.65, 0.8, 0.9, 1)
     #: Nats against each of the source's own symbols, where noise alone would change little.
     copy_penalty: float = 0
-    #: Nats for leaps, where changing a note often turns a step into one.
+    #: A logit bias on leaps, where changing a note often turns a step into one.
     leaps: float = 0
     #: Nats against a note on the beat that is not in its chord.
     non_chord_tones: float = 0
@@ -34,7 +34,7 @@ class BlendSettings(NamedTuple):
     concept_noise: float = 0.6
     residual_noise: float = 0.6
     temperature: float = 0.6
-    #: Nats for notes, repeated notes and leaps, of which blends have too few or too many.
+    #: Logit biases on notes, repeated notes and leaps, of which blends have too few or too many.
     notes: float = 0
     repeats: float = 0
     leaps: float = 0

@@ -40,7 +40,7 @@ def variation_constraints(
         ending=None if request.end == FREE else _ending(source, request, harmony, end),
         locks=locks,
         kept=None if request.changes_concept else kept,
-        kept_pitches=_boundaries(source, locks, ties, chords) if request.keeps_pitches else None,
+        note_boundaries=_boundaries(source, locks, ties, chords) if request.keeps_pitches else None,
         ties=ties,
         rules=(
             *source.register_rules(source.window, pitch_range),

@@ -67,12 +67,14 @@ class VariationSampler:
         for attempt, widening in enumerate(_ROUNDS):
             growth = min(2**attempt, max(_RETRY_BEATS // beats, 1))
             for rows in batch_sizes((n - len(found) + spare + 2 * bool(attempt)) * growth, beats):
-                extra, heat = (0, 1) if self.request.scales_covariance or inexact else widening
-                symbols, distances = self._draw(rows, extra, TEMPERATURE * heat)
+                extra_amount, temperature_scale = (
+                    (0, 1) if self.request.scales_covariance or inexact else widening
+                )
+                symbols, distances = self._draw(rows, extra_amount, TEMPERATURE * temperature_scale)
                 shares = changed_share(self.source.symbols, symbols)
                 identities = [*self._identities(symbols)]
                 # Rows that went further than was asked are taken least changed first.
-                for row in shares.argsort(kind="stable").tolist() if extra else range(rows):
+                for row in shares.argsort(kind="stable").tolist() if extra_amount else range(rows):
                     if identities[row] in seen or not self._is_valid(symbols[row]):
                         continue
                     seen.add(identities[row])
@@ -83,13 +85,15 @@ class VariationSampler:
                         return found
         return found + sorted(inexact, key=lambda each: each.wrong_labels)[: n - len(found)]
 
-    def _draw(self, rows: int, extra: float, temperature: float) -> tuple[Ints, list[list[float]]]:
+    def _draw(
+        self, rows: int, extra_amount: float, temperature: float
+    ) -> tuple[Ints, list[list[float]]]:
         """Some melodies, and the Mahalanobis distance of each in both latent spaces."""
         model, request, settings = self.model, self.request, self.settings
         given = self.conditioning, [self.constraints]
         labels, distances = self.labels[None], np.zeros((rows, 2))
         if request.concept_amount is not None:
-            posterior, amount = self._concept_posterior, request.concept_amount + extra
+            posterior, amount = self._concept_posterior, request.concept_amount + extra_amount
             latents = self._noisy(posterior, settings.concept_noise, amount, rows)
             distances[:, 0] = posterior.distance(latents.values)
             biases = label_biases(model, self.constraints, request, settings)
@@ -105,7 +109,7 @@ class VariationSampler:
         if request.residual_amount is None:
             latents, temperature = Latents.noiseless(posterior.mean[None].repeat(rows, 0)), 0
         else:
-            amount = request.residual_amount + extra
+            amount = request.residual_amount + extra_amount
             latents = self._noisy(posterior, settings.residual_noise, amount, rows)
             distances[:, 1] = posterior.distance(latents.values)
         symbols = model.decode_melodies(

@@ -5,8 +5,7 @@ import numpy as np
 from motivic.arrays import Floats, Ints
 from motivic.melody.decoding.decoder import Sampling, decode
 from motivic.melody.vae.latents import Latents
-from motivic.melody.vae.network import Network
-from motivic.melody.vae.state import VaeConditioning
+from motivic.melody.vae.network import Network, VaeConditioning
 
 
 def decode_unmasked(

@@ -43,9 +43,12 @@ onPress("make", "vary-error", async () => {
     lock_bars: locked_bars.filter((bar) => bar < count).map((bar) => bar + firstBar(source)),
   });
   if (source.notes !== work().source.notes) return;
-  if (tunes.length) change({ variations: tunes.map(bare), varied: source });
+  // In a key that would clash with them, the server leaves the pitched tracks out.
+  const dropped = remarks.some((remark) => remark.includes("tracks are left out"));
+  const varied = dropped ? { ...source, accompaniment: tunes[0].accompaniment, file: tunes[0].file } : source;
+  if (tunes.length) change({ variations: tunes.map(bare), varied });
   $("vary-remarks").textContent = remarks.map(sentence).join("\n");
-  if (tunes.length) play("variation-0", withTracks(tunes[0], source), { from: firstNewNote(tunes[0], newTo(source)) });
+  if (tunes.length) play("variation-0", withTracks(tunes[0], varied), { from: firstNewNote(tunes[0], newTo(source)) });
 });
 
 const withTracks = (tune, { accompaniment, events, file }) => ({ ...tune, accompaniment, events, file });
