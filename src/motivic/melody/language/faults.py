@@ -1,6 +1,6 @@
 """What a musician would hold against a few new bars."""
 
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -21,10 +21,10 @@ def faults(symbols: Ints, draft: Draft) -> int:
     leaps, joined = abs(np.diff(pitches)), new[1:] | new[:-1]
     own = leaps[~joined]
     widest = own.max(initial=0)
-    notes = symbols * (symbols >= PITCH)
-    bars = [notes[start:stop].tobytes() for start, stop in pairwise(draft.timeline.barlines)]
-    written = [bar for bar, is_new in zip(bars, draft.written, strict=True) if is_new]
-    kept = {bar for bar, is_new in zip(bars, draft.written, strict=True) if not is_new}
+    bars = _bars(symbols, draft)
+    written = [*compress(bars, draft.written)]
+    # A given bar counts both with and without a new pickup at its end.
+    kept = {*compress(bars, ~draft.written), *_bars(draft.grid.symbols, draft)}
     stutters = np.array([a == b and any(a) for a, b in pairwise(bars)], bool)
     beside = draft.written[1:] | draft.written[:-1]
     ends, on_barline = draft.written[-1] and new[-1], draft.timeline.position[onsets[-1]] == 0
@@ -45,3 +45,9 @@ def faults(symbols: Ints, draft: Draft) -> int:
         "a loop": len(written) >= 4 and 2 * len({*written}) <= len(written),
     }
     return sum(map(bool, found.values()))
+
+
+def _bars(symbols: Ints, draft: Draft) -> list[bytes]:
+    """The onsets and pitches of each bar."""
+    notes = symbols * (symbols >= PITCH)
+    return [notes[start:stop].tobytes() for start, stop in pairwise(draft.timeline.barlines)]

@@ -193,8 +193,8 @@ class Features:
 
 
 def closing_rows(rows: int) -> Bools:
-    """Which rows of a batch close, where a phrase may end `EITHER` way."""
-    return np.arange(rows) % 2 == 0
+    """Which rows of a batch close, where a phrase may end `EITHER` way: two in three."""
+    return np.arange(rows) % 3 != 1
 
 
 def _choice(names: Sequence[str], name: str | None) -> int:
