@@ -43,3 +43,10 @@ def test_surprise_lists_and_draws_every_note(run):
     costs = [each["pitch"] for each in facts["notes"]]
     assert len(heights) == len(costs)
     assert heights.index(max(heights)) == costs.index(max(costs))
+
+
+def test_the_last_chord_does_not_sound_on_under_added_bars(run):
+    printed = run("extend", SOURCE, "-n", 1, "--format", "mid", "--json")
+    (tune,) = written(printed)
+    chords_end = max(note.end for track in tune.accompaniment for note in track.notes)
+    assert chords_end == LANTERNS.bars[-1].end < tune.notes[-1].start

@@ -65,7 +65,7 @@ def candidates(
     follows_on = _FirstNoteBias(draft.free, _singable(before.tune.notes[-1]))
     plan = replace(plan, constraints=constraints, biases=(*plan.biases, follows_on))
     with remarks.collect():  # One candidate is enough, so that some are alike doesn't matter.
-        found = write(plan, CANDIDATES, random, model)
+        found = write(plan, _count(bars), random, model)
     return [_cut_out(tune, draft, first, bars, motif) for tune in found]
 
 
@@ -82,7 +82,7 @@ def lengthened(
     if more <= 0:
         return tune
     with remarks.collect():
-        found = write(Plan.of(continuation(tune, more), Controls()), CANDIDATES, random, model)
+        found = write(Plan.of(continuation(tune, more), Controls()), _count(more), random, model)
     return min(found, key=cost)
 
 
@@ -102,6 +102,11 @@ class _FirstNoteBias(LogitBias):
 
     def advance(self, slot: int, chosen: Ints) -> None:
         self._waiting &= ~(self._is_note[chosen] & self.free[slot])
+
+
+def _count(bars: int) -> int:
+    """Long candidates are slow to write, and differ little on the whole, so there are fewer."""
+    return min(max(CANDIDATES * 16 // bars, 1), CANDIDATES)
 
 
 def _singable(note: Note) -> Bools:

@@ -35,11 +35,20 @@ def block_chords(
 def chord_tracks(tune: Tune) -> tuple[Track, ...]:
     """A tune's chord symbols as two piano tracks, "Chords" and "Bass". Without symbols, none."""
     barlines = [bar.start for bar in tune.bars]
-    struck = [*block_chords(tune.chords, tune.bars[-1].end, UNDER_A_MELODY, _VELOCITY, barlines)]
+    struck = [*block_chords(tune.chords, _chords_end(tune), UNDER_A_MELODY, _VELOCITY, barlines)]
     if not struck:
         return ()
     hand = tuple(note for notes in struck for note in notes[1:])
     return tuple(map(Track, (hand, tuple(notes[0] for notes in struck)), _NAMES))
+
+
+def _chords_end(tune: Tune) -> Fraction:
+    """The tune's end. But its file's last chord doesn't sound on under bars that were added."""
+    read = tune.source.reading if tune.source else tune
+    if not tune.chords or tune.chords != read.chords or len(tune.bars) <= len(read.bars):
+        return tune.bars[-1].end
+    ends = (bar.end for bar in tune.bars[len(read.bars) - 1 :] if bar.end > tune.chords[-1].start)
+    return next(ends, tune.bars[-1].end)
 
 
 def audible_tracks(tune: Tune) -> tuple[Track, ...]:
