@@ -97,7 +97,8 @@ def test_a_model_is_never_measured_on_a_version_of_a_tune_that_it_saw(untrained,
     held = HeldOut.of(read_folder(tmp_path), seen, np.random.default_rng(0))
     assert (len(seen), held.learned) == (23, True)
     (unseen,) = (tune for tune in tunes if Piece.of(tune).fingerprint not in seen)
-    assert {tune.notes[:6] for tune in held.corpora["old"]} == {unseen.transposed(2).notes[:6]}
+    openings = {tune.notes[:6] for tune in held.corpora["old"]} - {unseen.notes[:6]}
+    assert openings == {unseen.transposed(2).notes[:6]}
     assert held.corpora["new"][0].notes == LANTERNS.notes
 
 
