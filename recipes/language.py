@@ -22,20 +22,20 @@ from motivic.training.loop import Schedule, progress_bar, train
 
 #: Each source's style, and its share of the excerpts.
 SOURCES = {
-    "pop909-structure": ("pop", 0.19),
-    "openscore-lieder": ("lied", 0.19),
-    "openewld": ("jazz", 0.075),
+    "pop909-structure": ("pop", 0.18),
+    "openscore-lieder": ("lied", 0.2),
+    "openewld": ("jazz", 0.06),
     "pdsa-subset": (None, 0.015),
-    "openhymnal": ("hymn", 0.035),
-    "english-songs": ("folk", 0.115),
-    "english-dances": ("dance", 0.09),
-    "tune-books": ("dance", 0.11),
-    "cre": ("dance", 0.07),
-    "openscore-quartets": ("classical", 0.11),
+    "openhymnal": ("hymn", 0.025),
+    "english-songs": ("folk", 0.125),
+    "english-dances": ("dance", 0.08),
+    "tune-books": ("dance", 0.095),
+    "cre": ("dance", 0.055),
+    "openscore-quartets": ("classical", 0.165),
 }
 #: The share of a tune's excerpts that have their note values scaled.
 RESCALED = 0.18
-DROPOUT = 0.05
+DROPOUT = 0.07
 EXCERPTS_A_STEP = 22
 
 

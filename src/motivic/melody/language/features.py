@@ -18,6 +18,8 @@ STYLES = ("pop", "jazz", "folk", "dance", "hymn", "lied", "classical")
 ROLES = ("verse", "chorus", "bridge")
 #: A phrase ends off the tonic, or on it, or on it as the end of the whole tune.
 ENDINGS = ("open", "closed", "final")
+#: The model is told where the phrase stops, but not how: it may run on into the next.
+ANY = "any"
 #: An ending that is "final" for the rows whose `History.closes`, and "open" for the others.
 EITHER = "either"
 #: The kinds of token: the start of a passage, a note, and a given note that is shown ahead of time.
@@ -62,7 +64,7 @@ class Phrase(NamedTuple):
 
     start: int
     stop: int
-    #: One of `ENDINGS`, or `EITHER`. With it, the model is also told how much is left.
+    #: One of `ENDINGS`, `ANY` or `EITHER`. With it, the model is also told how much is left.
     ending: str | None = None
     #: Notes in a quarter note.
     density: float | None = None
@@ -144,7 +146,8 @@ class Features:
         if phrase.ending is not None:
             bars = line.bar[span]
             either = phrase.ending == EITHER
-            row["ending"][span] = _choice(ENDINGS, "open" if either else phrase.ending)
+            told = None if phrase.ending == ANY else "open" if either else phrase.ending
+            row["ending"][span] = _choice(ENDINGS, told)
             self._either[span] = either * ENDINGS.index("final")
             row["to_end"][span] = _distance(line.time_at(phrase.stop) - line.time[span])
             row["bars_left"][span] = 1 + np.minimum(bars[-1] - bars, _SIZES["bars_left"] - 2)

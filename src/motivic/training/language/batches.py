@@ -12,7 +12,7 @@ from torch import Tensor
 from motivic.arrays import Bools, Ints
 from motivic.concepts.symbols import PITCH, sounding_pitches
 from motivic.melody.language.examples import IGNORED, Example, example
-from motivic.melody.language.features import Features, Phrase, onsets_of, relations
+from motivic.melody.language.features import ANY, Features, Phrase, onsets_of, relations
 from motivic.melody.language.timeline import Timeline
 from motivic.melody.language.tokens import CONTEXT, HIDDEN, MIDDLE, MOST_AHEAD
 from motivic.training.language.melodies import Melody
@@ -116,13 +116,13 @@ def _phrases(melody: Melody, random: np.random.Generator) -> list[Phrase]:
     count = len(melody.roles)
     cuts = [0, *(index for index in range(1, count) if random.random() < 0.7), count]
     phrases = []
-    rate = random.choice([0.2, 0.5, 0.8])
+    rate, by_barlines = random.choice([0.2, 0.5, 0.8]), random.random() < 0.5
     for first, stop in pairwise(cuts):
-        true = melody.phrase(first, stop)
-        told = random.random(4) < (0.75, rate, rate, 0.7)
+        true = melody.phrase(first, stop, by_barlines=by_barlines)
+        told = random.random(4) < (0.85, rate, rate, 0.7)
         density = true.density and true.density * np.exp(random.normal(0, 0.06))
         register = true.register and min(true.register + random.normal(0, 0.5), 127)
-        values = (true.ending, density, register, true.role)
+        values = (true.ending if random.random() < 0.7 else ANY, density, register, true.role)
         kept = [value if keep else None for value, keep in zip(values, told, strict=True)]
         phrases.append(Phrase(true.start, true.stop, *kept))  # type: ignore[arg-type]
     return phrases

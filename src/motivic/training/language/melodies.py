@@ -9,7 +9,7 @@ import numpy as np
 from motivic.arrays import Ints
 from motivic.concepts.grid import Grid
 from motivic.concepts.symbols import PITCH
-from motivic.melody.language.features import ROLES, Phrase, onsets_of, quarters
+from motivic.melody.language.features import ANY, ROLES, Phrase, onsets_of, quarters
 from motivic.melody.language.timeline import QUARTER, Timeline
 from motivic.music import Meter, Tune
 
@@ -32,6 +32,8 @@ class Melody:
     symbols: Ints
     #: The slots at which phrases start, and then the number of slots.
     boundaries: list[int]
+    #: The same, with each pickup left to the phrase before it.
+    barlines: list[int]
     #: The role of each phrase, if it is known.
     roles: list[str | None]
     style: str | None
@@ -48,17 +50,22 @@ class Melody:
         starts = _phrase_starts(line, symbols, list(sections), tune.has_pickup)
         roles = [sections.get(barline) for barline in starts.values()]
         known = [role if role in ROLES else None for role in roles]
-        return cls(line, symbols, [*starts, len(line)], known, style)
+        boundaries, barlines = [*starts, len(line)], [*starts.values(), len(line)]
+        return cls(line, symbols, boundaries, [boundaries[0], *barlines[1:]], known, style)
 
-    def phrase(self, first: int, stop: int) -> Phrase:
+    def phrase(self, first: int, stop: int, *, by_barlines: bool = False) -> Phrase:
         """The true description of the phrases from `first` up to `stop`, taken as one."""
-        start, end = self.boundaries[first], self.boundaries[stop]
+        edges = self.barlines if by_barlines else self.boundaries
+        start, end = edges[first], edges[stop]
         onsets = start + onsets_of(self.symbols[start:end])
         if not len(onsets):
             return Phrase(start, end)
         pitches = self.symbols[onsets] - PITCH
         closed = pitches[-1] % 12 == self.timeline.tonic[onsets[-1]]
         ending = ("final" if end == len(self.symbols) else "closed") if closed else "open"
+        gaps = np.diff(self.timeline.time[onsets], append=self.timeline.time_at(end))
+        if ending != "final" and gaps[-1] < max(QUARTER, 1.5 * np.median(gaps)):
+            ending = ANY  # It does not come to rest.
         density = len(onsets) / max(quarters(self.timeline, start, end), 1)
         role = self.roles[first] if len({*self.roles[first:stop]}) == 1 else None
         return Phrase(start, end, ending, density, float(pitches.mean()), role)
