@@ -1,5 +1,7 @@
 """Runs `motivic studio` as a user does, for the tests and the benchmark."""
 
+import os
+import secrets
 import shutil
 import subprocess
 import sys
@@ -12,16 +14,19 @@ CHROMIUM = (
 
 class Studio:
     def __init__(self, project, *arguments):
-        self.project, self.port = project, 0
+        self.project, self.port, self.token = project, 0, secrets.token_hex(8)
         self.start(*arguments)
 
     def start(self, *arguments):
         """Starts the server, on the port that it had before, if any."""
         command = [sys.executable, "-m", "motivic", "studio", "--no-browser", *arguments]
         command += ["--project", self.project, "--port", str(self.port)]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+        environment = os.environ | {"MOTIVIC_TOKEN": self.token}
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=environment)
+        # The address that the command prints, with the token, and the same without it.
         self.url = self.process.stdout.readline().split()[-1]
-        self.port = int(self.url.strip("/").rpartition(":")[2])
+        self.base = self.url.partition("?")[0]
+        self.port = int(self.base.strip("/").rpartition(":")[2])
 
     def stop(self):
         self.process.kill()

@@ -1,4 +1,3 @@
-import json
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -8,26 +7,16 @@ from xml.etree import ElementTree
 
 import httpx2
 import pytest
-from fastapi.testclient import TestClient
+from studio_client import client_of, sent
 from studio_server import Studio
 
 import motivic
 from motivic import formats
-from motivic.studio.app import make_app
-from motivic.studio.tunes import TuneData
 
 TESTS = Path(__file__).parent
 LANTERNS = motivic.read(TESTS.parent / "examples/lanterns.abc")
 HARBOUR = motivic.read(TESTS.parent / "examples/harbour.abc")
 HOSTILE = '<script>alert(1)</script>"\r\nSet-Cookie: a=b; ../../x'
-
-
-def sent(tune):
-    return TuneData.of(tune).model_dump(mode="json")
-
-
-def client_of(path, *tunes):
-    return TestClient(make_app(tunes, path), base_url="http://127.0.0.1:7433")
 
 
 @pytest.fixture
@@ -40,13 +29,14 @@ def test_answers_are_the_python_calls(client):
     def post(path, **asked):
         return client.post(f"/api/{path}", json=asked).raise_for_status().json()
 
-    def same(found, wanted):
-        assert [sent(tune) for tune in wanted] == found
+    def same(found, wanted, inline=True):
+        assert [sent(tune, inline) for tune in wanted] == found
 
     a, b = sent(LANTERNS), sent(HARBOUR)
     same(
         post("vary", tune=a, keep="contour", lock_bars=[2], seed=1)["tunes"],
         motivic.vary(LANTERNS, keep="contour", lock_bars=[2], seed=1),
+        inline=False,
     )
     same(post("blend", a=a, b=b, seed=1)[2], motivic.blend(LANTERNS, HARBOUR, seed=1)[2])
     same(
@@ -147,7 +137,7 @@ def test_notes_alone_are_a_tune(client, format):
 
 def test_the_description_covers_every_route(client):
     paths = client.get("/openapi.json").json()["paths"]
-    documented = (TESTS.parent / "docs/studio.md").read_text(encoding="utf-8")
+    documented = (TESTS.parent / "docs/http.md").read_text(encoding="utf-8")
     assert len(paths) > 10
     assert [path for path in paths if f"{path}`" not in documented] == []
 
@@ -184,68 +174,6 @@ def test_requests_at_once_get_their_own_answers_and_remarks(client):
         assert [*pool.map(vary, asked)] == alone * 8
 
 
-def test_work_is_kept_only_over_the_revision_that_it_started_from(client):
-    kept = client.get("/api/project").json()
-    url = f"/api/project?revision={kept['revision']}"
-    assert client.put(url, json=kept["project"] | {"tempo": 77}).is_success
-    assert client.put(url, json=kept["project"] | {"tempo": 88}).status_code == 409
-    assert client.get("/api/project").json()["project"]["tempo"] == 77
-
-
-def test_work_that_would_not_open_again_is_not_saved(client):
-    kept = client.get("/api/project").json()
-    overlapping = {"notes": [[60, 0, 2, 80], [62, 1, 1, 80]]}
-    for change in ({"source": overlapping}, {"kept": [overlapping]}):
-        url = f"/api/project?revision={kept['revision']}"
-        assert "overlap" in client.put(url, json=kept["project"] | change).json()["error"]
-    assert client.get("/api/project").json() == kept
-
-
-def test_a_project_from_a_script_is_put_in_order(client):
-    tune = {"notes": [[62, 1, 1, 80], [60, 0, 1, 80]], "meters": [], "chords": [{"name": "C-"}]}
-    project = {"format": 1, "source": tune, "kept": [tune]}
-    (kept,) = client.post("/api/project/read", json=project).json()["kept"]
-    assert (kept["notes"][0][0], kept["meters"]) == (60, [[0, "4/4"]])
-    assert {pitch % 12 for pitch in kept["chords"][0]["pitches"]} == {0, 3, 7}
-
-
-def test_work_goes_on_if_its_file_is_deleted(client, tmp_path):
-    kept = client.get("/api/project").json()
-    (tmp_path / "work.json").unlink()
-    assert client.get("/api/project").json()["project"] == kept["project"]
-    assert client.put(f"/api/project?revision={kept['revision']}", json=kept["project"]).is_success
-
-
-def test_a_file_on_the_command_line_joins_the_work(tmp_path):
-    client_of(tmp_path / "work.json", LANTERNS)
-    project = client_of(tmp_path / "work.json", HARBOUR).get("/api/project").json()["project"]
-    assert (project["source"], project["kept"]) == (sent(HARBOUR), [sent(LANTERNS)])
-
-
-def test_a_project_of_format_1_opens_whole(client):
-    data = (TESTS / "stored/project-1.motivic.json").read_bytes()
-    stored = json.loads(
-        data, object_hook=lambda d: d | {"file": None, "credits": []} if "title" in d else d
-    )
-    opened = client.post("/api/project/read", content=data).json()
-    assert opened == stored | {"format": 2}
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ('{"format": 3}', "newer release"),
-        ('{"format": 1, "sour', "damaged"),
-        ("[" * 9999, "damaged"),
-    ],
-)
-def test_a_project_that_cannot_be_opened_is_left_alone(run, text, cause):
-    Path("work.json").write_text(text)
-    error = run("studio", "--project", "work.json", "--port", 0, "--no-browser", status=1)
-    assert cause in error and "work.json" in error
-    assert Path("work.json").read_text() == text
-
-
 def test_the_command_listens_on_loopback_and_names_a_port_in_use(run, tmp_path):
     with Studio(tmp_path / "work.json", TESTS / "cases/band.mid") as studio:
         assert studio.url.startswith("http://127.0.0.1:")
@@ -254,7 +182,7 @@ def test_the_command_listens_on_loopback_and_names_a_port_in_use(run, tmp_path):
             stalled.sendall(
                 b"POST /api/read HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n"
             )
-            assert httpx2.get(f"{studio.url}api/examples", trust_env=False).is_success
+            assert httpx2.get(f"{studio.base}api/examples", trust_env=False).is_success
         assert "in use" in run("studio", "--port", studio.port, "--no-browser", status=1)
 
 
@@ -286,9 +214,42 @@ def test_new_notes_are_the_python_calls(client, tmp_path):
     ]:
         body = {name: given if name == "chords" else sent(given), **options, **more}
         found = client.post(f"/api/{verb}", json=body).raise_for_status().json()["tunes"]
-        assert found == [*map(sent, getattr(motivic, verb)(given, **options, **more))]
+        assert found == [sent(t, False) for t in getattr(motivic, verb)(given, **options, **more)]
     costs = client.post("/api/surprise", json=sent(HARBOUR)).json()
     assert [each["pitch"] for each in costs] == [each.pitch for each in motivic.surprise(HARBOUR)]
 
     (chart := tmp_path / "chart.txt").write_text("C | F | G | C")
     assert client.post("/api/topline", json={"chords": str(chart)}).status_code == 400
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "status"),
+    [
+        ("GET", "/api/nothing", 404),
+        ("POST", "/api/nothing", 404),
+        ("GET", "/nothing.js", 404),
+        ("GET", "/%00", 404),
+        ("GET", "/api/vary", 405),
+        ("DELETE", "/api/project", 405),
+        ("POST", "/index.html", 405),
+        ("POST", "/api/export/pdf", 422),
+        ("POST", "/api/vary", 422),
+    ],
+)
+def test_every_error_has_the_documented_form(client, method, path, status):
+    reply = client.request(method, path)
+    assert (reply.status_code, [*reply.json()]) == (status, ["error"])
+    assert isinstance(reply.json()["error"], str)
+
+
+def test_a_fault_of_the_studio_has_that_form_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(motivic, "harmonize", lambda *_, **__: 1 / 0)
+    client = client_of(tmp_path / "work.json", raise_server_exceptions=False)
+    reply = client.post("/api/harmonize", json={"tune": sent(LANTERNS)})
+    assert (reply.status_code, [*reply.json()]) == (500, ["error"])
+    assert client.get("/", headers={"range": "bytes=x"}).status_code == 200
+
+
+@pytest.mark.parametrize("text", ["X:1\nT:Wren\nM:4/4\nCDEF GABc", "T:Wren\nL:1/8\nCDEF", "CDEF"])
+def test_a_missing_key_line_is_named(client, text):
+    assert "K: line" in client.post("/api/read", content=text).json()["error"]

@@ -1,12 +1,10 @@
 """The command that starts the studio."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from motivic import formats
 from motivic.cli.output import say
 from motivic.io.files import shown
 
@@ -14,7 +12,7 @@ from motivic.io.files import shown
 def studio(
     files: Annotated[
         list[Path] | None,
-        Argument(help="Tunes to start with: MIDI, MusicXML or ABC.", readable=False),
+        Argument(help="What to open: MIDI, MusicXML, ABC or a project.", readable=False),
     ] = None,
     port: Annotated[
         int | None, Option(min=0, max=65535, help="[default: 7433, or a free one]")
@@ -26,13 +24,13 @@ def studio(
 ) -> None:
     """Open the studio in a browser. Ctrl-C stops it."""
     from motivic.remarks import collect
+    from motivic.studio.project.opening import read_given
     from motivic.studio.serving import serve
 
-    tunes = []
+    given = []
     for file in files or ():
         with collect() as doubts:  # Other commands warn as they end, which here is too late.
-            tune = formats.read(file)
+            given.append(read_given(file))
         for doubt in doubts:
             say(f"warning: {shown(file)}: {doubt}")
-        tunes.append(replace(tune, title=tune.title or file.stem))
-    serve(tunes, port=port, project=project, browser=not no_browser)
+    serve(given, port=port, project=project, browser=not no_browser)

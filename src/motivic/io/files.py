@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,7 +31,7 @@ def expanded(path: PathLike) -> Path:
     return Path(path)
 
 
-def load(path: PathLike) -> bytes:
+def load(path: PathLike, most_bytes: int = MAX_BYTES) -> bytes:
     """A file's bytes. The error gives the cause only, for the caller to name the file."""
     try:
         status = Path(path).stat()
@@ -38,8 +39,8 @@ def load(path: PathLike) -> bytes:
             raise ReadError("this is a folder, not a file")
         if not stat.S_ISREG(status.st_mode):
             raise ReadError("this is a device or a pipe, not a file")
-        if status.st_size > MAX_BYTES:
-            raise ReadError(TOO_LARGE)
+        if status.st_size > most_bytes:
+            raise ReadError(f"the file is too large: the limit is {most_bytes >> 20} MB")
         return Path(path).read_bytes()
     except FileNotFoundError:
         raise ReadError("no such file") from None
@@ -56,12 +57,17 @@ def stamp(path: Path) -> tuple[int, int, int] | None:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def save(data: bytes, path: PathLike, *, force: bool = False) -> None:
-    """Write a whole file or none of it. An existing file is replaced only with `force`."""
-    save_all([(path, data)], force=force)
+def save(data: bytes, path: PathLike, *, force: bool = False, private: bool = False) -> None:
+    """Write a whole file or none of it. An existing file is replaced only with `force`.
+
+    No other account can read a `private` file, even while it is being written.
+    """
+    save_all([(path, data)], force=force, private=private)
 
 
-def save_all(files: Iterable[tuple[PathLike, bytes]], *, force: bool) -> None:
+def save_all(
+    files: Iterable[tuple[PathLike, bytes]], *, force: bool, private: bool = False
+) -> None:
     """Write whole files. No old one is replaced until all are on the disk.
 
     If one can't be written, or on Ctrl-C, the new ones go again.
@@ -75,9 +81,12 @@ def save_all(files: Iterable[tuple[PathLike, bytes]], *, force: bool) -> None:
                 if (taken := target.exists()) and not target.is_file():
                     raise WriteError(f"{shown(path)}: this is a folder or a device, not a file")
                 unwanted.append(draft := target.with_name(f"{DRAFT}{os.urandom(6).hex()}.part"))
-                with draft.open("xb") as file:
+                opener = partial(os.open, mode=0o600 if private else 0o666)
+                with open(draft, "xb", opener=opener) as file:
                     file.write(data)
                 if taken and force:
+                    if not private:
+                        draft.chmod(stat.S_IMODE(target.stat().st_mode))
                     replacing.append((path, draft, target))
                 else:
                     _publish(draft, target, force)
@@ -109,6 +118,14 @@ def check_empty(folder: Path, *, force: bool) -> None:
         TemporaryDirectory(prefix=DRAFT, dir=nearest).cleanup()
     except (OSError, ValueError) as error:
         raise WriteError(f"can't write to {shown(folder)}: {_cause(error)}") from None
+
+
+def make_private(path: Path) -> None:
+    """Take away other accounts' access to a file or folder of this user's, if the disk allows."""
+    with suppress(OSError, ValueError):
+        mode = stat.S_IMODE(path.stat().st_mode)
+        if mode & 0o077 and not mode & stat.S_ISVTX:  # A sticky folder, like /tmp, is everyone's.
+            path.chmod(mode & ~0o077)
 
 
 def make_folder(folder: Path) -> None:
@@ -152,8 +169,6 @@ def _writing(path: PathLike) -> Iterator[None]:
 
 def _publish(draft: Path, target: Path, force: bool) -> None:
     if force:
-        if target.exists():
-            draft.chmod(stat.S_IMODE(target.stat().st_mode))
         draft.replace(target)
         return
     try:

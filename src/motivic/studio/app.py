@@ -7,57 +7,69 @@ from pathlib import Path
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi.responses import JSONResponse, RedirectResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.types import Receive, Scope, Send
 
 from motivic.errors import MotivicError
-from motivic.music import Tune
-from motivic.studio import file_routes, music_routes, playback_routes
+from motivic.studio import edit_routes, file_routes, music_routes, playback_routes, project_routes
+from motivic.studio.access import Tokens
+from motivic.studio.fields import first_fault
 from motivic.studio.guard import Guard
-from motivic.studio.project import Conflict, Keeper, Project
-from motivic.studio.tunes import TuneData
+from motivic.studio.project.keeper import Conflict, Damaged, Keeper, TooLarge
+from motivic.studio.project.opening import Given, begin
+from motivic.studio.source_files import store
+
+_STATUSES: dict[type, int] = {Conflict: 409, TooLarge: 413, Damaged: 422}
+_CAUSES = {404: "the studio has no such route or page", 405: "this route takes another method"}
 
 
-def make_app(tunes: Sequence[Tune] = (), project: Path | None = None) -> FastAPI:
-    """The studio, with its work in the file `project`. `tunes` join that work."""
+def make_app(given: Sequence[Given] = (), project: Path | None = None) -> FastAPI:
+    """The studio, with its work in the file `project`. The `given` tunes and projects join it."""
     # FastAPI's own pages of documentation load their scripts from the network.
     app = FastAPI(title="Motivic", version=version("motivic"), docs_url=None, redoc_url=None)
-    app.state.keeper = keeper = Keeper(project)
-    _begin(keeper, [*map(TuneData.of, tunes)])
+    app.state.tokens = Tokens()
+    app.state.keeper = Keeper(project)
+    store.delete_expired()
+    begin(app.state.keeper, given)
     app.add_middleware(Guard)
-    app.add_exception_handler(MotivicError, _refused)
-    app.add_exception_handler(RequestValidationError, _malformed)
+    for kind in (MotivicError, RequestValidationError, HTTPException, Exception):
+        app.add_exception_handler(kind, _error)
+    app.include_router(edit_routes.router)
     app.include_router(file_routes.router)
     app.include_router(music_routes.router)
     app.include_router(playback_routes.router)
+    app.include_router(project_routes.router)
     mimetypes.add_type("text/javascript", ".js")  # Windows may have another in its registry.
-    app.mount("/", StaticFiles(directory=Path(__file__).parent / "page", html=True))
+    app.router.default = _Page(directory=Path(__file__).parent / "page", html=True)
     return app
 
 
-def _begin(keeper: Keeper, tunes: list[TuneData]) -> None:
-    """The first tune becomes the source. The others, and the source before it, are kept."""
-    project, revision = keeper.open()
-    if project and not tunes:
-        return
-    project = project or (Project(source=tunes[0]) if tunes else file_routes.first_project())
-    source, *others = tunes or [project.source]
-    if project.source != source:
-        project.locked_notes, project.locked_bars, project.harmonies = [], [], []
-        project.variations, project.varied, project.vary.key = [], None, ""
-    for tune in (project.source, *others):
-        if tune.notes and tune not in (source, *project.kept):
-            project.kept.append(tune)
-    project.source, project.tempo, project.backing = source, source.tempos[0][1], "tracks"
-    keeper.keep(project, revision)
+class _Page(StaticFiles):
+    """Answers what no route does."""
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        tokens = request.app.state.tokens
+        if scope["path"].startswith("/api/"):
+            raise HTTPException(404)
+        if scope["path"] == "/" and tokens.redeem(request.query_params.get("token", "")):
+            return await RedirectResponse(f"/{tokens.query()}", 303)(scope, receive, send)
+        # The files are small, and Starlette would refuse a bad range in plain text.
+        headers = [header for header in scope["headers"] if header[0] != b"range"]
+        await super().__call__({**scope, "headers": headers}, receive, send)
 
 
-def _refused(request: Request, error: Exception) -> JSONResponse:
-    return JSONResponse({"error": str(error)}, 409 if isinstance(error, Conflict) else 400)
-
-
-def _malformed(request: Request, error: Exception) -> JSONResponse:
-    assert isinstance(error, RequestValidationError)
-    first = error.errors()[0]
-    where = ".".join(map(str, first["loc"][1:] or first["loc"]))[:200]
-    return JSONResponse({"error": f"{where!a}: {first['msg']}"}, 422)
+def _error(request: Request, error: Exception) -> JSONResponse:
+    headers = None
+    if isinstance(error, MotivicError):
+        status, cause = _STATUSES.get(type(error), 400), str(error)
+    elif isinstance(error, RequestValidationError):
+        status, cause = 422, first_fault(error.errors(), skipped=1)
+    elif isinstance(error, HTTPException):
+        status, headers = error.status_code, error.headers
+        cause = _CAUSES.get(status, error.detail)
+    else:
+        status, cause = 500, "the studio failed at that: the terminal that runs it says why"
+    return JSONResponse({"error": cause}, status, headers)

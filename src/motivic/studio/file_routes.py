@@ -1,9 +1,8 @@
-"""The routes by which tunes and work come in and go out. None takes a path."""
+"""The routes by which tunes come in and go out. None takes a path."""
 
 import json
 import re
-from importlib.resources import files
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -12,10 +11,12 @@ from pydantic import Field
 from motivic import arguments, formats
 from motivic.formats.abc.book import find_tunes
 from motivic.harmony.accompaniment import accompanied
+from motivic.harmony.backing import Backing, with_backing
 from motivic.remarks import collect
 from motivic.render import svg
-from motivic.studio.fields import Data, Midi, Text
-from motivic.studio.project import Keeper, Project, parse_project
+from motivic.studio.example_tunes import example_tunes
+from motivic.studio.fields import Data, Inline, Midi, Text
+from motivic.studio.source_files import FileData, store
 from motivic.studio.tunes import TuneData
 
 router = APIRouter(prefix="/api")
@@ -27,19 +28,14 @@ _TYPES = {
     "wav": "audio/wav",
     "svg": "image/svg+xml",
 }
-_BYTES = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
+BYTES = {"requestBody": {"required": True, "content": {"application/octet-stream": {}}}}
 
 
 async def _body(request: Request) -> bytes:
     return await request.body()
 
 
-async def _keeper(request: Request) -> Keeper:
-    return request.app.state.keeper
-
-
-_Body = Annotated[bytes, Depends(_body)]
-_Keeper = Annotated[Keeper, Depends(_keeper)]
+Body = Annotated[bytes, Depends(_body)]
 
 
 class Reading(Data):
@@ -49,26 +45,46 @@ class Reading(Data):
     remarks: list[str] = []
     #: Whether the beats are a guess, which `tempo`, `meter` and `downbeat` would settle.
     guessed: bool = False
+    format: str = ""
 
 
-@router.post("/read", openapi_extra=_BYTES)
+@router.post("/read", openapi_extra=BYTES)
 def read(
-    data: _Body,
+    data: Body,
     part: int | None = None,
     tempo: float | None = None,
     meter: str | None = None,
     downbeat: float | None = None,
+    inline: Inline = True,
 ) -> Reading:
     """The melody of a MIDI, MusicXML or ABC file, which is the request's body."""
+    return _reading(data, inline, part=part, tempo=tempo, meter=meter, downbeat=downbeat)
+
+
+def _reading(data: bytes, inline: bool, **options: Any) -> Reading:
     with collect() as doubts:
-        tune = formats.parse(data, part=part, tempo=tempo, meter=meter, downbeat=downbeat)
-    names = [entry.title for entry in find_tunes(data)] if formats.detect(data) == "abc" else []
+        tune = formats.parse(data, **options)
+    format = formats.detect(data)
+    names = [entry.title for entry in find_tunes(data)] if format == "abc" else []
     if len(names) < 2:
         names = [each.track.name for each in formats.parse_score(data, None)[0].parts]
     parts = [f"{number} {name}".strip() for number, name in enumerate(names, 1)]
     return Reading(
-        tune=TuneData.of(tune), parts=parts, remarks=[*tune.remarks], guessed=bool(doubts)
+        tune=TuneData.of(tune, inline=inline),
+        parts=parts,
+        remarks=[*tune.remarks],
+        guessed=bool(doubts),
+        format=format,
     )
+
+
+@router.post("/reread")
+def reread(file: FileData, inline: Inline = True) -> Reading:
+    """A tune's `file` read again, with its `part`, `tempo`, `meter` or `downbeat` changed."""
+    found = _reading(store.data(file.id), inline, **file.model_dump(exclude={"id", "data", "name"}))
+    found.tune.title = found.tune.title or file.name
+    found.tune.file = found.tune.file and found.tune.file.model_copy(update={"name": file.name})
+    return found
 
 
 _Seconds = Annotated[float, Field(ge=-60, le=36_000)]
@@ -82,11 +98,11 @@ class Recording(Data):
 
 
 @router.post("/record")
-def record(asked: Recording) -> Reading:
+def record(asked: Recording, inline: Inline = True) -> Reading:
     """The melody of notes that were played to a click."""
     with collect() as said:
         tune = formats.played(asked.notes, asked.tempo, asked.meter)
-    return Reading(tune=TuneData.of(tune), remarks=said)
+    return Reading(tune=TuneData.of(tune, inline=inline), remarks=said)
 
 
 @router.post("/tune")
@@ -97,13 +113,18 @@ def tidy(tune: TuneData) -> TuneData:
 
 @router.post("/export/{format}", response_class=Response)
 def export(
-    format: Literal["mid", "musicxml", "abc", "wav", "svg"], tune: TuneData, accompany: bool = False
+    format: Literal["mid", "musicxml", "abc", "wav", "svg"],
+    tune: TuneData,
+    backing: Backing | None = None,
+    accompany: bool = False,
 ) -> Response:
-    """The tune as a file to download. With `accompany`, its chords are added as tracks.
+    """The tune as a file to download, with some `backing`. `accompany` adds its chords as tracks.
 
     The header `motivic-remarks` has a JSON list of what the format couldn't carry.
     """
     whole = arguments.melody(tune.tune())
+    if backing:
+        whole = with_backing(whole, backing, plays_chords=format in ("mid", "wav"))
     with collect() as said:
         data = formats.render(accompanied(whole) if accompany else whole, format)
     stem = " ".join(re.sub(r"[^\w' ()-]", " ", tune.title).split())[:80] or "melody"
@@ -121,38 +142,5 @@ def notation(tune: TuneData) -> Response:
 
 
 @router.get("/examples")
-def examples() -> list[TuneData]:
-    held = sorted((files("motivic.studio") / "examples").iterdir(), key=lambda file: file.name)
-    return [TuneData.of(formats.parse(file.read_bytes())) for file in held]
-
-
-def first_project() -> Project:
-    source = next(tune for tune in examples() if tune.title == "Lanterns")
-    return Project(source=source, tempo=source.tempos[0][1])
-
-
-class Kept(Data):
-    project: Project
-    #: Names the file's content. Work is kept only over the revision that it started from.
-    revision: str
-
-
-class Revision(Data):
-    revision: str
-
-
-@router.get("/project")
-def kept(keeper: _Keeper) -> Kept:
-    project, revision = keeper.open()
-    return Kept(project=project or first_project(), revision=revision)
-
-
-@router.put("/project")
-def keep(project: Project, revision: str, keeper: _Keeper) -> Revision:
-    return Revision(revision=keeper.keep(project, revision))
-
-
-@router.post("/project/read", openapi_extra=_BYTES)
-def read_project(data: _Body) -> Project:
-    """The work in a project file, which is the request's body. Nothing is kept."""
-    return parse_project(data)
+def examples(inline: Inline = True) -> list[TuneData]:
+    return [TuneData.of(tune, inline=inline) for tune in example_tunes()]

@@ -11,6 +11,7 @@ _LOOPBACK = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])(:[0-9]{1,5})?", re.IGN
 _HEADERS = {
     "content-security-policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
     "cache-control": "no-cache",
 }
 
@@ -22,7 +23,9 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                (headers := MutableHeaders(scope=message)).update(_HEADERS)
+                if scope["path"].startswith("/api/"):  # The browser must keep no copy of the work.
+                    headers["cache-control"] = "no-store"
             await send(message)
 
         refusal = _refusal(Headers(scope=scope), scope["path"]) if scope["type"] == "http" else None

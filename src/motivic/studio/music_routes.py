@@ -1,19 +1,30 @@
 """The routes that make and analyse music. Each is one call of the Python API."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Annotated, Literal
 
 from fastapi import APIRouter
 from pydantic import Field
 
 import motivic
+from motivic.arguments import FREE
 from motivic.chords.inputs import typed_progression
+from motivic.harmony.backing import band_end
 from motivic.harmony.voicing import UNDER_A_MELODY, voiced
-from motivic.music import Chord, Track, Tune
+from motivic.music import Chord, Tune
 from motivic.remarks import collect
-from motivic.studio.fields import Count, Data, Seed, Share, Text
-from motivic.studio.project import ConceptName
+from motivic.studio.fields import (
+    ConceptName,
+    Count,
+    Data,
+    Inline,
+    LongText,
+    Offset,
+    Seed,
+    Share,
+    Span,
+    Text,
+)
 from motivic.studio.tunes import ChordData, TuneData
 
 router = APIRouter(prefix="/api")
@@ -46,23 +57,22 @@ class Varying(Data):
 
 @router.post("/vary")
 def vary(asked: Varying) -> Tunes:
-    """Variations, least changed first, without the other tracks, which are the source's."""
-    return _melodies(motivic.vary, asked.tune.tune(), asked)
+    """Variations, least changed first. A tune with a band is first moved to the `key`, whole."""
+    tune = asked.tune.tune()
+    if asked.key not in (None, FREE) and band_end(tune):
+        tune = tune.in_key(str(asked.key))
+    return _melodies(motivic.vary, tune, asked, asked.tune)
 
 
-def _melodies(verb: Callable[..., list[Tune]], given: object, asked: Data) -> Tunes:
+def _melodies(
+    verb: Callable[..., list[Tune]], given: object, asked: Data, sent: TuneData | None = None
+) -> Tunes:
+    """A verb's results, with their file and other tracks only named."""
     options = asked.model_dump(exclude={"tune", "chords"}, exclude_defaults=True, by_alias=True)
     with collect() as said:
         found = verb(given, **options)
-    tracks = given.accompaniment if isinstance(given, Tune) else ()
-    return Tunes(tunes=[TuneData.of(_without(tracks, tune)) for tune in found], remarks=said)
-
-
-def _without(tracks: tuple[Track, ...], tune: Tune) -> Tune:
-    """The client has the tracks that it sent, so they come back only if they have changed."""
-    if tune.accompaniment == tracks:
-        return replace(tune, accompaniment=(), events=())
-    return tune if tune.accompaniment else replace(tune, source=None)
+    tunes = [TuneData.of(tune, [sent] if sent else [], inline=False) for tune in found]
+    return Tunes(tunes=tunes, remarks=said)
 
 
 class Writing(Data):
@@ -70,10 +80,10 @@ class Writing(Data):
 
     n: Count = 8
     seed: Seed = None
-    lyrics: Annotated[str, Field(max_length=100_000)] | None = None
-    density: Annotated[float, Field(ge=-1, le=1)] | None = None
+    lyrics: LongText | None = None
+    density: Offset | None = None
     # Pydantic's models have a `register` of their own.
-    register_: Annotated[float | None, Field(ge=-1, le=1, alias="register")] = None
+    register_: Annotated[Offset | None, Field(alias="register")] = None
     ending: Literal["open", "closed"] | None = None
     style: Text | None = None
     key: Text | None = None
@@ -94,7 +104,7 @@ class Filling(Writing):
 
 class Toplining(Writing):
     #: A text such as "C | Am | F G7", a list of symbols, or a tune.
-    chords: Annotated[str, Field(max_length=100_000)] | list[Text] | TuneData
+    chords: LongText | list[Text] | TuneData
     bars: int | None = None
     meter: Text | None = None
     lock_bars: list[int] = []
@@ -103,14 +113,14 @@ class Toplining(Writing):
 
 @router.post("/extend")
 def extend(asked: Extending) -> Tunes:
-    """The tune with more bars, without the other tracks."""
-    return _melodies(motivic.extend, asked.tune.tune(), asked)
+    """The tune with more bars."""
+    return _melodies(motivic.extend, asked.tune.tune(), asked, asked.tune)
 
 
 @router.post("/fill")
 def fill(asked: Filling) -> Tunes:
-    """The tune with some bars written anew, without the other tracks."""
-    return _melodies(motivic.fill, asked.tune.tune(), asked)
+    """The tune with some bars written anew."""
+    return _melodies(motivic.fill, asked.tune.tune(), asked, asked.tune)
 
 
 @router.post("/topline")
@@ -119,7 +129,9 @@ def topline(asked: Toplining) -> Tunes:
     chords = asked.chords
     if isinstance(chords, str):  # To the Python call, a text may also be a path.
         return _melodies(motivic.topline, typed_progression(chords), asked)
-    return _melodies(motivic.topline, chords if isinstance(chords, list) else chords.tune(), asked)
+    if isinstance(chords, list):
+        return _melodies(motivic.topline, chords, asked)
+    return _melodies(motivic.topline, chords.tune(), asked, chords)
 
 
 class Ornamenting(Data):
@@ -131,8 +143,8 @@ class Ornamenting(Data):
 
 @router.post("/ornament")
 def ornament(asked: Ornamenting) -> Tunes:
-    """The tune with notes added, without the other tracks."""
-    return _melodies(motivic.ornament, asked.tune.tune(), asked)
+    """The tune with notes added."""
+    return _melodies(motivic.ornament, asked.tune.tune(), asked, asked.tune)
 
 
 class Simplifying(Data):
@@ -142,21 +154,10 @@ class Simplifying(Data):
 
 @router.post("/simplify")
 def simplify(asked: Simplifying) -> Tunes:
-    """One tune with fewer notes, without the other tracks."""
+    """One tune with fewer notes."""
     return _melodies(
-        lambda tune, **more: [motivic.simplify(tune, **more)], asked.tune.tune(), asked
+        lambda tune, **more: [motivic.simplify(tune, **more)], asked.tune.tune(), asked, asked.tune
     )
-
-
-class Transposing(Data):
-    tune: TuneData
-    key: Text
-
-
-@router.post("/transpose")
-def transpose(asked: Transposing) -> TuneData:
-    """The tune, its chords and its other tracks in another key or mode."""
-    return TuneData.of(asked.tune.tune().in_key(asked.key))
 
 
 class Surprise(Data):
@@ -187,16 +188,17 @@ class BlendingAt(Blending):
 
 
 @router.post("/blend")
-def blend(asked: Blending) -> list[list[TuneData]]:
+def blend(asked: Blending, inline: Inline = True) -> list[list[TuneData]]:
     """The paper's grid, five by five."""
     grid = motivic.blend(asked.a.tune(), asked.b.tune(), **asked.model_dump(exclude={"a", "b"}))
-    return [[*map(TuneData.of, row)] for row in grid]
+    return [[TuneData.of(tune, (asked.a, asked.b), inline=inline) for tune in row] for row in grid]
 
 
 @router.post("/blend/at")
-def blend_at(asked: BlendingAt) -> TuneData:
+def blend_at(asked: BlendingAt, inline: Inline = True) -> TuneData:
     options = asked.model_dump(exclude={"a", "b"})
-    return TuneData.of(motivic.blend_at(asked.a.tune(), asked.b.tune(), **options))
+    tune = motivic.blend_at(asked.a.tune(), asked.b.tune(), **options)
+    return TuneData.of(tune, (asked.a, asked.b), inline=inline)
 
 
 class Harmonizing(Data):
@@ -208,10 +210,10 @@ class Harmonizing(Data):
 
 
 @router.post("/harmonize")
-def harmonize(asked: Harmonizing) -> Tunes:
+def harmonize(asked: Harmonizing, inline: Inline = True) -> Tunes:
     with collect() as said:
         found = motivic.harmonize(asked.tune.tune(), **asked.model_dump(exclude={"tune"}))
-    return Tunes(tunes=[*map(TuneData.of, found)], remarks=said)
+    return Tunes(tunes=[TuneData.of(t, [asked.tune], inline=inline) for t in found], remarks=said)
 
 
 class Suggesting(Data):
@@ -270,29 +272,39 @@ class Composing(Data):
 
 
 @router.post("/compose")
-def compose(asked: Composing) -> TuneData:
+def compose(asked: Composing, inline: Inline = True) -> TuneData:
     motifs = {letter: each.tune() for letter, each in asked.motifs.items()}
-    return TuneData.of(motivic.compose(motifs, asked.form, seed=asked.seed))
+    return TuneData.of(motivic.compose(motifs, asked.form, seed=asked.seed), inline=inline)
 
 
 class Occurrence(Data):
     motif: str
     bars: tuple[int, int]
+    span: Span
     #: How it differs from the motif's first occurrence, in words.
     description: str
 
 
 class Motifs(Data):
     occurrences: list[Occurrence]
+    #: How alike every two bars are, from 0 to 1.
+    similarity: list[list[float]]
     svg: str
 
 
 @router.post("/motifs")
 def motifs(tune: TuneData) -> Motifs:
     found = motivic.motifs(tune.tune())
+    bars = found.tune.bars
     occurrences = [
-        Occurrence(motif=motif.name, bars=each.bars, description=str(each) if index else "")
+        Occurrence(
+            motif=motif.name,
+            bars=each.bars,
+            span=(float(bars[each.indices[0]].start), float(bars[each.indices[1]].end)),
+            description=str(each) if index else "",
+        )
         for motif in found
         for index, each in enumerate(motif.occurrences)
     ]
-    return Motifs(occurrences=occurrences, svg=found.svg())
+    similarity = found.similarity.astype(float).clip(0, 1).round(2).tolist()
+    return Motifs(occurrences=occurrences, similarity=similarity, svg=found.svg())

@@ -1,11 +1,11 @@
-"""The routes that tell the page how meters are counted and how chords are played."""
+"""The routes that tell the page how meters are counted and what plays under a melody."""
 
 from fastapi import APIRouter
 
-from motivic.harmony.accompaniment import chord_tracks
-from motivic.music.track import pitched
+from motivic.harmony.backing import every_chord, tracks_under_any_melody
 from motivic.studio.fields import Text
-from motivic.studio.tunes import TuneData, parse_meter, plain_notes
+from motivic.studio.tracks import TrackData
+from motivic.studio.tunes import TuneData, parse_meter
 
 router = APIRouter(prefix="/api")
 
@@ -16,7 +16,13 @@ def beats(meter: Text) -> list[float]:
     return [*map(float, parse_meter(meter).beats)]
 
 
-@router.post("/chords/notes")
-def chord_notes(tune: TuneData) -> list[tuple[int, float, float, int]]:
-    """The notes that play a tune's chord symbols: pitch, start, length and velocity."""
-    return plain_notes(tuple(pitched(chord_tracks(tune.melody()))))
+@router.post("/tracks")
+def tracks(tune: TuneData) -> list[TrackData]:
+    """A tune's other tracks, with the pedal applied, and without what doubles the melody."""
+    return [*map(TrackData.of, tracks_under_any_melody(tune.tune()))]
+
+
+@router.post("/chords/tracks")
+def chord_tracks(tune: TuneData) -> list[TrackData]:
+    """The tracks that play a tune's chord symbols: "Chords" and "Bass"."""
+    return [*map(TrackData.of, every_chord(tune.tune()))]

@@ -12,21 +12,22 @@ import uvicorn
 import motivic
 from motivic.errors import MotivicError
 from motivic.io.files import expanded
-from motivic.music import Tune
 from motivic.studio.app import make_app
+from motivic.studio.project.opening import Given
 
 PORT = 7433
 
 
-def serve(tunes: Sequence[Tune], *, port: int | None, project: Path | None, browser: bool) -> None:
+def serve(given: Sequence[Given], *, port: int | None, project: Path | None, browser: bool) -> None:
     with _listening(port) as listener:
-        app = make_app(tunes, project and expanded(project))
+        app = make_app(given, project and expanded(project))
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
-        print(f"The studio is at {address}", flush=True)
+        print(f"The studio is at {address}{app.state.tokens.query()}", flush=True)
         print(f"Work is kept in {app.state.keeper.path}. Ctrl-C stops it.", flush=True)
         Thread(target=_warm_up, daemon=True).start()
         if browser:
-            Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            launch = address + app.state.tokens.launch_query()
+            Thread(target=webbrowser.open, args=(launch,), daemon=True).start()
         config = uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=2)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])

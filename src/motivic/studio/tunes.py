@@ -1,40 +1,42 @@
 """A tune as JSON. Times are in quarter notes, and come back as exact fractions."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise
-from operator import attrgetter, itemgetter
-from typing import Annotated, Self
+from operator import attrgetter
+from typing import Annotated, Any, Self
 
 from pydantic import Field
 
 from motivic.analysis.timing.meters import check_length, on_barlines
-from motivic.errors import RequestError
-from motivic.formats.notation.measures import MAX_NOTES, MAX_PARTS
+from motivic.errors import ReadError, RequestError
+from motivic.harmony.backing import band_end
 from motivic.harmony.voicing import UNDER_A_MELODY, voiced
-from motivic.music import Chord, Event, Key, Meter, Note, Syllable, Track, Tune
+from motivic.music import Chord, Key, Meter, Syllable, Tune
 from motivic.music.note import exact
 from motivic.music.score import MAX_BARS
 from motivic.music.tune import tidy
-from motivic.studio.fields import Channel, Data, Length, Midi, Tempo, Text, Time
-from motivic.studio.source_files import FileData
+from motivic.studio.fields import Channel, Data, Midi, Tempo, Text, Time
+from motivic.studio.source_files import FileData, FileId
+from motivic.studio.tracks import (
+    Band,
+    BandData,
+    Events,
+    ExactTimes,
+    Notes,
+    Tracks,
+    band_id,
+    exact_notes,
+    plain_notes,
+    stored_band,
+)
 
-#: Pitch, start, length and velocity.
-Notes = Annotated[list[tuple[Midi, Time, Length, Midi]], Field(max_length=MAX_NOTES)]
-#: Start, and a MIDI message in hexadecimal.
-Events = list[tuple[Time, Annotated[str, Field(pattern="^[89a-f][0-9a-f]([0-9a-f]{2})+$")]]]
 Changes = Annotated[list[tuple[Time, Text]], Field(max_length=4 * MAX_BARS)]
-
-
-class TrackData(Data):
-    notes: Notes
-    name: Text = ""
-    program: Midi = 0
-    is_drum: bool = False
-    channel: Channel | None = None
-    events: Events = []
+#: Start, text, whether a hyphen follows, and verse.
+Lyrics = list[tuple[Time, Text, bool, Annotated[int, Field(ge=1, le=32)]]]
 
 
 class ChordData(Data):
@@ -55,8 +57,7 @@ class TuneData(Data):
     pickup: bool = False
     key_estimated: bool = False
     closing_rest: bool = False
-    #: Start, text, whether a hyphen follows, and verse.
-    lyrics: list[tuple[Time, Text, bool, Annotated[int, Field(ge=1, le=32)]]] = []
+    lyrics: Lyrics = []
     sections: Changes = []
     #: Role and text.
     credits: list[tuple[Text, Text]] = []
@@ -64,81 +65,111 @@ class TuneData(Data):
     program: Midi = 0
     channel: Channel | None = None
     events: Events = []
-    accompaniment: Annotated[list[TrackData], Field(max_length=MAX_PARTS)] = []
+    accompaniment: Tracks = []
     #: For a variation, the share of its notes that are new.
     changed: float | None = None
-    #: With a file, an empty `accompaniment` or `events` stands for the file's own.
     file: FileData | None = None
+    #: An empty `accompaniment` or `events` stands for that of this stored band, or else the file's.
+    band: FileId | None = None
+    #: Where the pitched other tracks end, or 0. The server fills it in, and doesn't read it.
+    band_end: float = 0
+    #: The start, end and number of a score's measures, as played. The same holds for these.
+    measures: list[tuple[float, float, int]] = []
 
     @classmethod
-    def of(cls, tune: Tune) -> Self:
-        voicings = voiced(tune.chords, UNDER_A_MELODY)
+    def of(cls, tune: Tune, given: Sequence["TuneData"] = (), *, inline: bool = True) -> Self:
+        """With `inline` the file and the other tracks are written out, and otherwise only named.
+
+        If the tune was made from others, give those, so that a stand-in title is carried over.
+        """
+        file = tune.source and FileData.of(tune.source, with_data=inline)
+        band, own = Band.of(tune), Band.of(tune.source.reading) if tune.source else Band()
+        # What is written out as empty would be taken from the file.
+        has_lost = any(theirs and not ours for ours, theirs in zip(band, own, strict=True))
+        data = cls._of_melody(
+            tune,
+            file=file,
+            band=band_id(band) if (has_lost if inline else band != own) else None,
+            band_end=float(band_end(tune)),
+            measures=[(float(m.start), float(m.end), m.number) for m in tune.measures]
+            if len(tune.measures) > 1
+            else [],
+            **dict(BandData.of(band if inline else Band())),
+        )
+        for each in given:
+            if data.file and each.file and data.file.id == each.file.id:
+                data.file = data.file.model_copy(update={"name": each.file.name})
+                data.title = data.title or each.title
+        return data
+
+    @classmethod
+    def _of_melody(cls, tune: Tune, **more: Any) -> Self:
         return cls(
             notes=plain_notes(tune.notes),
             title=tune.title[:2000],
-            chords=[
-                ChordData(start=float(chord.start), name=str(chord), pitches=[*pitches])
-                for chord, pitches in zip(tune.chords, voicings, strict=True)
-            ],
+            chords=plain_chords(tune.chords),
             meters=[(float(start), str(meter)) for start, meter in tune.meters],
             keys=[(float(start), str(key)) for start, key in tune.keys],
             tempos=[(float(start), min(max(tempo, 1), 10_000)) for start, tempo in tune.tempos],
             pickup=tune.has_pickup,
             key_estimated=tune.key_estimated,
             closing_rest=tune.closing_rest,
-            lyrics=[(float(s.start), s.text[:2000], s.hyphen, s.verse) for s in tune.lyrics],
-            sections=[(float(start), name) for start, name in tune.sections],
+            lyrics=plain_lyrics(tune.lyrics),
+            sections=[(float(start), name[:2000]) for start, name in tune.sections],
             credits=[(role[:2000], text[:2000]) for role, text in tune.credits],
             part=tune.part[:2000],
             program=tune.program,
             channel=tune.channel,
-            events=_plain_events(tune.events),
-            accompaniment=[
-                TrackData(
-                    notes=plain_notes(track.notes),
-                    name=track.name[:2000],
-                    program=track.program,
-                    is_drum=track.is_drum,
-                    channel=track.channel,
-                    events=_plain_events(track.events),
-                )
-                for track in tune.accompaniment
-            ],
             changed=tune.change and tune.change.share,
-            file=FileData.of(tune.source) if tune.source else None,
+            **more,
         )
-
-    def melody(self) -> Tune:
-        """Without the other tracks and the MIDI messages, which can be most of a file."""
-        return self.model_copy(update={"accompaniment": [], "events": []})._from_fields()
 
     def tidied(self) -> Self:
         """The same tune, checked and in order, with its chords named plainly and voiced."""
-        own = {name: getattr(self, name) for name in ("accompaniment", "events", "changed", "file")}
-        return self.of(self.melody()).model_copy(update=own)
+        own = ("accompaniment", "events", "changed", "file", "band", "band_end", "measures")
+        tidied = self._of_melody(self.melody())
+        return tidied.model_copy(update={name: getattr(self, name) for name in own})
+
+    def by_reference(self) -> Self:
+        """The same tune, with ids in place of a file or tracks that are written out."""
+        if not (self.accompaniment or self.events or (self.file and self.file.data)):
+            return self
+        try:
+            named = self.of(self.tune(), inline=False)
+            found = {name: getattr(named, name) for name in ("band", "band_end", "measures")}
+        except ReadError:  # A file that can't be read must not cost the tune its tracks.
+            return self.model_copy(update={"file": None, "band": None}).by_reference()
+        file = self.file and self.file.model_copy(update={"data": None})
+        return self.model_copy(update={**dict(BandData()), **found, "file": file})
 
     def tune(self) -> Tune:
         """JSON rounds times and leaves things out, so what is unchanged is taken from the file."""
-        tune = self._from_fields()
+        tune, band = self.melody(), self._band()
         if self.file is None:
-            return tune
-        read, as_sent = _read(self.file)
+            return replace(tune, accompaniment=band.accompaniment, events=band.events)
+        read, as_sent = _read(self.file.model_copy(update={"data": None}))
         changes = {
             field.name: value
             for field in fields(Tune)
             if (value := getattr(tune, field.name)) != getattr(as_sent, field.name)
         }
-        if not tune.events:
-            changes.pop("events", None)
         if tune.title == self.file.name and not read.title:
             changes.pop("title", None)
-        if tracks := changes.pop("accompaniment", None):
-            exact_tracks = dict(zip(as_sent.accompaniment, read.accompaniment, strict=True))
-            changes["accompaniment"] = tuple(exact_tracks.get(track, track) for track in tracks)
-        return replace(read, remarks=(), **changes)
+        if "meters" in changes:
+            changes["measures"] = ()
+        return replace(read, remarks=(), **changes, **band._asdict())
 
-    def _from_fields(self) -> Tune:
-        notes = _notes(self.notes)
+    def _band(self) -> Band:
+        own = Band.of(self.file.read()) if self.file else Band()
+        band = stored_band(self.band, self.file) if self.band else own
+        if not (self.accompaniment or self.events):
+            return band
+        given = BandData(accompaniment=self.accompaniment, events=self.events).band(self.file)
+        return Band(given.accompaniment or band.accompaniment, given.events or band.events)
+
+    def melody(self) -> Tune:
+        """Without the file, the other tracks and the MIDI messages."""
+        notes = exact_notes(self.notes, ExactTimes())
         if any(after.start < before.end for before, after in pairwise(notes)):
             raise RequestError("two of the melody's notes overlap")
         meters = on_barlines(
@@ -160,12 +191,7 @@ class TuneData(Data):
             self.title,
             self.program,
             self.part,
-            tuple(
-                Track(_notes(t.notes), t.name, t.program, t.is_drum, t.channel, _events(t.events))
-                for t in self.accompaniment
-            ),
-            self.channel,
-            _events(self.events),
+            channel=self.channel,
             lyrics=tuple(Syllable(exact(start), *rest) for start, *rest in sorted(self.lyrics)),  # type: ignore[arg-type]
             sections=tuple((exact(start), name) for start, name in self.sections),
             written_pickup=self.pickup,
@@ -177,9 +203,9 @@ class TuneData(Data):
 
 @lru_cache(maxsize=4)
 def _read(file: FileData) -> tuple[Tune, Tune]:
-    """A file's tune, and the same after a trip through JSON."""
+    """A file's tune, and the same melody after a trip through JSON."""
     tune = file.read()
-    return tune, TuneData.of(tune)._from_fields()
+    return tune, TuneData._of_melody(tune).melody()
 
 
 def parse_meter(text: str) -> Meter:
@@ -191,18 +217,12 @@ def parse_meter(text: str) -> Meter:
     return meter
 
 
-def _notes(notes: list[tuple[int, float, float, int]]) -> tuple[Note, ...]:
-    ordered = sorted(notes, key=itemgetter(1))
-    return tuple(Note(p, exact(start), exact(length), v) for p, start, length, v in ordered)
+def plain_chords(chords: tuple[Chord, ...]) -> list[ChordData]:
+    return [
+        ChordData(start=float(chord.start), name=str(chord), pitches=[*pitches])
+        for chord, pitches in zip(chords, voiced(chords, UNDER_A_MELODY), strict=True)
+    ]
 
 
-def plain_notes(notes: tuple[Note, ...]) -> list[tuple[int, float, float, int]]:
-    return [(p, float(start), max(float(length), 1e-4), v) for p, start, length, v in notes]
-
-
-def _events(events: list[tuple[float, str]]) -> tuple[Event, ...]:
-    return tuple(Event(exact(start), bytes.fromhex(message)) for start, message in events)
-
-
-def _plain_events(events: tuple[Event, ...]) -> list[tuple[float, str]]:
-    return [(float(start), message.hex()) for start, message in events if len(message) > 1]
+def plain_lyrics(lyrics: tuple[Syllable, ...]) -> Lyrics:
+    return [(float(each.start), each.text[:2000], each.hyphen, each.verse) for each in lyrics]

@@ -112,7 +112,9 @@ class TuneReader:
     def arrange(self, only: str | None = None) -> Arrangement:
         """Line the voices up. The barlines are those of the voice most likely to be the melody."""
         if not self.voices:
-            raise ReadError("no notes follow the tune's header")
+            if self._past_key:
+                raise ReadError("no notes follow the tune's header")
+            raise ReadError("the tune has no K: line: put one, such as K:C, before its notes")
         likeliest = max(self.voices.values(), key=lambda v: (v.has_lyrics, not v.settings.is_drum))
         merger = Merger((self.voices[only] if only else likeliest).measures)
         voices: list[Voice] = []
