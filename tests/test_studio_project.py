@@ -169,12 +169,11 @@ def test_a_lost_file_stops_only_its_own_tune(path):
 
 
 def test_an_open_projects_files_stay_in_memory(path, band, monkeypatch):
-    monkeypatch.setattr(source_files, "_MOST_RECENT_BYTES", 0)
     client = client_of(path, band)
-    held = [*client.app.state.keeper._files]
+    monkeypatch.setattr(source_files, "_MOST_RECENT_BYTES", 0)
     passing = source_files.store.add(b"passing").id
     assert source_files.store.find(passing) is None
-    assert held and all(map(source_files.store.find, held))
+    assert client.post("/api/project/write", json=work(client)).content == path.read_bytes()
 
 
 def test_the_same_command_gives_the_work_as_it_was(path, band):

@@ -79,7 +79,7 @@ class OldProject(Data):
         if cards := [Card(chords=chords) for chords in self.harmonies]:
             base = _card(self.source)
             project.results.append(Results(verb="harmonize", span=whole, base=base, cards=cards))
-        a, b = (tune and _reference(tune, project) for tune in (self.blend.a, self.blend.b))
+        a, b = (_reference(t, project) if t else None for t in (self.blend.a, self.blend.b))
         project.blend = Blend(a=a or "song", b=b, **self.blend.model_dump(exclude={"a", "b"}))
         project.phrases = {
             letter: _reference(tune, project) for letter, tune in self.song.phrases.items()
