@@ -1,17 +1,15 @@
-"""Measures harmony, similarity and composing: the figures of docs/song-results.md.
+"""Measures harmony and composing: the figures of docs/song-results.md.
 
-    python recipes/song_results.py DATA runs/corpus --split test
+    python recipes/song_results.py runs/corpus --split test
 
-DATA holds `pop909-structure`, for its phrase labels. Settings are chosen on validation alone.
+Settings are chosen on validation alone.
 """
 
 import argparse
-import json
-import re
 from dataclasses import replace
 from itertools import chain, pairwise
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -23,13 +21,11 @@ from motivic import remarks
 from motivic.concepts.named import CONCEPTS
 from motivic.evaluation.chords.harmony import Hmm, agreement, chord_tone_share
 from motivic.evaluation.melody.likeness import note_f1
-from motivic.evaluation.melody.naturalness import IntervalTrigrams, nudged
+from motivic.evaluation.melody.naturalness import IntervalTrigrams
 from motivic.evaluation.melody.phrases import choose_phrases
-from motivic.evaluation.motifs import Phrase, compare
 from motivic.evaluation.results import Table, as_text
 from motivic.form.joining import SINGABLE
 from motivic.harmony.accompaniment import accompanied
-from motivic.melody.vae.model import Model
 from motivic.music import Tune
 
 WAYS = [*(("keep", name) for name in (*CONCEPTS, "pitches")), *(("change", n) for n in CONCEPTS)]
@@ -75,50 +71,6 @@ def harmonizing(corpus: Path, split: str) -> dict[str, Table]:
     return tables
 
 
-def labelled_phrases(data: Path, corpus: Path, split: str) -> list[Phrase]:
-    """The sung phrases of POP909, by its authors' first labels. An X is like no other."""
-    split_of = json.loads((corpus / "splits.json").read_text())
-    names = [name for name, own in split_of.items() if own == split and name.startswith("pop909")]
-    found = []
-    for song, (name, tune) in enumerate(
-        zip(names, load_split(corpus, split)["pop909-structure"], strict=True)
-    ):
-        labels = data / "pop909-structure" / "POP909" / name.split("/")[1] / "human_label1.txt"
-        first = 0
-        for label, bars in re.findall(r"([A-Za-z])([0-9]+)", labels.read_text()):
-            if label.isupper() and label != "X" and first < len(tune.bars):
-                found.append(Phrase(song, label, tune.excerpt(first, first + int(bars))))
-            first += int(bars)
-    return [phrase for phrase in found if phrase.tune.notes]
-
-
-def distances(phrases: list[Tune], random: np.random.Generator) -> Table:
-    """Median distances from four bars, as one note and then more are altered."""
-
-    def altered(tune: Tune, count: int) -> Tune:
-        """Notes moved by up to a third, and halved."""
-        others, chosen = nudged(tune, 1, random).notes, random.permutation(len(tune.notes))[:count]
-        notes = (
-            other._replace(duration=other.duration / 2) if index in chosen else note
-            for index, (note, other) in enumerate(zip(tune.notes, others, strict=True))
-        )
-        return replace(tune, notes=tuple(notes))
-
-    partners = {f"{n} altered": [altered(tune, n) for tune in phrases] for n in (1, 2, 4)}
-    partners["unrelated"] = phrases[1:] + phrases[:1]
-    return {
-        f"{concept}, {space}": {
-            name: median(
-                motivic.distance(a, b, concept=concept, space=space)
-                for a, b in zip(phrases, others, strict=True)
-            )
-            for name, others in partners.items()
-        }
-        for concept in CONCEPTS
-        for space in ("concept", "residual")
-    }
-
-
 def composing(phrases: list[Tune], trigrams: IntervalTrigrams) -> Table:
     pieces = [motivic.compose(tune, "A A' B A", seed=seed) for seed, tune in enumerate(phrases)]
     parts = [[piece.excerpt(4 * n, 4 * n + 4) for n in range(4)] for piece in pieces]
@@ -159,7 +111,6 @@ def choruses(verses: list[Tune]) -> Table:
 @remarks.collect()
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--split", choices=["validation", "test"], default="validation")
     options = parser.parse_args()
@@ -171,9 +122,7 @@ def main() -> None:
         f"chord tones, {s}": chord_tones(t, trigrams) for s, t in lead_sheets(corpus, split).items()
     }
     tables |= harmonizing(corpus, split)
-    tables["repeats"] = compare(labelled_phrases(options.data, corpus, split), Model.open())
     phrases = choose_phrases(chain(*load_split(corpus, split).values()), 4, 300, random)
-    tables["distance"] = distances(phrases, random)
     tables["compose"] = composing(phrases, trigrams)
     tables["chorus"] = choruses(choose_phrases(lead_sheets(corpus, split)["pop"], 8, 50, random))
     print(*as_text(tables), sep="\n")

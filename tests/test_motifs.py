@@ -89,7 +89,7 @@ def test_edit_distances_and_average_precision():
         Phrase(0, "A", bent),
     ]
     assert precisions(np.tile([4.0, 3, 2, 1], (4, 1)), phrases, pooled=False) == [0.5, 0.5, 1]
-    assert compare(phrases, Model.open())["as shipped"] == {
+    assert compare(phrases, Model.open())["motifs"] == {
         "own song": 1,
         "all songs": 1,
         "queries": 3,

@@ -197,13 +197,19 @@ def test_style_measures_before_and_after_fine_tuning(data, tmp_path, monkeypatch
     assert 0 < float(tables["prior nll"]["fine-tuned"]["rhythm"]) < math.log(50)
 
 
-def test_song_results_measures_harmony_repeats_and_form(data, corpus):
-    tables = tables_in(run_recipe("song_results", data, corpus, WAYS=[("keep", "rhythm")]))
+def test_song_results_measures_harmony_and_form(corpus):
+    tables = tables_in(run_recipe("song_results", corpus, WAYS=[("keep", "rhythm")]))
     fit = tables["chord tones, pop"]["keep rhythm"]
     assert float(fit["symbols"]) > float(fit["no chords"])
     assert 0 < float(tables["harmonize, 2 pop"]["answer 1"]["agreement"]) < 1
+
+
+def test_search_results_finds_hooks_and_repeats(data, corpus):
+    tables = tables_in(run_recipe("search_results", data, corpus))
+    hooks = next(table for title, table in tables.items() if "misremembered" in title)
+    assert float(hooks["search"]["in 2/4"]) > float(hooks["latents, rhythm"]["in 2/4"])
     # Each song's A and A' are queries. B's repeat is exact, which doesn't count.
-    assert tables["repeats"]["as shipped"]["queries"] == "4"
+    assert tables["varied repeats"]["distance"]["queries"] == "4"
     distances = tables["distance"]["rhythm, residual"]
     assert float(distances["1 altered"]) < float(distances["unrelated"])
 

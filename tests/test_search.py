@@ -10,9 +10,11 @@ from pathlib import Path
 from random import Random
 
 import pytest
+from melodies import HARBOUR, LANTERNS, abc
 
 import motivic
 from motivic import Index, MotivicError, MotivicWarning, remarks
+from motivic.io.files import stamp
 from motivic.music import Track
 from motivic.music.note import exact
 from motivic.similarity import store
@@ -39,17 +41,68 @@ def test_a_passage_is_found_by_what_a_variation_keeps_in_any_key(folder, concept
     assert (first.path, first.bars) == (folder / "song 7.abc", (3, 6))
     assert 2 * first.distance < others[0].distance
     assert [each.distance for each in others] == sorted(each.distance for each in others)
-    assert all(1 <= each.bars[0] == each.bars[1] - 3 <= 5 for each in others)
 
 
-def test_passages_never_overlap_and_a_long_query_finds_none(folder):
+HOOK = "G2 EG A3 G|c2 BA G2 D2"
+HIDDEN = {
+    "on beat 3": ("4/4", "1/8", "C8|C4 G2 EG|A3 G c2 BA|G2 D2 C4|", (2, 4), 3, 1),
+    "off the beat": ("4/4", "1/8", "C8|C G2 EG A3|G c2 BA G2 D-|D C7|", (2, 4), 1.5, 1),
+    "in double time": ("4/4", "1/16", "C16|G2EG A3G c2BA G2D2|C16|", (2, 2), 1, 2),
+    "in half time": ("4/4", "1/4", "C4|G2 EG|A3 G|c2 BA|G2 D2|C4|", (2, 5), 1, 0.5),
+    "in 2/4": ("2/4", "1/8", "C4|G2 EG|A3 G|c2 BA|G2 D2|C4|", (2, 5), 1, 1),
+}
+
+
+@pytest.mark.parametrize("concept", [None, *CONCEPTS])
+@pytest.mark.parametrize("how", HIDDEN)
+def test_a_hook_is_found_wherever_it_starts_and_however_it_is_written(tmp_path, how, concept):
+    meter, unit, music, *expected = HIDDEN[how]
+    (tmp_path / "song.abc").write_text(f"X:1\nM:{meter}\nL:{unit}\nK:C\n{music}")
+    for name, tune in (("a", LANTERNS), ("b", HARBOUR)):
+        tune.write(tmp_path / f"{name}.abc")
+    first, second = motivic.search(abc(HOOK).transposed(3), tmp_path, concept=concept, n=2)
+    assert (first.path.name, first.distance) == ("song.abc", 0)
+    assert ([first.bars, first.beat, first.speed], second.distance > 0) == (expected, True)
+
+
+@pytest.mark.parametrize(
+    "sung", ["GG EG A3 G|c2 BA G2 D2", "G2 EG A4|c2 BA G2 D2", "G2 EG A3 G|d2 BA G2 D2"]
+)
+def test_a_hook_is_found_with_a_note_split_or_missing_or_wrong(folder, sung):
+    abc(f"C8|{HOOK}|C8|").write(folder / "hook.abc")
+    first = motivic.search(abc(sung), folder)[0]
+    assert (first.path.name, first.bars, 0 < first.distance < 0.3) == ("hook.abc", (2, 3), True)
+
+
+def test_a_hook_that_comes_twice_in_a_bar_is_listed_twice(run):
+    Path("songs").mkdir()
+    abc("C8|GE/G/ AC GE/G/ AC|").write("songs/song.abc")
+    abc("G2 EG A2 C2|").write("hook.abc")
+    first, second = run("search", "hook.abc", "songs", "-n", 2).splitlines()
+    assert first.endswith("bars 2-2, 2 times as fast")
+    assert second.endswith("bars 2-2, from beat 3, 2 times as fast")
+
+
+def test_aligning_a_block_at_a_time_changes_nothing(folder, monkeypatch):
     index = Index(folder)
-    found = index.search(passage(folder), n=1000)
-    bars = [(each.path, bar) for each in found for bar in range(each.bars[0], each.bars[1] + 1)]
-    assert len(bars) == len(set(bars)) >= 24 * 4
-    assert index.search(motivic.sample(n=1, bars=9)[0]) == []
+    at_once = index.search(passage(folder), n=60)
+    monkeypatch.setattr("motivic.similarity.alignment._BLOCK", 37)
+    assert index.search(passage(folder), n=60) == at_once
+
+
+def test_a_passage_never_runs_from_one_tune_into_the_next(tmp_path):
+    for name, half in zip("ab", HOOK.split("|"), strict=True):
+        abc(half).write(tmp_path / f"{name}.abc")
+    assert [each.distance >= 0.5 for each in motivic.search(abc(HOOK), tmp_path)] == [True] * 2
+
+
+def test_passages_never_overlap_and_a_long_query_is_refused(tmp_path):
+    abc("CDEF GABc|" * 4).write(tmp_path / "scales.abc")
+    index = Index(tmp_path)
+    found = index.search(abc("CDEF GABc|" * 2), n=1000)
+    assert [(each.bars, each.distance) for each in found] == [((1, 2), 0), ((3, 4), 0)]
     with pytest.raises(MotivicError, match="limit is 64"):
-        index.search(motivic.sample(n=1, bars=65)[0])
+        index.search(abc("C8|" * 65))
 
 
 def test_only_changed_files_are_read_again(folder):
@@ -86,7 +139,8 @@ def test_unreadable_files_are_listed_and_a_books_tunes_are_named(run, folder):
     (folder / "book.abc").write_text("\n\n".join(tunes))
     Path("query.abc").write_text("X:1\nM:3/4\nL:1/4\nK:D\nA/B/c2|d3|")
     for _ in range(2):
-        done = json.loads(run("search", "query.abc", "songs", "--index", "songs/book", "--json"))
+        options = "--concept", "rhythm", "--index", "songs/book", "--json"
+        done = json.loads(run("search", "query.abc", "songs", *options))
         assert list(done["skipped"]) == ["book.abc#1", "cut.mid"]
         assert [done["passages"][0][name] for name in ("part", "title", "bars")] == [
             2,
@@ -128,18 +182,22 @@ def test_bars_have_the_scores_numbers_and_a_repeated_passage_is_listed_once(tmp_
     index, tune = Index(tmp_path), motivic.read(path)
     assert index.search(tune.excerpt(4, 6))[0].bars == (3, 4)
     assert [each.bars for each in index.search(tune.excerpt(0, 2))][:1] == [(1, 2)]
-    assert sorted(each.bars[0] for each in index.search(tune.excerpt(0, 1))) == [1, 2, 3, 4, 5]
+    assert [each.distance for each in index.search(tune.excerpt(0, 2))].count(0) == 1
 
 
-def test_an_index_without_bar_numbers_gains_them(tmp_path):
+def test_an_index_of_the_first_release_opens_and_keeps_its_rows(tmp_path):
     (path := tmp_path / "song.abc").write_text(REPEATED)
-    with closing(sqlite3.connect(Index(path, path=tmp_path / "index").path)) as connection:
-        connection.executescript(
-            "ALTER TABLE pieces DROP COLUMN numbers;"
-            "UPDATE pieces SET stamp = substr(stamp, 1, instr(stamp, ' #') - 1)"
-        )
-    index = Index(path, path=tmp_path / "index")
-    assert (index.updated, index.search(motivic.read(path).excerpt(4, 6))[0].bars) == ([], (3, 4))
+    index = shutil.copy(Path(__file__).parent / "stored/index-1.sqlite", tmp_path / "index")
+
+    def latents():
+        with closing(sqlite3.connect(index)) as connection, connection:
+            connection.execute("UPDATE pieces SET stamp = ? WHERE bars", (repr(stamp(path)),))
+            return connection.execute("SELECT * FROM pieces WHERE bars").fetchall()
+
+    before = latents()
+    opened = Index(path, concept="rhythm", path=index)
+    assert (opened.updated, opened.search(motivic.read(path).excerpt(4, 6))[0].bars) == ([], (3, 4))
+    assert latents() == before != []
 
 
 MAKE_INDEXES = """
@@ -234,3 +292,11 @@ def test_a_pickup_does_not_put_two_tunes_out_of_step():
 
     bars = "c2 e d|c B A G|F/A/ G F2|E3 z|"
     assert motivic.distance(tune(f"G|{bars}"), tune(f"{bars}E4|")) < 0.8
+
+
+def test_without_a_concept_distance_compares_the_melodies_in_any_key_and_at_any_speed():
+    hook, varied = abc(HOOK), abc("GG EG A4|d2 BA G2 D2")
+    assert motivic.distance(hook, abc("G4 E2G2|A6 G2|c4 B2A2|G4 D4").transposed(5)) == 0
+    assert 0 < motivic.distance(hook, varied) == motivic.distance(varied, hook) < 0.4
+    assert 0.6 < motivic.distance(hook, HARBOUR) == motivic.distance(HARBOUR, hook) <= 1
+    assert 0 < motivic.distance(abc("CDEF GABc|" * 200), abc("CDEF GABd|" * 200)) < 0.2

@@ -140,8 +140,9 @@ def search(
     query: shared.File,
     folder: Annotated[Path, Argument(help="MIDI, MusicXML and ABC files.", readable=False)],
     concept: Annotated[
-        str, Option(help="rhythm, contour, skeleton or the model's own.")
-    ] = "rhythm",
+        str | None,
+        Option(help="Compare only the rhythm, contour, skeleton or a concept of the model's own."),
+    ] = None,
     bars: Annotated[str | None, Option(help="Search for only these, such as 5-8.")] = None,
     n: Annotated[int, Option("-n", help="How many to list.")] = 10,
     index: Annotated[
@@ -154,7 +155,7 @@ def search(
     downbeat: shared.Downbeat = None,
     json: shared.Json = False,
 ) -> None:
-    """Find passages with a rhythm, contour or skeleton like the query's."""
+    """Find passages like the query, wherever they start and in any key, meter or note values."""
     from motivic.arguments import bar_indices
 
     tune = formats.read(query, part=part, tempo=tempo, meter=meter, downbeat=downbeat)
@@ -171,7 +172,10 @@ def search(
     found = made.search(tune, n, leave_out=query if bars is None else None)
     lines = [
         f"{p.distance:5.2f}  {p.path}{f'#{p.part}' * bool(p.part)}  "
-        + f"bars {p.bars[0]}-{p.bars[1]}  {p.title}".rstrip()
+        + f"bars {p.bars[0]}-{p.bars[1]}"
+        + f", from beat {p.beat:g}" * (p.beat != 1)
+        + f", {p.speed:g} times as fast" * (p.speed != 1)
+        + f"  {p.title}".rstrip()
         for p in found
     ]
     listed = [passage._asdict() | {"path": str(passage.path)} for passage in found]
@@ -181,5 +185,5 @@ def search(
         "updated": made.updated,
         "index": str(made.path),
     }
-    report(facts, lines or ["no tune has as many bars as the query"], as_json=json)
+    report(facts, lines or ["no passage has anything in common with the query"], as_json=json)
     tell_skipped({} if json else made.skipped)

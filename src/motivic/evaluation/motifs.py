@@ -10,13 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motivic.arrays import Floats, Ints
+from motivic.arrays import Bools, Floats, Ints
 from motivic.concepts.named import CONCEPTS
 from motivic.concepts.symbols import SLOTS
 from motivic.evaluation.results import Table
 from motivic.melody.vae.model import Model
 from motivic.music import Tune
+from motivic.similarity.alignment import Line, Text
 from motivic.similarity.bars import BarSymbols
+from motivic.similarity.lines import line_of
 from motivic.similarity.passages import (
     bar_similarity,
     diagonal_means,
@@ -52,7 +54,9 @@ def compare(phrases: Sequence[Phrase], model: Model) -> Table:
         bar_similarity([*map(BarSymbols.of, tunes)], model), bars
     )
     ratios = np.minimum(bars[:, None], bars) / np.maximum(bars[:, None], bars)
-    scores["as shipped"] = passage_similarity(scores["latents alone"], edits["pitches"], ratios)
+    scores["motifs"] = passage_similarity(scores["latents alone"], edits["pitches"], ratios)
+    lines = [*map(line_of, tunes)]
+    scores["distance"] = -np.array([*map(Text(Line.joined(lines)).distances, lines)])
     table: Table = {}
     for name, own in scores.items():
         within, pooled = (precisions(own, phrases, pooled=pooled) for pooled in (False, True))
@@ -70,9 +74,14 @@ def precisions(scores: Floats, phrases: Sequence[Phrase], *, pooled: bool) -> li
         listed = (notes != notes[index]) & (pooled | (songs == songs[index]))
         right = ((songs == songs[index]) & (labels == labels[index]))[listed]
         if right.any():
-            ranks = np.flatnonzero(right[np.lexsort((right, -row[listed]))]) + 1
-            found.append(float(np.mean(np.arange(1, len(ranks) + 1) / ranks)))
+            found.append(average_precision(row[listed], right))
     return found
+
+
+def average_precision(scores: Floats, right: Bools) -> float:
+    """Of a list in which the highest score comes first, and right answers last in a tie."""
+    ranks = np.flatnonzero(right[np.lexsort((right, -scores))]) + 1
+    return float(np.mean(np.arange(1, len(ranks) + 1) / ranks))
 
 
 def _latent_similarity(similarity: Floats, lengths: Ints) -> Floats:

@@ -32,16 +32,14 @@ class BarSymbols(NamedTuple):
     meter: Floats  # beats x the meter's conditioning
     #: The first beat of each bar.
     firsts: Ints
-    #: The key signature, as an array of one.
-    fifths: Ints
+    key: Key
 
     @classmethod
     def of(cls, tune: Tune) -> "BarSymbols":
         grid = Grid.of(tune.bars, tune.notes)
         firsts = np.flatnonzero(np.diff(grid.bar, prepend=-1))
-        fifths = np.array([tune.key.fifths])
         return cls(
-            grid.symbols.reshape(-1, SLOTS), beat_conditioning(grid)[:, METER], firsts, fifths
+            grid.symbols.reshape(-1, SLOTS), beat_conditioning(grid)[:, METER], firsts, tune.key
         )
 
     @property
@@ -55,21 +53,15 @@ class BarSymbols(NamedTuple):
         return np.where(inside[..., None], beats, fill).reshape(len(beats), -1)
 
 
-class BarVectors(NamedTuple):
-    #: For each of `BEATS` beats: a number for its kind, and its latent mean.
-    latents: Floats
-    #: For a concept that names pitches, each bar's step from the last, in semitones. Else zeros.
-    steps: Floats
-
-
-def bar_vectors(melody: BarSymbols, pair: VaePair) -> BarVectors:
-    concept, network = pair.concept.for_key(Key(int(melody.fifths[0]))), pair.extraction
+def bar_vectors(melody: BarSymbols, pair: VaePair) -> Floats:
+    """A row for each bar. For each of `BEATS` beats: a number for its kind, and its latent mean."""
+    concept, network = pair.concept.for_key(melody.key), pair.extraction
     symbols = melody.symbols.ravel().astype(np.int64)
     # A bar that opens in silence is the same whether or not the rest began before it.
     opening = SLOTS * melody.firsts
     latest = symbols[symbols > HOLD][np.cumsum(symbols > HOLD) - 1]
     symbols[opening] = np.where(latest[opening] == REST, REST, symbols[opening])
-    labels, steps = melody.by_bar(concept.extract(symbols)), np.zeros(len(opening))
+    labels = melody.by_bar(concept.extract(symbols))
     if concept.known.names_pitches:
         held = sounding_pitches(symbols)
         held = np.where(held >= PITCH, held, symbols[symbols >= PITCH][0])
@@ -77,10 +69,7 @@ def bar_vectors(melody: BarSymbols, pair: VaePair) -> BarVectors:
         medians = ordered[np.arange(len(opening)), SLOTS * melody.lengths // 2]
         labels[:, 0] = held[opening]
         moved = (labels - medians[:, None] + PITCH + _CENTRE).clip(PITCH, PITCH + 127)
-        labels, steps = (
-            np.where(labels >= PITCH, moved, labels),
-            np.diff(medians, prepend=medians[0]),
-        )
+        labels = np.where(labels >= PITCH, moved, labels)
     tokens = _WINDOW.label_tokens(concept)[labels]
 
     latents = np.zeros((len(opening), BEATS, 1 + network.latent), np.float32)
@@ -92,4 +81,4 @@ def bar_vectors(melody: BarSymbols, pair: VaePair) -> BarVectors:
             own = tokens[batch, : SLOTS * length]
             latents[batch, :length, 1:] = network.encode(own, 0 * own, conditioning).mean
             latents[batch, :length, 0] = _METER * (1 - conditioning[..., 0] / 2)
-    return BarVectors(latents.reshape(len(opening), -1), steps.astype(np.float32))
+    return latents.reshape(len(opening), -1)

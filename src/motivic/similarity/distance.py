@@ -1,10 +1,14 @@
-"""The distance between two tunes in one of a concept's latent spaces."""
+"""The distance between two tunes: note by note, or in one of a concept's latent spaces."""
 
+import math
 from collections.abc import Sequence
+from operator import attrgetter
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
 
+from motivic import arguments
 from motivic.arrays import Floats
 from motivic.concepts.concept import Concept
 from motivic.concepts.pitch_window import PitchWindow
@@ -14,37 +18,63 @@ from motivic.melody.vae import model as models
 from motivic.melody.vae.extres import ExtRes, Space
 from motivic.music import Tune
 from motivic.runtime.folder import Folder
+from motivic.similarity.alignment import Line, Text
+from motivic.similarity.lines import line_of
+
+#: The most notes of the shorter tune that are aligned at once.
+_PART = 1000
 
 
 def distance(
     a: Tune,
     b: Tune,
     *,
-    concept: str | Concept = "rhythm",
+    concept: str | Concept | None = None,
     space: Literal["concept", "residual"] = "concept",
     model: Folder = None,
 ) -> float:
-    """How far apart two tunes lie in a concept's latent space, or in the residual's.
+    """How far apart two tunes lie: as melodies, or in a concept's latent space or the residual's.
 
-    It is the mean, over beats, of the distance between the two latent means: 0 for the same
-    concept, and 2 to 4 for unrelated tunes. The tunes are lined up at their first bars
-    or their first full ones, whichever is nearer. A beat that only one has is
-    measured from the prior's mean.
+    Without a concept, it is the edit distance that `search` uses, of the whole tunes: from 0 for
+    the same melody in any key and at any speed, to 1 for nothing in common.
+
+    With one, it is the mean, over beats, of the distance between the two latent means: 0 for the
+    same concept, and 2 to 4 for unrelated tunes. The tunes are lined up at their first bars or
+    their first full ones, whichever is nearer. A beat that only one has is measured from the
+    prior's mean. A `space` or a `model` without a concept means the rhythm.
 
     >>> import motivic
     >>> tune = motivic.read("examples/lanterns.abc")
     >>> motivic.distance(tune, motivic.vary(tune, keep="rhythm")[0], concept="rhythm")
     0.0
+    >>> motivic.distance(tune, tune.transposed(5))
+    0.0
     """
     if space not in ("concept", "residual"):
         raise RequestError(f"space must be 'concept' or 'residual', not {space!r}")
-    pair, sources = models.load(concept, model), (Source(a), Source(b))
+    if concept is None and space == "concept" and model is None:
+        return _edit_distance(line_of(arguments.melody(a)), line_of(arguments.melody(b)))
+    pair = models.load("rhythm" if concept is None else concept, model)
+    sources = Source(a), Source(b)
     window = PitchWindow(sum(source.low + source.high for source in sources) / 4)
     pickups = [int((source.grid.bar < source.tune.has_pickup).sum()) for source in sources]
     half: Space = "residual" if space == "residual" else "extraction"
     means = [ExtRes.of(pair, s.tune.key, window).encode([s], half)[0].mean for s in sources]
     delays = {(0, 0), tuple(max(pickups) - pickup for pickup in pickups)}
     return min(_mean_distance(means, delay) for delay in delays)
+
+
+def _edit_distance(a: Line, b: Line) -> float:
+    """Long tunes are cut into equally many parts, so that time grows only with their length."""
+    count = math.ceil(min(a.notes, b.notes) / _PART)
+    parts = (np.array_split(np.arange(line.notes), count) for line in (a, b))
+    found = []
+    for ours, theirs in zip(*parts, strict=True):
+        pair = a.take(ours), b.take(theirs)
+        short, long = sorted(pair, key=attrgetter("notes"))
+        short.first[0] = long.first[0] = True
+        found.append(Text(long).distances(short)[0])
+    return fmean(found)
 
 
 def _mean_distance(means: Sequence[Floats], delays: Sequence[int]) -> float:

@@ -28,8 +28,7 @@ def bar_similarity(tunes: Sequence[BarSymbols], model: Model) -> Floats:
     """The latent similarity of every two bars of some tunes, which are taken end to end."""
     beats = np.concatenate([tune.lengths for tune in tunes]).astype(np.float32)
     spaces = [
-        np.vstack([bar_vectors(tune, model.pair(name)).latents for tune in tunes])
-        for name in _CONCEPTS
+        np.vstack([bar_vectors(tune, model.pair(name)) for tune in tunes]) for name in _CONCEPTS
     ]
     similarity = np.zeros((len(beats), len(beats)), np.float32)
     for latents, weight in zip(spaces, _CONCEPTS.values(), strict=True):

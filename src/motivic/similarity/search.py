@@ -1,19 +1,19 @@
-"""Finds the passages of a folder's tunes whose rhythm, contour or skeleton is like a query's."""
+"""Finds the passages of a folder's tunes that are like a query, in melody or in one concept."""
 
 import hashlib
 import os
-from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
-from struct import unpack_from
 from typing import NamedTuple
 
 import numpy as np
 
 from motivic import arguments, formats, remarks
-from motivic.arrays import Floats
+from motivic.arrays import Floats, Ints
 from motivic.concepts.concept import Concept
+from motivic.concepts.named import CONCEPTS
 from motivic.errors import ModelError, ReadError, RequestError
 from motivic.io import cache
 from motivic.io.cache import Contents, Digest
@@ -23,16 +23,16 @@ from motivic.library.reading import Reader, read_each, top_of, warn_of
 from motivic.melody.vae.model import Model
 from motivic.music import Tune
 from motivic.runtime.folder import Folder
-from motivic.similarity import store
-from motivic.similarity.bars import BEATS, BarSymbols, bar_vectors
+from motivic.similarity import lines, store
+from motivic.similarity.alignment import Text
+from motivic.similarity.lines import RECORD, Records
 from motivic.similarity.store import Entry
 
-MOST_BARS = 64
+MOST_BARS, MOST_NOTES = 64, 2000
 MOST_RESULTS = 100_000
-#: The distance of a semitone's difference in a bar's step, and the widest step that counts.
-_STEP, _WIDEST = 0.7, 7
-#: The squared length of the bar that stands between two pieces, so that no passage spans it.
-_SEPARATOR = 1e12
+#: Differences count this many times over in a passage that lies otherwise against the beat than
+#: the query does, and again in one that has another place in the bar.
+_OFF_BEAT, _OTHER_PLACE = 1.25, 1.1
 
 
 class Passage(NamedTuple):
@@ -42,12 +42,80 @@ class Passage(NamedTuple):
     title: str
     #: The first bar and the last, numbered as in a score.
     bars: tuple[int, int]
-    #: In the concept's latent space, for each beat. 0 is the same.
+    #: From 0 for the same notes to 1 for nothing in common.
     distance: float
+    #: Where it starts in its first bar, from 1. Halfway through the third beat is 3.5.
+    beat: float
+    #: How many times as fast as the query it is, in note values.
+    speed: float
+
+
+class Found(NamedTuple):
+    """A passage by the index of its melody, and the records of its notes."""
+
+    piece: int
+    notes: Records
+    distance: float
+    speed: float
+
+
+class Collection:
+    """Melodies in memory, and the passages of them that are nearest to a query."""
+
+    def __init__(self, notes: Records, sizes: list[int]) -> None:
+        self._notes, self._firsts = notes, np.array([0, *accumulate(sizes)])
+        self._text = Text(lines.as_line(notes, self._firsts[:-1]))
+        self._beats = notes["beat"].copy()
+        self._runs_on = ~np.roll(self._text.line.first | self._text.line.after_rest, -1)
+
+    def distances(self, query: Records) -> tuple[Floats, Ints]:
+        """For each note, the distance of the best passage that ends there, and a rank for ties.
+
+        A passage at the query's speed and place in the bar is preferred, and then one whose last
+        note is as long and ends a phrase.
+        """
+        distances, other_speed = self._text.ending_distances(lines.as_line(query))
+        shift = self._beats - query["beat"][-1]
+        off_beat = abs(shift - np.rint(shift)) > 1e-3
+        distances[off_beat & ~other_speed] *= _OFF_BEAT
+        distances[shift != 0] *= _OTHER_PLACE
+        other_length = self._notes["duration"] != query["duration"][-1]
+        return distances, 8 * other_speed + 4 * (shift != 0) + 2 * other_length + self._runs_on
+
+    def nearest(self, query: Records, n: int, leave_out: list[int]) -> list[Found]:
+        """Up to `n` passages that share no written note, in none of the pieces to leave out."""
+        (distances, ties), count = self.distances(query), len(self._notes)
+        for piece in leave_out:
+            distances[self._firsts[piece] : self._firsts[piece + 1]] = 1
+        lasts = np.flatnonzero(distances < 1)
+        ranks = (16 * (distances[lasts] * 1e6).astype(np.int64) + ties[lasts]) * count + lasts
+
+        found: list[Found] = []
+        taken: dict[int, set[tuple[int, float]]] = defaultdict(set)
+        for batch in _in_order(ranks, 8 * n):
+            firsts, speeds = self._text.beginnings(lines.as_line(query), lasts := batch % count)
+            columns = self._firsts.searchsorted(lasts, "right") - 1, firsts, lasts, speeds
+            for piece, first, last, speed in zip(*(c.tolist() for c in columns), strict=True):
+                notes = self._notes[first : last + 1]
+                places = set(notes[["bar", "beat"]].tolist())
+                if taken[piece].isdisjoint(places):
+                    taken[piece] |= places
+                    found.append(Found(piece, notes, distances[last], speed))
+                if len(found) == n:
+                    return found
+        return found
+
+
+def _in_order(values: Ints, size: int) -> Iterator[Ints]:
+    """The values from the least up, in batches that grow from a size."""
+    while len(values):
+        values = np.partition(values, min(size, len(values) - 1))
+        yield np.sort(values[:size])
+        values, size = values[size:], 4 * size
 
 
 class Index:
-    """A folder's bars as vectors, for one concept. Making it reads only files that have changed.
+    """A folder's melodies, or one concept of them. Making it reads only files that have changed.
 
     `path` is the file that it is kept in. By default that is in the user's cache folder.
     """
@@ -56,14 +124,19 @@ class Index:
         self,
         folder: PathLike,
         *,
-        concept: str | Concept = "rhythm",
+        concept: str | Concept | None = None,
         path: PathLike | None = None,
         model: Folder = None,
         quiet: bool = True,
     ) -> None:
-        opened = Model.open(model)
-        self._pair = opened.pair(concept)
-        self._space = f"{self._pair.concept.name} {opened.identity}"
+        self._concept: Concept | None = None
+        self._space = "notes"
+        if isinstance(concept, str) and concept in CONCEPTS and model is None:
+            self._concept, self._space = CONCEPTS[concept], f"notes: {concept}"
+        elif concept is not None:
+            opened = Model.open(model)
+            self._concept = opened.pair(concept).concept
+            self._space = f"notes: {self._concept.name} {opened.identity}"
         self.root, (self._top,) = top_of(folder)
         if path is None:
             name = hashlib.sha256(os.fsencode(self._top.resolve())).hexdigest()[:16]
@@ -71,7 +144,7 @@ class Index:
         self.path, self._quiet = expanded(path), quiet
         #: The files and tunes that are left out, each with the reason.
         self.skipped: dict[str, str] = {}
-        #: The files that the last update read.
+        #: The files that were new or changed at the last update.
         self.updated: list[str] = []
         self.update()
 
@@ -84,84 +157,42 @@ class Index:
         with store.opened(self.path, self._space) as stored:
             known = stored.stamps()
             stored.drop(known.keys() - now.keys())
-            # These are read again: a file may have failed for its permissions, and the rows of an
-            # earlier release have no bar numbers.
-            incomplete = {
-                file
-                for file, entry in stored.entries()
-                if (not entry.number if entry.problem else not entry.numbers)
-            }
+            # These are read again, since a file may have failed for its permissions.
+            failed = {file for file, e in stored.entries() if e.problem and not e.number}
             changed = [file for file in now if known.get(file) != stamps[file]]
-            due = {now[file]: file for file in (*changed, *incomplete)}
-            for path, contents in read_each([*due], Reader("bars", _digest), quiet=self._quiet):
+            due = {now[file]: file for file in (*changed, *failed)}
+            seen = stored.earlier_stamps() if changed else set()
+            for path, contents in read_each([*due], Reader("notes", _digest), quiet=self._quiet):
                 stored.put(due[path], stamps[due[path]], self._entries(contents))
-            self.updated = [*map(os.fsdecode, changed)]
+            self.updated = [os.fsdecode(f) for f in changed if (f, stamps[f]) not in seen]
             self._load([(os.fsdecode(file), entry) for file, entry in stored.entries()])
 
     def search(
         self, query: Tune, n: int = 10, *, leave_out: PathLike | None = None
     ) -> list[Passage]:
-        """The nearest passages with as many bars as the query, apart from its pickup.
+        """The nearest passages, wherever they start and in any key, meter or note values.
 
         No two overlap. `leave_out` is a file not to list, such as the query's own.
         """
         n = arguments.whole("n", n, 1, MOST_RESULTS)
-        return self.nearest(*self.encode(query), n, leave_out)
-
-    def encode(self, query: Tune) -> tuple[Floats, int]:
-        """A row for each of the query's bars, and the number of its beats.
-
-        A row's product with a column of `vectors` is the squared distance between the two bars.
-        """
-        if (count := len(arguments.melody(query).bars) - query.has_pickup) > MOST_BARS:
-            raise RequestError(
-                f"the query has {count} bars, and the limit is {MOST_BARS}: choose some with --bars"
-            )
-        melody = BarSymbols.of(query)
-        rows = self._vectors(melody)[query.has_pickup :].astype(np.float32)
-        rows[0, -1] = 0  # No step leads into the first bar.
-        ones = np.ones(count, np.float32)
-        columns = [-2 * rows, ones, np.arange(count) > 0, np.square(rows).sum(1)]
-        return np.column_stack(columns), int(melody.lengths[query.has_pickup :].sum())
-
-    def nearest(
-        self, rows: Floats, beats: int, n: int, leave_out: PathLike | None = None
-    ) -> list[Passage]:
-        """The second half of `search`, given what `encode` returns."""
-        count, squares = len(rows), rows @ self.vectors
-        totals = squares[0, : max(squares.shape[1] - count + 1, 0)]
-        for bar in range(1, count):
-            totals += squares[bar, bar : bar + len(totals)]
-        for index in self._pieces_of(leave_out):
-            totals[self._firsts[index] : self._firsts[index + 1]] = _SEPARATOR
-        # Each passage that is taken rules out fewer than twice its bars' worth of others, unless
-        # the score repeats its bars.
-        wanted = 2 * n * count
-        while len(found := self._best(totals, wanted, count, beats, n)) < n and wanted < len(
-            totals
+        bars = len(arguments.melody(query).bars) - query.has_pickup
+        for count, most, unit in (
+            (bars, MOST_BARS, "bars"),
+            (len(query.notes), MOST_NOTES, "notes"),
         ):
-            wanted *= 4
-        return found
-
-    def _best(self, totals: Floats, wanted: int, count: int, beats: int, n: int) -> list[Passage]:
-        """Of the `wanted` nearest passages, up to `n` that share no written bar."""
-        if not (wanted := min(wanted, len(totals))):
-            return []
-        starts = np.flatnonzero(totals <= np.partition(totals, wanted - 1)[wanted - 1])
-        found: list[Passage] = []
-        taken: dict[int, set[int]] = defaultdict(set)
-        for start in starts[np.argsort(totals[starts], kind="stable")].tolist():
-            if len(found) == n or totals[start] > _SEPARATOR / 2:
-                break
-            index = bisect_right(self._firsts, start) - 1
-            file, entry = self._pieces[index]
-            bars = unpack_from(f"<{count}i", entry.numbers, 4 * (start - self._firsts[index]))
-            if taken[index].isdisjoint(bars):
-                taken[index].update(bars)
-                distance = round((max(float(totals[start]), 0) / beats) ** 0.5, 2)
-                path, part = self.root / file, entry.number or None
-                found.append(Passage(path, part, entry.title, (bars[0], bars[-1]), distance))
-        return found
+            if count > most:
+                raise RequestError(
+                    f"the query has {count} {unit}, and the limit is {most}: "
+                    "choose some with --bars"
+                )
+        wanted, passages = lines.records(lines.digest(query), self._concept), []
+        for found in self._melodies.nearest(wanted, n, self._pieces_of(leave_out)):
+            (file, entry), notes = self._pieces[found.piece], found.notes
+            where = self.root / file, entry.number or None, entry.title
+            span = int(notes["bar"][0]), int(notes["last_bar"][-1])
+            figures = (round(float(x), 2) for x in (found.distance, notes["beat"][0], found.speed))
+            passages.append(Passage(*where, span, *figures))
+        return passages
 
     def _pieces_of(self, path: PathLike | None) -> list[int]:
         if path is None:
@@ -173,22 +204,13 @@ class Index:
             if Path(file) == Path(own) and not entry.number
         ]
 
-    def _vectors(self, melody: BarSymbols) -> Floats:
-        latents, steps = bar_vectors(melody, self._pair)
-        return np.column_stack([latents, _STEP * steps.clip(-_WIDEST, _WIDEST)]).astype("<f2")
-
     def _entries(self, contents: Contents) -> list[Entry]:
-        entries = []
-        for number, piece in enumerate(contents, int(len(contents) > 1)):
-            if isinstance(piece, str):
-                entries.append(Entry(number, problem=piece))
-            else:
-                title, arrays = piece[0], dict(piece[1])
-                numbers = arrays.pop("numbers")
-                vectors = self._vectors(BarSymbols(**arrays))
-                blobs = vectors.tobytes(), numbers.tobytes()
-                entries.append(Entry(number, title, "", int(numbers[0]), len(vectors), *blobs))
-        return entries
+        return [
+            Entry(number, problem=piece)
+            if isinstance(piece, str)
+            else Entry(number, piece[0], vectors=lines.records(piece[1], self._concept).tobytes())
+            for number, piece in enumerate(contents, int(len(contents) > 1))
+        ]
 
     def _load(self, entries: list[tuple[str, Entry]]) -> None:
         self.skipped = {
@@ -200,33 +222,26 @@ class Index:
         if not self._pieces:
             why = next((f"; {shown(name)}: {why}" for name, why in self.skipped.items()), "")
             raise ReadError(f"{shown(self._top)}: no tune could be read{why}")
-        self._firsts = [0, *accumulate(entry.bars + 1 for _, entry in self._pieces)]
-        size = BEATS * (1 + self._pair.extraction.latent) + 1
-        held = b"".join(e.vectors + bytes(2 * size) for _, e in entries if not e.problem)
-        numbered = all(len(entry.numbers) == 4 * entry.bars for _, entry in self._pieces)
-        if len(held) != 2 * size * self._firsts[-1] or not numbered:
+        blobs = [entry.vectors for _, entry in entries if not entry.problem]
+        if not all(blob and not len(blob) % RECORD.itemsize for blob in blobs):
             raise ModelError(f"the index {shown(self.path)} is damaged: delete it")
-        #: A column for each bar: its vector, the squares of its latents and of its step, and a 1.
-        self.vectors = np.ones((size + 3, self._firsts[-1]), np.float32)
-        self.vectors[:size] = np.frombuffer(held, "<f2").reshape(-1, size).T
-        self.vectors[size] = np.einsum("ij,ij->j", *[self.vectors[: size - 1]] * 2)
-        self.vectors[size + 1] = np.square(self.vectors[size - 1])
-        self.vectors[size, np.array(self._firsts[1:]) - 1] = _SEPARATOR
+        sizes = [len(blob) // RECORD.itemsize for blob in blobs]
+        self._melodies = Collection(np.frombuffer(b"".join(blobs), RECORD), sizes)
 
 
 def search(
     query: Tune | PathLike,
     folder: PathLike,
     *,
-    concept: str | Concept = "rhythm",
+    concept: str | Concept | None = None,
     n: int = 10,
     index: PathLike | None = None,
     model: Folder = None,
 ) -> list[Passage]:
-    """The passages under a folder that are most like a tune or a file in one concept, best first.
+    """The passages under a folder that are most like a tune or a file, best first.
 
-    `index` is the file to keep the index in. A warning counts the files that could not be read.
-    For many queries, make an `Index` once.
+    With a `concept`, only that is compared. `index` is the file to keep the index in. A warning
+    counts the files that could not be read. For many queries, make an `Index` once.
     """
     own = query if isinstance(query, str | os.PathLike) else None
     tune = query if own is None else formats.read(own)
@@ -240,7 +255,4 @@ def _digest(data: bytes) -> Digest:
     # A file whose beats are a guess is indexed by that guess, as `inspect` shows it.
     with remarks.collect():
         tune = formats.parse(data)
-    melody = BarSymbols.of(tune)
-    small = {"symbols": melody.symbols.astype(np.uint8), "meter": melody.meter.astype(np.uint8)}
-    numbers = np.array([tune.bar_number(bar.start) for bar in tune.bars]).clip(-(2**31), 2**31 - 1)
-    return tune.title, melody._asdict() | small | {"numbers": numbers.astype("<i4")}
+    return tune.title, lines.digest(tune)

@@ -1,4 +1,4 @@
-"""An index on the disk: each file's bar vectors, in SQLite. docs/similarity.md has the format.
+"""An index on the disk: each file's notes, in SQLite. docs/similarity.md has the format.
 
 Each file is written in a transaction of its own, so a build that is stopped loses only the file
 that it was at.
@@ -24,7 +24,7 @@ _SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS pieces (
     space TEXT, file BLOB, number INTEGER, stamp TEXT, title TEXT, problem TEXT,
-    first_bar INTEGER, bars INTEGER, vectors BLOB, numbers BLOB,
+    first_bar INTEGER, bars INTEGER, vectors BLOB,
     PRIMARY KEY (space, file, number)
 );
 PRAGMA application_id = {_APPLICATION};
@@ -47,19 +47,15 @@ class Entry(NamedTuple):
     number: int
     title: str = ""
     problem: str = ""
-    first_bar: int = 1
-    bars: int = 0
-    #: A row for each bar, of little-endian 16-bit floats.
+    #: A `lines.RECORD` for each note.
     vectors: bytes = b""
-    #: The score's number for each bar, as little-endian 32-bit integers. Older rows have none.
-    numbers: bytes = b""
 
 
 _TYPES = [*Entry.__annotations__.values()]
 
 
 class Store:
-    """The part of an index that holds one `space`: a concept in one model."""
+    """The part of an index that holds one `space`: the melodies, or one concept of them."""
 
     def __init__(self, connection: sqlite3.Connection, space: str) -> None:
         self._connection, self._space = connection, space
@@ -70,14 +66,20 @@ class Store:
         for file, group in groupby(self._rows(), itemgetter(0)):
             rows = [*group]
             stamp, _, checksum = str(rows[0][1]).partition(" #")
-            found[file] = stamp if checksum in ("", _checksum([row[2] for row in rows])) else ""
+            found[file] = stamp if checksum == _checksum([row[2] for row in rows]) else ""
         return found
+
+    def earlier_stamps(self) -> set[tuple[bytes, str]]:
+        """Each file with its stamp, from the rows of latents that release 0.1 wrote."""
+        query = "SELECT DISTINCT file, stamp FROM pieces WHERE bars IS NOT NULL"
+        rows = self._connection.execute(query)
+        return {(file, str(stamp).partition(" #")[0]) for file, stamp in rows}
 
     def entries(self) -> Iterator[tuple[bytes, Entry]]:
         return ((file, entry) for file, _, entry in self._rows())
 
     def _rows(self) -> Iterator[tuple[bytes, str, Entry]]:
-        columns = f"file, stamp, {', '.join(Entry._fields[:-1])}, ifnull(numbers, x'')"
+        columns = f"file, stamp, {', '.join(Entry._fields)}"
         query = f"SELECT {columns} FROM pieces WHERE space = ? ORDER BY file, number"
         for file, stamp, *entry in self._connection.execute(query, (self._space,)):
             if not isinstance(file, bytes) or [*map(type, entry)] != _TYPES:
@@ -91,7 +93,7 @@ class Store:
         with self._connection:
             self._delete([file])
             self._connection.executemany(
-                f"INSERT INTO pieces ({columns}) VALUES (?{', ?' * 9})", rows
+                f"INSERT INTO pieces ({columns}) VALUES (?{', ?' * 6})", rows
             )
 
     def drop(self, files: Iterable[bytes]) -> None:
@@ -104,9 +106,7 @@ class Store:
 
 
 def _checksum(entries: Sequence[Entry]) -> str:
-    return str(
-        zlib.crc32(b"".join(ascii(e[:-2]).encode() + e.vectors + e.numbers for e in entries))
-    )
+    return str(zlib.crc32(b"".join(ascii(e[:-1]).encode() + e.vectors for e in entries)))
 
 
 def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
@@ -126,16 +126,6 @@ def _use_write_ahead_log(connection: sqlite3.Connection) -> None:
             return
 
 
-def _add_bar_numbers(connection: sqlite3.Connection) -> None:
-    """Give an index from before the column `numbers` that column."""
-    query = "SELECT 1 FROM pragma_table_info('pieces') WHERE name = 'numbers'"
-    if not connection.execute(query).fetchone():
-        with connection:
-            connection.execute("BEGIN IMMEDIATE")
-            if not connection.execute(query).fetchone():  # Another process may have been first.
-                connection.execute("ALTER TABLE pieces ADD COLUMN numbers BLOB")
-
-
 @contextmanager
 def opened(path: Path, space: str) -> Iterator[Store]:
     """The index at a path, which is made if there is none. Any other file there is left alone."""
@@ -152,7 +142,6 @@ def opened(path: Path, space: str) -> Iterator[Store]:
             elif connection.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
                 raise sqlite3.DatabaseError
             _use_write_ahead_log(connection)
-            _add_bar_numbers(connection)
             yield Store(connection, space)
     except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
         # SQLITE_ERROR is for a query that doesn't fit the tables.
