@@ -7,6 +7,7 @@ from midi_files import SONG, line
 from motivic import formats
 from motivic.analysis.extract import to_tune
 from motivic.analysis.keys import keys_from_notes
+from motivic.harmony.spelling import find_key
 from motivic.music import Chord, Key, Track, Tune
 from motivic.music.score import Part, Score
 
@@ -41,3 +42,19 @@ def test_the_chords_decide_the_mode_whatever_the_last_note(symbols, stated, key,
 def test_keys_from_notes_change_on_the_barline_where_the_scale_does():
     lifted = [note._replace(pitch=note.pitch + 1, start=note.start + 64) for note in SONG]
     assert keys_from_notes(Tune((*SONG, *lifted))) == ((0, Key.parse("G")), (64, Key.parse("Ab")))
+
+
+@pytest.mark.parametrize(
+    ("symbols", "key"),
+    [
+        ("A7 D7 E7", "A"),
+        ("A7 A7 A7 A7 D7 D7 A7 A7 E7 D7 A7 E7", "A"),
+        ("Bb7 Eb7 Bb7 Bb7 Eb7 Edim7 Bb7 G7 Cm7 F7 Bb7 F7", "Bb"),
+        ("E7 A7 E7 B7", "E"),
+        ("C A7 D7 G7 C", "C"),
+        ("C E7 A7 D7 G7 C", "C"),
+        ("C C7 F G7", "C"),
+    ],
+)
+def test_a_blues_is_in_its_first_chords_key_and_a_chain_of_dominants_in_its_goals(symbols, key):
+    assert find_key([*map(Chord.parse, symbols.split())]) == Key.parse(key)

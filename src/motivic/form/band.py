@@ -9,11 +9,7 @@ from fractions import Fraction
 
 from motivic.harmony.accompaniment import chord_tracks
 from motivic.music import Event, Note, Track, Tune
-from motivic.music.track import pitched
-
-#: A player may be this far ahead of a barline, in quarter notes.
-_EARLY = Fraction(1, 10)
-_PEDAL = 64
+from motivic.music.track import EARLY, pitched
 
 
 class Band:
@@ -56,12 +52,12 @@ def events_within(
 ) -> list[Event]:
     """A section's MIDI messages. Earlier ones set the instrument up, and its pedal is lifted."""
     kept = [Event(max(time, start) + shift, message) for time, message in events if time < end]
-    pedals = [message for _, message in kept if message[0] & 0xF0 == 0xB0 and message[1] == _PEDAL]
+    pedals = [event.message for event in kept if event.is_pedal]
     return kept + [Event(end + shift, message[:2] + b"\0") for message in pedals[-1:] if message[2]]
 
 
 def _starting_within(track: Track, start: Fraction, end: Fraction) -> list[Note]:
-    return [note for note in track.notes if start - _EARLY <= note.start < end - _EARLY]
+    return [note for note in track.notes if start - EARLY <= note.start < end - EARLY]
 
 
 def looped_drums(
@@ -85,7 +81,7 @@ def looped_drums(
 def with_chord_tracks(piece: Tune) -> Tune:
     """The piece with its chords played in any bar where the user's pitched tracks are silent."""
     barlines = [bar.start for bar in piece.bars]
-    played = {bisect_right(barlines, note.start + _EARLY) for note in pitched(piece.accompaniment)}
+    played = {bisect_right(barlines, note.start + EARLY) for note in pitched(piece.accompaniment)}
     added = (
         replace(
             track,

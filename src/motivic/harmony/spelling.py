@@ -1,5 +1,6 @@
 """The key of a few chords, and a chord's name in a key."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -24,6 +25,8 @@ _FIT = {
 _OUT_OF_KEY = -1.5
 #: The cost of a chord that was typed as Gb where the key has F#, or the other way round.
 _MISSPELLED = 0.8
+#: In a blues, I7 and IV7 are at home, and gain this much each.
+_BLUES_TONIC, _BLUES_FOURTH = 1.6, 1.2
 _KEYS = [Key(fifths, mode) for fifths in sorted(range(-7, 8), key=abs) for mode in _FIT]
 
 
@@ -36,7 +39,21 @@ def find_key(chords: Sequence[Chord]) -> Key:
         sum(w * fit for w, fit in zip(weights, each, strict=True))
         for each in zip(*fits, strict=True)
     ]
-    return _KEYS[totals.index(max(totals))] if sounding else Key()
+    if not sounding:
+        return Key()
+    tonic, fit = _blues_fit(sounding)
+    for index, key in enumerate(_KEYS):
+        totals[index] += fit * (key.mode == "major" and key.tonic.pitch_class == tonic)
+    return _KEYS[totals.index(max(totals))]
+
+
+def _blues_fit(chords: Sequence[Chord]) -> tuple[int, float]:
+    """The commonest root, and what its key gains if that is nearly always I7, and IV7 comes too."""
+    roots = [(chord.root.pitch_class, _kind(chord)) for chord in chords if chord.root]
+    ((tonic, count),) = Counter(root for root, _ in roots).most_common(1)
+    first, fourth = (roots.count((root, "dominant")) for root in (tonic, (tonic + 5) % 12))
+    is_blues = fourth > 0 and first > 0.8 * count
+    return tonic, is_blues * (_BLUES_TONIC * first + _BLUES_FOURTH * fourth)
 
 
 def _kind(chord: Chord) -> str:

@@ -7,6 +7,7 @@ from functools import cache
 
 from motivic.music import Chord, Event, Meter, Note, Syllable, Track
 from motivic.music.meter import PlayedMeasure
+from motivic.music.track import EARLY
 
 #: The most bars that a piece may have, with its repeats played out.
 MAX_BARS = 10_000
@@ -62,7 +63,7 @@ class Score:
         if not (delay := (origin - time) % meter.length):
             return self
         first = min((n.start for part in self.parts for n in part.track.notes[:1]), default=0)
-        early = Fraction(1, 10) if self.tick else 0  # A player may come in ahead of the barline.
+        early = EARLY if self.tick else 0
         delay -= (first + early + delay) // meter.length * meter.length
         return self.retimed(lambda start: start + delay)
 

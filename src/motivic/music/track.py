@@ -14,6 +14,8 @@ T = TypeVar("T")
 
 #: The MIDI controller of the sustain pedal.
 SUSTAIN = 64
+#: How far ahead of a barline a player may come in, in quarter notes.
+EARLY = Fraction(1, 10)
 #: The General MIDI programs with no clear pitch: wood block, drums, reverse cymbal and effects.
 UNPITCHED_PROGRAMS = range(115, 128)
 
@@ -23,6 +25,10 @@ class Event(NamedTuple):
 
     start: Fraction
     message: bytes
+
+    @property
+    def is_pedal(self) -> bool:
+        return self.message[0] & 0xF0 == 0xB0 and self.message[1] == SUSTAIN
 
     @property
     def shapes_notes(self) -> bool:
@@ -82,10 +88,9 @@ def sustained(notes: Iterable[Note], events: Iterable[Event]) -> list[Note]:
     """
     notes = list(notes)
     changes: list[Fraction] = []  # Down, up, down and so on.
-    for start, message in events:
-        is_pedal = message[0] & 0xF0 == 0xB0 and message[1] == SUSTAIN
-        if is_pedal and (message[2] >= 64) != len(changes) % 2:
-            changes.append(start)
+    for event in events:
+        if event.is_pedal and (event.message[2] >= 64) != len(changes) % 2:
+            changes.append(event.start)
     if len(changes) < 2:
         return notes
     times = [float(time) for time in changes]  # Fractions are slow to compare.

@@ -21,7 +21,6 @@ MELODY, OTHER, DRUM = range(3)
 _TOGETHER = 0.04
 #: General MIDI's kicks, snares and crash cymbals.
 _KIT = ((35, 36), (37, 38, 39, 40), (49, 52, 55, 57))
-_SUSTAIN_PEDAL = 64
 
 
 class Performance:
@@ -51,11 +50,10 @@ class Performance:
             track, was_down = part.track, False
             role = MELODY if index == melody else DRUM if track.is_drum else OTHER
             rows += [(n.start, n.duration, n.pitch, n.velocity, role) for n in track.notes]
-            for start, message in track.events:
-                if message[0] & 0xF0 == 0xB0 and message[1] == _SUSTAIN_PEDAL:
-                    if message[2] >= 64 and not was_down:
-                        pedals.append(start)
-                    was_down = message[2] >= 64
+            for start, message in (event for event in track.events if event.is_pedal):
+                if message[2] >= 64 and not was_down:
+                    pedals.append(start)
+                was_down = message[2] >= 64
         seconds = np.vectorize(Clock(score.tempos).seconds, [np.float64])
         notes = np.array(rows, np.float64)
         notes[:, :2] = seconds(notes[:, :2].cumsum(axis=1))
