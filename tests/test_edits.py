@@ -154,3 +154,61 @@ def test_a_new_modes_chords_are_spelled_in_it(source, key, chords):
     quality = "m" * source.endswith("m")
     moved = abc(f'"A{quality}"A8|"D{quality}"d8|"E7"e8|', key=source).in_key(key)
     assert (moved.key, " ".join(map(str, moved.chords))) == (motivic.Key.parse(key), chords)
+
+
+def added(tune, fancy):
+    return [note for note in fancy.notes if note[:2] not in onsets(tune)]
+
+
+@pytest.mark.parametrize("amount", [0.5, 1])
+def test_an_ornament_comes_home_before_a_rest_and_leaves_a_syncopation_its_beat(amount):
+    tune = abc('"C"E2 G2 c2 z2|"G"d B3 G2 z2|"F"A3 c- c4|"C"c8|')
+    for each in motivic.ornament(tune, amount=amount, seed=1):
+        assert [a.pitch for a, b in pairwise(each.notes) if a.end < b.start] == [72, 67]
+        assert not {note.start for note in added(tune, each)} & {5, 10}
+
+
+def test_a_lone_passing_note_takes_a_whole_beat_where_there_is_one():
+    tune = abc('"C"C4 E4|G4 E4|C2 C2 C2 C2|C8|')
+    first = motivic.ornament(tune, seed=1)[0]
+    assert {note[:3] for note in added(tune, first)} <= {
+        (62, 1, 1),
+        (65, 3, 1),
+        (65, 5, 1),
+        (62, 7, 1),
+    }
+
+
+def test_a_guessed_chord_brings_no_new_accidental_into_an_ornament():
+    tune = abc("G2 GG B2 BG|d2 c4 zc|c3 G A3 c|c2 cG A4|", key="Eb")
+    for each in motivic.ornament(tune, amount=1, seed=1):
+        assert {note.pitch % 12 for note in each.notes} <= tune.key.scale
+
+
+@pytest.mark.parametrize("amount", [0.2, 0.5, 0.8])
+def test_simplifying_makes_no_syncopation(amount):
+    tune = abc("Cc BA Gd cB|Ae ee dg cB|c8|")
+    for note in motivic.simplify(tune, amount=amount).notes:
+        assert note.start.denominator == 1 or note.duration == 0.5
+
+
+def test_simplifying_detached_notes_leaves_no_holes():
+    plain = motivic.simplify(abc("C/z/D/z/ E/z/F/z/ G/z/A/z/ B/z/A/z/|G8|"))
+    assert max(b.start - a.end for a, b in pairwise(plain.notes)) == 0.25
+
+
+@pytest.mark.parametrize(
+    ("major", "minor"),
+    [
+        ("B4 B4|c2 B2 A2 G2|c2 B2 d2 c2|", "=B4 B4|c2 B2 A2 G2|c2 =B2 d2 c2|"),
+        ("E2 ^D2 E4|A2 _A2 G4|", "E2 D2 E4|=A2 _A2 G4|"),
+        ('"A7"A4 G4|"Dsus4"D8|', '"A7"=A4 G4|"Dsus4"D8|'),
+    ],
+)
+def test_minor_keeps_leading_notes_chromatic_steps_and_secondary_dominants(major, minor):
+    moved, expected = abc(major).in_key("Cm"), abc(minor, key="Cm")
+    assert (moved.notes, moved.chords) == (expected.notes, expected.chords)
+
+
+def test_a_chord_spelled_against_the_key_gets_no_double_flat():
+    assert str(abc('"Bbm"A8|', key="F#").in_key("F#m").chords[0]) == "A"

@@ -16,7 +16,7 @@ from motivic.concepts.symbols import SLOTS
 from motivic.evaluation.results import Table
 from motivic.melody.vae.model import Model
 from motivic.music import Tune
-from motivic.similarity.alignment import Line, Text
+from motivic.similarity import distance
 from motivic.similarity.bars import BarSymbols
 from motivic.similarity.lines import line_of
 from motivic.similarity.passages import (
@@ -56,7 +56,7 @@ def compare(phrases: Sequence[Phrase], model: Model) -> Table:
     ratios = np.minimum(bars[:, None], bars) / np.maximum(bars[:, None], bars)
     scores["motifs"] = passage_similarity(scores["latents alone"], edits["pitches"], ratios)
     lines = [*map(line_of, tunes)]
-    scores["distance"] = -np.array([*map(Text(Line.joined(lines)).distances, lines)])
+    scores["distance"] = -np.array([distance.edit_distances(line, lines) for line in lines])
     table: Table = {}
     for name, own in scores.items():
         within, pooled = (precisions(own, phrases, pooled=pooled) for pooled in (False, True))

@@ -6,6 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from motivic.harmony.recognition import chords_of
+from motivic.harmony.spelling import spelled
 from motivic.music import Chord, Key, Note, Tune, value_at
 from motivic.music.chord import Tone
 from motivic.music.note import Spelling
@@ -78,8 +79,14 @@ class _ModeChange:
         """A chord of the scale follows its degrees, and any other keeps its quality."""
         classes = chord.pitch_classes
         if not self.old.scale.issuperset(classes):
-            return dict.fromkeys(classes, self.by_degree.get(classes[0], 0))
+            # A secondary dominant stays where it is if the chord that it leads to does.
+            is_applied = Tone(3) in chord.tones and self.by_degree.get((classes[0] + 5) % 12) == 0
+            return dict.fromkeys(classes, 0 if is_applied else self.by_degree.get(classes[0], 0))
         shifts = {pc: self.by_degree[pc] for pc in classes}
+        if classes and not any(tone.degree == 3 for tone in chord.tones):
+            # A suspension and its fifth stay perfect.
+            root = classes[0]
+            shifts |= {pc: shifts[root] for pc in classes if (pc - root) % 12 in (2, 5, 7)}
         is_dominant = classes[:1] in (((self.tonic + 7) % 12,), (self.leading_note,))
         if is_dominant and self.new.mode == "minor" and self.leading_note in shifts:
             shifts[self.leading_note] = 0
@@ -100,7 +107,10 @@ class _ModeChange:
             )
             for tone in chord.tones
         )
-        return replace(chord, root=moved(root), tones=tones, bass=chord.bass and moved(chord.bass))
+        new = replace(chord, root=moved(root), tones=tones, bass=chord.bass and moved(chord.bass))
+        # A chord that was spelled against the key, as Bbm is in F#, could become Bbb.
+        is_plain = all(abs(name.alter) < 2 for name in (new.root, new.bass) if name)
+        return new if is_plain else spelled(new, self.new)
 
     def _chord_under(self, note: Note) -> Chord | None:
         time = min(note.start + _ANTICIPATION, note.start + note.duration * Fraction(99, 100))
@@ -118,16 +128,29 @@ class _ModeChange:
         return tuple(moved)
 
     def _melody(self) -> tuple[Note, ...]:
-        """In minor, a line that rises to the tonic keeps its leading note, and the sixth below."""
+        """Each note by its degree, but for some that depend on the note after."""
         old, new = self.source.notes, [*self._notes(self.source.notes)]
-        if self.new.mode != "minor":
-            return tuple(new)
-        for index in reversed(range(len(old) - 1)):
-            note, after, chord = old[index], new[index + 1], self._chord_under(old[index])
+        for index in reversed(range(len(old))):
+            note, chord = old[index], self._chord_under(old[index])
             if chord and note.pitch % 12 in chord.pitch_classes:
                 continue
-            rise = after.pitch - note.pitch
-            to_tonic = rise == 1 and after.pitch % 12 == self.tonic
-            if to_tonic or (rise == 2 and after.pitch % 12 == self.leading_note):
+            was, after = (notes[index + 1 : index + 2] for notes in (old, new))
+            if was and was[0].pitch == note.pitch and chord == self._chord_under(was[0]):
+                new[index] = note._replace(pitch=after[0].pitch)
+            elif self.new.mode == "minor" and self._stays_raised(note, after, chord):
                 new[index] = note
+            elif was and abs(gap := note.pitch - was[0].pitch) == 1:
+                # A chromatic step stays a step, where its two notes would become one.
+                pitch = new[index].pitch + gap * (new[index].pitch == after[0].pitch)
+                new[index] = note._replace(pitch=min(max(pitch, 0), 127))
         return tuple(new)
+
+    def _stays_raised(self, note: Note, after: Sequence[Note], chord: Chord | None) -> bool:
+        """Whether a note is the leading note of a minor key, or the sixth that rises to it.
+
+        Where no chord says otherwise, the seventh is lowered only on its way down to the sixth.
+        """
+        rise = after[0].pitch - note.pitch if after else None
+        if note.pitch % 12 == self.leading_note:
+            return rise == 1 or (chord is None and rise not in (-2, -3))
+        return rise == 2 and (note.pitch + 2) % 12 == self.leading_note

@@ -1,8 +1,8 @@
 """Aligns melodies note by note: an edit distance that ignores key, barlines and speed.
 
-A path goes from one pair of matched notes to the next, passing over at most one note of each melody,
-so notes can split and merge. Each step pays for the difference between the two intervals, and
-between the two times. The costs were chosen on validation tunes.
+A path goes from one pair of matched notes to the next, passing over at most one note of each
+melody, so notes can split and merge. Each step pays for the difference between the two intervals,
+and between the two times. The costs were chosen on validation tunes.
 """
 
 from collections import deque

@@ -7,9 +7,10 @@ from statistics import fmean
 from typing import Literal
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from motivic import arguments
-from motivic.arrays import Floats
+from motivic.arrays import Floats, Ints
 from motivic.concepts.concept import Concept
 from motivic.concepts.pitch_window import PitchWindow
 from motivic.errors import RequestError
@@ -35,8 +36,8 @@ def distance(
 ) -> float:
     """How far apart two tunes lie: as melodies, or in a concept's latent space or the residual's.
 
-    Without a concept, it is the edit distance that `search` uses, of the whole tunes: from 0 for
-    the same melody in any key and at any speed, to 1 for nothing in common.
+    Without a concept, it is an edit distance of the whole tunes' notes: from 0 for the same melody
+    in any key and at any speed, to 1 for nothing in common.
 
     With one, it is the mean, over beats, of the distance between the two latent means: 0 for the
     same concept, and 2 to 4 for unrelated tunes. The tunes are lined up at their first bars or
@@ -53,7 +54,7 @@ def distance(
     if space not in ("concept", "residual"):
         raise RequestError(f"space must be 'concept' or 'residual', not {space!r}")
     if concept is None and space == "concept" and model is None:
-        return _edit_distance(line_of(arguments.melody(a)), line_of(arguments.melody(b)))
+        return _by_parts(line_of(arguments.melody(a)), line_of(arguments.melody(b)))
     pair = models.load("rhythm" if concept is None else concept, model)
     sources = Source(a), Source(b)
     window = PitchWindow(sum(source.low + source.high for source in sources) / 4)
@@ -64,16 +65,32 @@ def distance(
     return min(_mean_distance(means, delay) for delay in delays)
 
 
-def _edit_distance(a: Line, b: Line) -> float:
+def edit_distances(melody: Line, others: Sequence[Line]) -> Floats:
+    """To each of the others: the mean of the alignment's cost and the pitches' edit distance."""
+    aligned = Text(Line.joined(others)).distances(melody)
+    return (aligned + [_pitch_distance(melody.pitch, other.pitch) for other in others]) / 2
+
+
+def _pitch_distance(ours: Ints, theirs: Ints) -> float:
+    """Levenshtein's distance, after the transposition under which the pitches agree most."""
+    counts = (np.bincount(pitches - pitches.min()) for pitches in (ours, theirs))
+    common = np.correlate(*counts, "full")
+    shifts = np.flatnonzero(common == common.max()) + ours.min() - theirs.max()
+    return min(
+        Levenshtein.normalized_distance(ours.tolist(), (theirs + shift).tolist())
+        for shift in shifts
+    )
+
+
+def _by_parts(a: Line, b: Line) -> float:
     """Long tunes are cut into equally many parts, so that time grows only with their length."""
     count = math.ceil(min(a.notes, b.notes) / _PART)
     parts = (np.array_split(np.arange(line.notes), count) for line in (a, b))
     found = []
     for ours, theirs in zip(*parts, strict=True):
-        pair = a.take(ours), b.take(theirs)
-        short, long = sorted(pair, key=attrgetter("notes"))
+        short, long = sorted((a.take(ours), b.take(theirs)), key=attrgetter("notes"))
         short.first[0] = long.first[0] = True
-        found.append(Text(long).distances(short)[0])
+        found.append(edit_distances(short, [long])[0])
     return fmean(found)
 
 

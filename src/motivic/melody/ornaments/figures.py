@@ -1,7 +1,7 @@
 """The figures of classical variation: passing notes, neighbours, turns and arpeggios.
 
-A figure is a list of scale steps from the note that it decorates. It takes the note's last points,
-so that it leads into the next note.
+A figure is a list of scale steps from the note that it decorates. It takes the end of the note, so
+that it leads into the next. Before a rest, it comes back to the note itself.
 """
 
 from bisect import bisect_left
@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from motivic.analysis.viterbi import viterbi
-from motivic.arrays import Floats, Ints
+from motivic.arrays import Bools, Floats, Ints
 from motivic.melody.ornaments.sites import Point, Site
 
 #: The offset and the pitch of each added note.
@@ -26,9 +26,13 @@ _INTERVALS = np.array([9, 0, 0, 0.7, 0.7, 1.2, 6, 2, 3, 3, 8, 8, 4, 12])
 _DISSONANCE, _DEVIATION = 1.5, 0.8
 #: A short figure whose notes and last interval cost more than this doesn't fit.
 _POOR_FIT = 2.6
+#: The lengths that a note may be left with, in those of the notes that are added to it.
+_PLAIN = (1, 2, 3, 4, 6)
 
 
 class Figure(NamedTuple):
+    #: A figure and its mirror image are of one kind.
+    kind: str
     #: The forms that it can take at a site, best first.
     forms: Callable[[Site], Iterator[list[int]]]
     #: The steps that go round and round in running divisions. With none, those are scales.
@@ -39,19 +43,23 @@ class Figure(NamedTuple):
 def short_form(figure: Figure, site: Site) -> tuple[Ornament, float] | None:
     """The first of a figure's forms that fits a site, and its cost."""
     for steps in figure.forms(site):
-        if not 0 < len(steps) <= len(site.points):
+        if not steps or (site.next_pitch is None and steps[-1]):
             continue
-        points = site.points[-len(steps) :]
+        if not (points := _spaced(site, len(steps))):
+            continue
         pitches = [
             _step(point.scale, site.pitch, n) for point, n in zip(points, steps, strict=True)
         ]
         line = [site.pitch, *pitches, *[site.next_pitch] * (site.next_pitch is not None)]
         intervals = np.abs(np.diff(np.array(line)))
-        cost = _interval_costs(intervals).max()
+        # The last interval is the tune's own if the figure comes back to its note.
+        cost = _interval_costs(intervals[: len(steps) + bool(steps[-1])]).max()
+        if steps[-1] and intervals[-1] > max(abs(line[-1] - line[0]), 4):
+            continue
         for index, (point, pitch) in enumerate(zip(points, pitches, strict=True)):
-            if pitch % 12 not in point.chord:
+            if pitch % 12 not in point.chord and steps[index]:
                 # A note outside the chord is reached or left by step.
-                leaps = intervals[index : index + 2].min() > 2 or index + 1 == len(intervals)
+                leaps = intervals[index : index + 2].min() > 2
                 cost += _DISSONANCE * (point.on_beat and bool(point.chord))
                 cost += _POOR_FIT * (leaps or figure.chord_tones_only)
         if cost < _POOR_FIT:
@@ -59,25 +67,49 @@ def short_form(figure: Figure, site: Site) -> tuple[Ornament, float] | None:
     return None
 
 
+def _spaced(site: Site, count: int) -> list[Point]:
+    """The points for some even notes that end a site: as slow as leaves the note a plain length."""
+    by_offset, end = {point.offset: point for point in site.points}, site.position + site.duration
+    part = site.beat / (3 if site.beat.numerator == 3 else 2)
+    for length in (site.beat, part, site.unit):
+        offsets = [site.duration - length * left for left in range(count, 0, -1)]
+        is_plain = offsets[0] / length in _PLAIN or length == site.unit
+        if is_plain and not end % length and all(offset in by_offset for offset in offsets):
+            return [by_offset[offset] for offset in offsets]
+    return []
+
+
 def running_form(figure: Figure, site: Site) -> Ornament:
     """A note at every point: the line nearest to the figure's pattern that leads into the next."""
     count = len(site.points)
+    if count == 1 and (site.next_pitch is None or site.is_syncopated):
+        return ()
     steps = [*islice(cycle(figure.pattern), 1, count + 1)] or _scale_run(site)
     choices = [
         np.array([p for p in point.scale if abs(p - site.pitch) <= 12]) for point in site.points
     ]
-    costs = []
+    if site.next_pitch is None:
+        choices[-1] = np.array([site.pitch])
+    costs, outside = [], []
     for point, pitches, step in zip(site.points, choices, steps, strict=True):
-        outside = ~np.isin(pitches % 12, point.chord) & bool(point.chord)
+        outside.append(~np.isin(pitches % 12, point.chord) & bool(point.chord))
         weight = _DISSONANCE * (point.on_beat or figure.chord_tones_only)
         wanted = _step(point.scale, site.pitch, step)
-        costs.append(weight * outside + _DEVIATION * abs(pitches - wanted) / 1.7)
-    costs[0] += _interval_costs(abs(choices[0] - site.pitch))
+        costs.append(weight * outside[-1] + _DEVIATION * abs(pitches - wanted) / 1.7)
+    costs[0] += _move_costs(abs(choices[0] - site.pitch), outside[0])
     if site.next_pitch is not None:
-        costs[-1] += 2 * _interval_costs(abs(choices[-1] - site.next_pitch))
-    moves = (-_interval_costs(abs(a[:, None] - b)) for a, b in pairwise(choices))
+        costs[-1] += 2 * _move_costs(abs(choices[-1] - site.next_pitch), outside[-1])
+    moves = (
+        -_move_costs(abs(a[:, None] - b), first[:, None] | second)
+        for (a, first), (b, second) in pairwise(zip(choices, outside, strict=True))
+    )
     path = viterbi((-cost for cost in costs), moves)
     return _ornament(site.points, [int(each[i]) for each, i in zip(choices, path, strict=True)])
+
+
+def _move_costs(semitones: Ints, outside: Bools) -> Floats:
+    """A leap costs more to or from a note that is `outside` the chord."""
+    return _interval_costs(semitones) + _DISSONANCE * (outside & (semitones > 2))
 
 
 def _passing(site: Site) -> Iterator[list[int]]:
@@ -105,19 +137,23 @@ def _turn(side: int, site: Site) -> Iterator[list[int]]:
 
 def _arpeggio(side: int, site: Site) -> Iterator[list[int]]:
     """The intervals of a triad are two or three steps. `short_form` finds which is in the chord."""
-    for steps in ([2, 4], [2, 5], [3, 5], [2], [3]):
+    for steps in ([2, 4], [2, 5], [3, 5], [2, 4, 2], [3, 5, 3], [2], [3], [2, 0], [3, 0]):
         yield [side * step for step in steps]
 
 
-FIGURES = {
-    "passing notes": Figure(_passing),
-    "upper neighbours": Figure(partial(_neighbour, 1), (0, 1)),
-    "rising arpeggios": Figure(partial(_arpeggio, 1), (0, 2, 4, 2), chord_tones_only=True),
-    "turns": Figure(partial(_turn, 1), (0, 1, 0, -1)),
-    "lower neighbours": Figure(partial(_neighbour, -1), (0, -1)),
-    "falling arpeggios": Figure(partial(_arpeggio, -1), (0, -2, -4, -2), chord_tones_only=True),
-    "inverted turns": Figure(partial(_turn, -1), (0, -1, 0, 1)),
-}
+def _figures(side: int) -> tuple[Figure, ...]:
+    def pattern(*steps: int) -> tuple[int, ...]:
+        return tuple(side * step for step in steps)
+
+    return (
+        Figure("neighbours", partial(_neighbour, side), pattern(0, 1, 0, 1, 2, 3, 2, 1)),
+        Figure("arpeggios", partial(_arpeggio, side), pattern(0, 2, 4, 2), chord_tones_only=True),
+        Figure("turns", partial(_turn, side), pattern(0, 1, 0, -1)),
+    )
+
+
+PASSING = Figure("passing notes", _passing)
+FIGURES = (PASSING, *_figures(1), *_figures(-1))
 
 
 def _scale_run(site: Site) -> list[int]:

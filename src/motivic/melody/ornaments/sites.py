@@ -6,12 +6,14 @@ from fractions import Fraction
 from statistics import median_low
 from typing import NamedTuple
 
-from motivic.music import Chord, Key, Note, Tune, value_at
-from motivic.music.note import Spelling
+from motivic.harmony.scales import chord_scale
+from motivic.music import Chord, Note, Tune, value_at
 
 #: Semitones that added notes may go past the tune's range.
 _MARGIN = 4
-_SHORTEST = Fraction(1, 4)
+_UNITS = (Fraction(1, 2), Fraction(1, 4), Fraction(1, 8))
+#: A tune has room enough with this many points for each note.
+_ROOM = 0.45
 
 
 class Point(NamedTuple):
@@ -33,51 +35,69 @@ class Site(NamedTuple):
     duration: Fraction
     #: Where the note starts in its bar.
     position: Fraction
+    #: The length of a beat, and of the shortest note that may be added.
+    beat: Fraction
+    unit: Fraction
     #: The next note's pitch, or None before a rest.
     next_pitch: int | None
     points: tuple[Point, ...]
 
+    @property
+    def is_syncopated(self) -> bool:
+        return self.points[0].offset > self.unit
 
-def find_sites(tune: Tune, chords: Sequence[Chord]) -> Iterator[tuple[int, Site]]:
-    """The index and the site of each note with room for another. The last note stays whole."""
+
+def find_sites(tune: Tune, chords: Sequence[Chord]) -> dict[int, Site]:
+    """The site of each note with room for another, by its index. The last note stays whole.
+
+    Added notes are eighths where the tune moves in quarters, and sixteenths where it moves faster.
+    They are shorter if that would leave too little room.
+    """
+    lengths = [note.duration for note in tune.notes]
+    is_slow = max(median_low(lengths), sum(lengths) / len(lengths)) >= 1
+    for unit in _UNITS[not is_slow :]:
+        sites = dict(_sites(tune, chords, unit))
+        if sum(len(site.points) for site in sites.values()) >= _ROOM * (len(lengths) - 1):
+            break
+    return sites
+
+
+def _sites(tune: Tune, chords: Sequence[Chord], longest: Fraction) -> Iterator[tuple[int, Site]]:
     notes, barlines = tune.notes, [bar.start for bar in tune.bars]
     starts, chord_starts = [note.start for note in notes], [chord.start for chord in chords]
     pitches = [note.pitch for note in notes]
     span = range(max(min(pitches) - _MARGIN, 0), min(max(pitches) + _MARGIN, 127) + 1)
-    usual = median_low(note.duration for note in notes)
     scales: dict[object, tuple[int, ...]] = {}
 
     for index, note in enumerate(notes[:-1]):
         bar = tune.bars[bisect_right(barlines, note.start) - 1]
         beat, position = bar.meter.beats[0], note.start - bar.start
-        # Eighths where the tune moves in quarters, and sixteenths where it moves faster.
-        unit = 2 * _SHORTEST if usual >= 1 and beat >= 1 else _SHORTEST
+        unit = longest if beat > longest else longest / 2
         if position % unit or note.duration % unit or note.duration == unit:
             continue
         key = value_at(tune.keys, note.start)
         in_bar = pitches[bisect_left(starts, bar.start) : bisect_left(starts, bar.end)]
-        accidentals = frozenset(key.spell(p) for p in in_bar if p % 12 not in key.scale)
+        altered = frozenset(pitch % 12 for pitch in in_bar) - key.scale
+        # A syncopated note is held over its beat, or the syncopation would be lost.
+        to_beat = -position % beat
+        held = to_beat if 0 < to_beat < note.duration else 0
         points = []
-        for step in range(1, int(note.duration / unit)):
+        for step in range(int(held / unit) + 1, int(note.duration / unit)):
             at = bisect_right(chord_starts, note.start + step * unit) - 1
-            names = chords[at].spellings if at >= 0 else ()
-            if (around := (key, accidentals, names)) not in scales:
-                classes = _scale(key, [*sorted(accidentals), *names])
+            chord = chords[at] if at >= 0 else None
+            if (around := (key, altered, at)) not in scales:
+                classes = chord_scale(key, chord, altered=altered, melodic=True)
                 scales[around] = tuple(pitch for pitch in span if pitch % 12 in classes)
             on_beat = (position + step * unit) % beat == 0
-            chord = tuple(name.pitch_class for name in names)
-            points.append(Point(step * unit, on_beat, scales[around], chord))
+            tones = tuple(chord.pitch_classes) if chord else ()
+            points.append(Point(step * unit, on_beat, scales[around], tones))
         after = notes[index + 1]
         next_pitch = after.pitch if after.start == note.end else None
-        yield index, Site(note.pitch, note.duration, position, next_pitch, tuple(points))
-
-
-def _scale(key: Key, names: Sequence[Spelling]) -> set[int]:
-    """The key's scale, in which each of some notes replaces the one of its letter."""
-    own = [Spelling(key.fifths + step) for step in range(-1, 6)]
-    if key.mode == "minor" and Spelling(key.fifths + 8) in names:
-        own.append(Spelling(key.fifths + 6))  # The sixth rises with the leading note.
-    return {name.pitch_class for name in {n.letter: n for n in (*own, *names)}.values()}
+        if points:
+            yield (
+                index,
+                Site(note.pitch, note.duration, position, beat, unit, next_pitch, (*points,)),
+            )
 
 
 def divided(note: Note, added: Sequence[tuple[Fraction, int]]) -> Iterator[Note]:
