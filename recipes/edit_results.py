@@ -205,7 +205,7 @@ def mode_changes(phrases: list[Tune]) -> Table:
     major = [tune for tune in phrases if tune.key.mode == "major"]
     table: Table = {}
     for name, change in {"in_key": Tune.in_key, "each note by its degree": by_degree}.items():
-        tones, leading, steps, returns = [], [], [], []
+        tones, leading, steps, returns = [], [], [], list[bool]()
         for tune in major:
             minor, tonic = change(tune, Key.parse(f"{tune.key.tonic}m")), tune.key.tonic.pitch_class
             for old, new in zip(tune.notes, minor.notes, strict=True):

@@ -32,8 +32,10 @@ from motivic.music import Meter, Tune
 from motivic.music.tune import ZERO
 from motivic.similarity import lines
 from motivic.similarity.bars import BarSymbols, bar_vectors
-from motivic.similarity.search import Collection
+from motivic.similarity.collection import Collection
 
+#: `search` lists this many passages, and the other tunes come last.
+_RESULTS = 20
 #: Gives the distance from a query to the nearest passage of each tune.
 Method: TypeAlias = Callable[[Tune], Floats]
 
@@ -50,8 +52,15 @@ def alignment(concept: str | None, tunes: Sequence[Tune]) -> Method:
         return lines.records(lines.digest(tune), CONCEPTS.get(concept or ""))
 
     each = [*map(notes, tunes)]
-    melodies, firsts = Collection(np.concatenate(each), [*map(len, each)]), _firsts(each)
-    return lambda query: np.minimum.reduceat(melodies.distances(notes(query))[0], firsts)
+    melodies = Collection(np.concatenate(each), [*map(len, each)])
+
+    def method(query: Tune) -> Floats:
+        distances = np.ones(len(tunes))
+        for found in melodies.nearest(notes(query), _RESULTS):
+            distances[found.piece] = min(distances[found.piece], found.distance)
+        return distances
+
+    return method
 
 
 def latents(concept: str, tunes: Sequence[Tune]) -> Method:

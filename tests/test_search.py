@@ -90,6 +90,15 @@ def test_aligning_a_block_at_a_time_changes_nothing(folder, monkeypatch):
     assert index.search(passage(folder), n=60) == at_once
 
 
+@pytest.mark.parametrize("concept", [None, *CONCEPTS])
+def test_a_shortlist_of_few_places_holds_the_best_passage(folder, monkeypatch, concept):
+    abc("C8|C4 G2 EG|A3 G c2 BA|G2 D2 C4|").write(folder / "hook.abc")
+    index, query = Index(folder, concept=concept), abc("G2 EG A3 G|c2 B2 G2 D2")
+    best = index.search(query, n=1)
+    monkeypatch.setattr("motivic.similarity.collection._FEWEST_PLACES", 1)
+    assert index.search(query, n=1) == best
+
+
 def test_a_passage_never_runs_from_one_tune_into_the_next(tmp_path):
     for name, half in zip("ab", HOOK.split("|"), strict=True):
         abc(half).write(tmp_path / f"{name}.abc")

@@ -35,7 +35,7 @@ _REPLACED = 28
 #: How many notes a step advances, in the query and in the text.
 _STEPS = ((1, 1), (1, 2), (2, 1), (2, 2))
 #: The notes that are aligned at a time, so that the tables stay in the processor's cache.
-_BLOCK = 8192
+_BLOCK = 4096
 
 
 class Line(NamedTuple):
@@ -62,6 +62,14 @@ class Line(NamedTuple):
         return Line._make(values[indices] for values in self)
 
 
+class Passages(NamedTuple):
+    #: The index of each one's first note.
+    first: Ints
+    #: 0 for the same notes, and 1 or more for nothing in common.
+    distance: Floats
+    speed: Floats
+
+
 class Text:
     """Melodies that are ready for a query to be aligned with them."""
 
@@ -69,40 +77,25 @@ class Text:
         self.line = line
         self._steps = {size: _steps(line, size) for size in (1, 2)}
 
-    def ending_distances(self, query: Line) -> tuple[Floats, Bools]:
-        """For each note, the distance of the best passage that ends there, and whether that has
-        another speed. It is 0 for the same notes, and 1 or more for nothing in common.
-        """
-        kind = np.int16 if 3 * UNMATCHED * (query.notes + 2) < 2**15 else np.int32
-        same, other = np.empty((2, self.line.notes), np.float32)
-        for start in range(0, self.line.notes, _BLOCK):
-            block = slice(max(start - 2 * query.notes, 0), min(start + _BLOCK, self.line.notes))
-            costs = self._align(query, block, np.zeros(block.stop - block.start, kind))
-            own = costs[:, start - block.start :]
-            same[start : block.stop], other[start : block.stop] = own[0], own[1:].min(0)
-        other *= _OTHER_SPEED
-        return np.minimum(same, other) / (UNMATCHED * max(query.notes - 1, 1)), other < same
-
-    def beginnings(self, query: Line, lasts: Ints) -> tuple[Ints, Floats]:
-        """The first note and the speed of the best passage that ends at each of some notes."""
+    def passages(self, query: Line) -> Passages:
+        """The best passage that ends at each note."""
         count, reach = self.line.notes, 2 * query.notes
-        covered = np.zeros(count + 1, np.int64)
-        np.add.at(covered, np.maximum(lasts - reach, 0), 1)
-        np.add.at(covered, lasts + 1, -1)
-        near = np.flatnonzero(covered.cumsum())
-        line = self.line.take(near)
-        text = Text(line._replace(first=line.first | (np.diff(near, prepend=-1) > 1)))
         # A path carries its first note in the low digits of its cost.
-        ends = near.searchsorted(lasts)
-        tagged = np.empty((len(SPEEDS), len(lasts)), np.int64)
-        for start in range(0, len(near), _BLOCK):
-            block = slice(max(start - reach, 0), start + _BLOCK)
-            inside = (start <= ends) & (ends < block.stop)
-            costs = text._align(query, block, near[block], count)
-            tagged[:, inside] = costs[:, ends[inside] - block.start]
-        costs, firsts = np.divmod(tagged, count)
-        best = (costs * np.where(SPEEDS == 1, 1, _OTHER_SPEED)[:, None]).argmin(0)
-        return firsts[best, np.arange(len(lasts))], SPEEDS[best]
+        unit = _BLOCK + reach
+        kind = np.int32 if 3 * UNMATCHED * (query.notes + 2) * unit < 2**31 else np.int64
+        weights = np.where(SPEEDS == 1, 1, _OTHER_SPEED) / (UNMATCHED * max(query.notes - 1, 1))
+        found = Passages(np.empty(count, np.int64), np.empty(count), np.empty(count))
+        for start in range(0, count, _BLOCK):
+            first, stop = max(start - reach, 0), min(start + _BLOCK, count)
+            tagged = self._align(
+                query, slice(first, stop), np.arange(stop - first, dtype=kind), unit
+            )
+            tagged = tagged[:, start - first :]
+            distances = tagged // unit * weights[:, None]
+            best = distances.argmin(0), np.arange(stop - start)
+            found.first[start:stop] = first + tagged[best] % unit
+            found.distance[start:stop], found.speed[start:stop] = distances[best], SPEEDS[best[0]]
+        return found
 
     def distances(self, query: Line) -> Floats:
         """From the whole query to the whole of each melody: from 0 to 1, and symmetric."""
@@ -135,13 +128,14 @@ class Text:
             np.minimum(costs, UNMATCHED, out=costs)
             costs += np.int16(UNMATCHED) * (labels != label) + np.int16(_REST) * (rests != rest)
             costs += _REPLACED if passed and size == 2 else steps[size].passed + passed
-            return (barriers[size] + costs * kind(unit))[size:]
+            total: Costs = barriers[size] + costs * kind(unit)
+            return total[size:]
 
         @cache
         def time_costs(size: int, time: float) -> Costs:
             out = steps[size].log_time[size:] - _log_times(time / SPEEDS)[:, None]
-            costs: Costs = np.minimum(np.abs(out, out=out), _TIME, out=out)
-            return costs if unit == 1 else costs * kind(unit)
+            costs: Costs = np.minimum(np.abs(out, out=out), _TIME, out=out) * kind(unit)
+            return costs
 
         rows: deque[Costs] = deque(maxlen=2)
         best = np.tile(opening + kind(unit * unmatched * (query.notes - 1)), (len(SPEEDS), 1))

@@ -73,8 +73,9 @@ def edit_distances(melody: Line, others: Sequence[Line]) -> Floats:
 
 def _pitch_distance(ours: Ints, theirs: Ints) -> float:
     """Levenshtein's distance, after the transposition under which the pitches agree most."""
-    counts = (np.bincount(pitches - pitches.min()) for pitches in (ours, theirs))
-    common = np.correlate(*counts, "full")
+    common = np.correlate(
+        np.bincount(ours - ours.min()), np.bincount(theirs - theirs.min()), "full"
+    )
     shifts = np.flatnonzero(common == common.max()) + ours.min() - theirs.max()
     return min(
         Levenshtein.normalized_distance(ours.tolist(), (theirs + shift).tolist())

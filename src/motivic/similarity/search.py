@@ -2,16 +2,12 @@
 
 import hashlib
 import os
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from motivic import arguments, formats, remarks
-from motivic.arrays import Floats, Ints
 from motivic.concepts.concept import Concept
 from motivic.concepts.named import CONCEPTS
 from motivic.errors import ModelError, ReadError, RequestError
@@ -24,15 +20,12 @@ from motivic.melody.vae.model import Model
 from motivic.music import Tune
 from motivic.runtime.folder import Folder
 from motivic.similarity import lines, store
-from motivic.similarity.alignment import Text
-from motivic.similarity.lines import RECORD, Records
+from motivic.similarity.collection import Collection
+from motivic.similarity.lines import RECORD
 from motivic.similarity.store import Entry
 
 MOST_BARS, MOST_NOTES = 64, 2000
 MOST_RESULTS = 100_000
-#: Differences count this many times over in a passage that lies otherwise against the beat than
-#: the query does, and again in one that has another place in the bar.
-_OFF_BEAT, _OTHER_PLACE = 1.25, 1.1
 
 
 class Passage(NamedTuple):
@@ -48,70 +41,6 @@ class Passage(NamedTuple):
     beat: float
     #: How many times as fast as the query it is, in note values.
     speed: float
-
-
-class Found(NamedTuple):
-    """A passage by the index of its melody, and the records of its notes."""
-
-    piece: int
-    notes: Records
-    distance: float
-    speed: float
-
-
-class Collection:
-    """Melodies in memory, and the passages of them that are nearest to a query."""
-
-    def __init__(self, notes: Records, sizes: list[int]) -> None:
-        self._notes, self._firsts = notes, np.array([0, *accumulate(sizes)])
-        self._text = Text(lines.as_line(notes, self._firsts[:-1]))
-        self._beats = notes["beat"].copy()
-        self._runs_on = ~np.roll(self._text.line.first | self._text.line.after_rest, -1)
-
-    def distances(self, query: Records) -> tuple[Floats, Ints]:
-        """For each note, the distance of the best passage that ends there, and a rank for ties.
-
-        A passage at the query's speed and place in the bar is preferred, and then one whose last
-        note is as long and ends a phrase.
-        """
-        distances, other_speed = self._text.ending_distances(lines.as_line(query))
-        shift = self._beats - query["beat"][-1]
-        off_beat = abs(shift - np.rint(shift)) > 1e-3
-        distances[off_beat & ~other_speed] *= _OFF_BEAT
-        distances[shift != 0] *= _OTHER_PLACE
-        other_length = self._notes["duration"] != query["duration"][-1]
-        return distances, 8 * other_speed + 4 * (shift != 0) + 2 * other_length + self._runs_on
-
-    def nearest(self, query: Records, n: int, leave_out: list[int]) -> list[Found]:
-        """Up to `n` passages that share no written note, in none of the pieces to leave out."""
-        (distances, ties), count = self.distances(query), len(self._notes)
-        for piece in leave_out:
-            distances[self._firsts[piece] : self._firsts[piece + 1]] = 1
-        lasts = np.flatnonzero(distances < 1)
-        ranks = (16 * (distances[lasts] * 1e6).astype(np.int64) + ties[lasts]) * count + lasts
-
-        found: list[Found] = []
-        taken: dict[int, set[tuple[int, float]]] = defaultdict(set)
-        for batch in _in_order(ranks, 8 * n):
-            firsts, speeds = self._text.beginnings(lines.as_line(query), lasts := batch % count)
-            columns = self._firsts.searchsorted(lasts, "right") - 1, firsts, lasts, speeds
-            for piece, first, last, speed in zip(*(c.tolist() for c in columns), strict=True):
-                notes = self._notes[first : last + 1]
-                places = set(notes[["bar", "beat"]].tolist())
-                if taken[piece].isdisjoint(places):
-                    taken[piece] |= places
-                    found.append(Found(piece, notes, distances[last], speed))
-                if len(found) == n:
-                    return found
-        return found
-
-
-def _in_order(values: Ints, size: int) -> Iterator[Ints]:
-    """The values from the least up, in batches that grow from a size."""
-    while len(values):
-        values = np.partition(values, min(size, len(values) - 1))
-        yield np.sort(values[:size])
-        values, size = values[size:], 4 * size
 
 
 class Index:

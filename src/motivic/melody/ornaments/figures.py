@@ -50,7 +50,7 @@ def short_form(figure: Figure, site: Site) -> tuple[Ornament, float] | None:
         pitches = [
             _step(point.scale, site.pitch, n) for point, n in zip(points, steps, strict=True)
         ]
-        line = [site.pitch, *pitches, *[site.next_pitch] * (site.next_pitch is not None)]
+        line = [site.pitch, *pitches, *([] if site.next_pitch is None else [site.next_pitch])]
         intervals = np.abs(np.diff(np.array(line)))
         # The last interval is the tune's own if the figure comes back to its note.
         cost = _interval_costs(intervals[: len(steps) + bool(steps[-1])]).max()
