@@ -103,7 +103,7 @@ def test_notes_are_named_by_bar_or_by_index(run):
             "contour and the locked",
         ),
         ({"keep": "pitches", "pitch_range": "C4-C5"}, "E5 in bar 1 is one of the kept pitches"),
-        ({"keep": "pitches", "key": "C"}, "a key doesn't go with"),
+        ({"keep": "pitches", "key": "C", "bars": 2}, "a key for only some notes"),
         ({"change": "pitches"}, "can only be kept"),
         ({"lock_notes": -1, "end": "G4"}, "E4 in bar 8, is to stay"),
         ({"end": "C6", "pitch_range": "C4-C5"}, "C6, lies outside the range C4-C5"),

@@ -22,7 +22,7 @@ from melodies import (
 )
 
 import motivic
-from motivic import MotivicWarning
+from motivic import MotivicWarning, remarks
 from motivic.errors import RequestError
 from motivic.evaluation.melody.likeness import (
     note_f1,
@@ -193,10 +193,10 @@ def test_an_estimated_key_adds_no_note_that_the_tune_leaves_in_doubt():
 def test_key_range_and_end_can_be_set():
     for tune in motivic.vary(LANTERNS, key="Gm", pitch_range="G4-G5", end="D5", seed=1):
         assert str(tune.key) == "G minor"
-        assert {pitch % 12 for pitch in pitches(tune)} <= tune.key.scale
+        assert {pitch % 12 for pitch in pitches(tune)} <= tune.key.scale | {4, 6}
         assert 67 <= min(pitches(tune)) <= max(pitches(tune)) <= 79
         assert tune.notes[-1].pitch == 74
-        assert not tune.chords
+        assert tune.chords == LANTERNS.in_key("Gm").chords
 
 
 def test_key_range_and_end_can_be_freed():
@@ -210,7 +210,7 @@ def test_key_range_and_end_can_be_freed():
 
 def test_the_concept_outranks_the_key_and_the_user_is_told():
     with pytest.warns(MotivicWarning, match="key asked for had to give way"):
-        (variation,) = motivic.vary(LANTERNS, keep="skeleton", key="Ab", n=1, seed=1)
+        (variation,) = motivic.vary(LANTERNS, keep="skeleton", key="Ab", bars="1-4", n=1)
     assert concept_of("skeleton", variation) == concept_of("skeleton", LANTERNS)
 
 
@@ -281,7 +281,7 @@ def test_a_note_that_the_tune_alters_does_not_come_back_unaltered():
 
 
 @pytest.mark.parametrize(
-    ("options", "last"), [({"key": "Ab"}, 67), ({"key": "E"}, 64), ({"pitch_range": "C3-C4"}, 55)]
+    ("options", "last"), [({"key": "Ab"}, 68), ({"key": "E"}, 64), ({"pitch_range": "C3-C4"}, 55)]
 )
 def test_the_ending_suits_the_key_and_range_asked_for(options, last):
     for variation in motivic.vary(LANTERNS, **options, seed=1):
@@ -360,8 +360,16 @@ def test_a_new_skeleton_starts_when_the_source_does():
     assert {variation.notes[0].start for variation in variations} == {0}
 
 
-def test_a_new_key_leaves_no_track_in_the_old_one():
+def test_a_new_key_moves_the_chords_and_the_band():
     (backed,) = motivic.harmonize(LANTERNS, n=1, seed=1)
-    assert motivic.vary(backed, key="G", n=1, seed=1)[0].accompaniment == backed.accompaniment != ()
-    with pytest.warns(MotivicWarning, match="tracks are left out"):
-        assert motivic.vary(backed, key="F#", n=1, seed=1)[0].accompaniment == ()
+    (variation,), moved = motivic.vary(backed, key="F#m", n=1, seed=1), backed.in_key("F#m")
+    assert replace(variation, notes=moved.notes) == moved
+
+
+def test_a_key_beside_locks_leaves_no_track_in_the_old_one():
+    (backed,) = motivic.harmonize(LANTERNS, n=1, seed=1)
+    with remarks.collect() as said:
+        (variation,) = motivic.vary(backed, key="F#", lock_notes=0, n=1, seed=1)
+    assert any("tracks are left out" in remark for remark in said)
+    assert variation.accompaniment == ()
+    assert variation.notes[0] == backed.notes[0]

@@ -14,6 +14,7 @@ from motivic.concepts.pitch_window import PitchWindow
 from motivic.concepts.repeats import Repeats
 from motivic.concepts.symbols import HOLD, PITCH, SLOTS
 from motivic.harmony import recognition
+from motivic.melody.decoding.chord_scales import ChordScales, with_leading_note
 from motivic.melody.decoding.constraints import PitchRange
 from motivic.melody.decoding.rules import MIDI_PITCHES, Priority, Rule, only_pitches
 from motivic.music import Chord, Note, Tune, value_at
@@ -78,6 +79,14 @@ class Source:
         return (grid.triplets & no_triplets) | (grid.sixteenths & no_sixteenths)
 
     @cached_property
+    def breaths(self) -> Bools:
+        """(slots,) The rests of a beat or more, and those before and after the melody."""
+        event = (self.symbols != HOLD).cumsum() - 1
+        breaths = np.bincount(event) >= SLOTS
+        breaths[[0, -1]] = True
+        return self.grid.resting & breaths[event]
+
+    @cached_property
     def chords(self) -> Sequence[Chord]:
         return recognition.chords_of(self.tune)
 
@@ -87,8 +96,24 @@ class Source:
         return beat_conditioning(self.grid, self.tune.keys, self.chords)
 
     @cached_property
+    def chord_scales(self) -> ChordScales | None:
+        sounding = any(chord.root for chord in self.chords)
+        return ChordScales.of(self.grid, self.tune.keys, self.chords) if sounding else None
+
+    @cached_property
     def scale(self) -> Bools:
-        """(beats, 12) The key's pitch classes, and the tune's chromatic ones within a bar."""
+        """(beats, 12) `key_scale`, with the tones of each beat's chord for what contradicts it."""
+        if (chords := self.chord_scales) is None:
+            return self.key_scale
+        clashes = chords.clashes & (chords.excused == Priority.NONE)
+        return self.key_scale & ~clashes[::SLOTS] | chords.tones[::SLOTS]
+
+    @cached_property
+    def key_scale(self) -> Bools:
+        """(beats, 12) The key's pitch classes, and the tune's chromatic ones within a bar.
+
+        A tune that ends on a minor tonic gets its leading note there, unless it is modal.
+        """
         bar = self.grid.bar
         beats, classes = self.onsets // SLOTS, self.pitches % 12
         scale = key_scales(self.grid, self.tune.keys)
@@ -98,6 +123,11 @@ class Source:
             doubtful = ~(scale.take(_FIFTHS, 1) & scale.take(_FOURTHS, 1))
             scale &= ~doubtful | (np.bincount(classes, minlength=12) > 0)
         chromatic = ~scale[beats, classes]
+        key = value_at(self.tune.keys, self.tune.notes[-1].start)
+        degrees = {*((classes - key.tonic.pitch_class) % 12).tolist()}
+        if classes[-1] == key.tonic.pitch_class and (11 in degrees or 10 not in degrees):
+            scale = with_leading_note(scale, self.grid, key, beats[-1])
+            scale[beats, classes] = True
 
         def nearby(notes: Bools | slice, pitch_classes: Ints | list[int]) -> Bools:
             found = np.zeros((bar[-1] + 3, 12), bool)

@@ -17,9 +17,10 @@ from motivic.melody.vae import model as models
 from motivic.melody.vae.extres import ExtRes
 from motivic.melody.vae.hyperparameters import VariationSettings, variation_settings
 from motivic.melody.variation.constraints import unmet_options, variation_constraints
-from motivic.melody.variation.harmony import Harmony
+from motivic.melody.variation.harmony import Harmony, in_requested_key
+from motivic.melody.variation.lyrics import with_words
 from motivic.melody.variation.request import DEFAULT_AMOUNT, Notes, Request
-from motivic.melody.variation.sampler import VariationSampler
+from motivic.melody.variation.sampler import Variation, VariationSampler
 from motivic.melody.variation.scope import Scope
 from motivic.music import Key, Tune
 from motivic.music.track import pitched
@@ -104,6 +105,7 @@ def variations(
     """Up to `n` variations, in the order in which they were drawn."""
     pair = models.load(request.concept, folder)
     n = arguments.whole("n", n, 1, arguments.MOST_RESULTS)
+    tune, request = in_requested_key(arguments.melody(tune), request)
     source = Source(tune)
     arguments.check_size(n, source.grid.beats)
     model = ExtRes.of(pair, tune.key, source.window)
@@ -113,18 +115,14 @@ def variations(
     name = model.concept.name
     for given_up, relaxed in request.relaxations(model.concept):
         harmony = Harmony.of(source, relaxed.key, scope.varied)
-        constraints = variation_constraints(source, model.concept, relaxed, scope, harmony)
-        sampler = VariationSampler(
-            model,
-            settings,
-            source,
-            relaxed,
-            harmony.conditioning,
-            constraints,
-            scope.varied,
-            random,
-        )
-        if found := sampler.distinct(n):
+        found: list[Variation] = []
+        for step, rounds in relaxed.fallbacks(model.concept, has_words=bool(tune.lyrics)):
+            if len(found) < n:
+                constraints = variation_constraints(source, model.concept, step, scope, harmony)
+                given = source, step, harmony.conditioning, constraints, scope, random
+                sampler = VariationSampler(model, settings, *given)
+                found += sampler.distinct(n - len(found), found, rounds)
+        if found:
             if given_up:
                 remarks.warn(
                     f"keeping the {name} leaves no room, so the default {given_up} gave way"
@@ -132,7 +130,7 @@ def variations(
             break
 
     if len(found) < n:
-        why = request.why_few(model.concept)
+        why = request.why_few(model.concept, has_words=bool(tune.lyrics))
         remarks.warn(f"found only {len(found)} of the {n} variations asked for: {why}")
     if not found:
         return []
@@ -148,4 +146,4 @@ def variations(
     if request.keeps_pitches:  # Each note takes its velocity along.
         velocities = velocities[source.onsets][np.maximum(np.cumsum(symbols >= PITCH, 1) - 1, 0)]
     melodies = zip(source.grid.notes(symbols, velocities), found, strict=True)
-    return [harmony.template.with_notes(notes, variation.change) for notes, variation in melodies]
+    return [with_words(harmony.template, notes, variation.change) for notes, variation in melodies]

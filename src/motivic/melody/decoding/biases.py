@@ -47,17 +47,6 @@ class StaticBias(ABC):
         """Multiply `weights`, which is (slots, groups, symbols), by the bias's exponential."""
 
 
-class CopyPenalty(StaticBias):
-    """Discourages a melody's own symbols, at as many slots as it has."""
-
-    def __init__(self, symbols: Ints, nats: float) -> None:
-        self.symbols, self.nats = symbols, nats
-
-    def weigh(self, weights: Floats, symbols: Ints) -> None:
-        copied = symbols == self.symbols[:, None, None]
-        weights[: len(self.symbols)] *= np.where(copied, np.exp(-self.nats), 1)
-
-
 class ChordToneBias(StaticBias):
     """Discourages a note on the beat that is not in the beat's chord. `chords` is (beats, 12)."""
 

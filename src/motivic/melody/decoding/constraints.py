@@ -10,8 +10,10 @@ import numpy as np
 from motivic.arrays import A, Bools, Ints
 from motivic.concepts.concept import StepConcept
 from motivic.concepts.grid import Grid
+from motivic.concepts.motifs import Motifs
 from motivic.concepts.repeats import Repeats
 from motivic.concepts.symbols import HOLD, PITCH, REST, SLOTS, sounding_pitches
+from motivic.melody.decoding.chord_scales import ChordScales
 from motivic.melody.decoding.rules import (
     MIDI_PITCHES,
     Priority,
@@ -85,19 +87,26 @@ class Constraints:
 
     grid: Grid
     pitch_range: PitchRange
-    #: The pitch classes that notes may have: (12,), or (beats, 12).
+    #: The pitch classes that notes may have: (12,), (beats, 12) or (slots, 12).
     key: Bools | None = None
     #: (beats, 12) The tones of each beat's chord, if it has one.
     chords: Bools | None = None
     ending: Ending | None = None
     locks: Locks | None = None
     kept: KeptConcept | None = None
-    #: (slots,) To keep the grid's pitches in a new rhythm: the slots that no note may move past.
+    #: (slots,) To keep the grid's notes in a new rhythm: the slots that no note may move past.
     note_boundaries: Bools | None = None
     #: The beats that repeat earlier ones. Tied beats obey each other's rules.
     ties: Repeats | None = None
     #: Anything more, such as where notes may start.
     rules: tuple[Rule, ...] = ()
+    #: The bars and half bars that share a rhythm or a shape.
+    motifs: Motifs | None = None
+    #: The chords that pushed and long notes are tones of, and that no note contradicts.
+    harmony: ChordScales | None = None
+    #: (slots,) With `note_boundaries`, metrical levels: each note stays stronger or weaker than
+    #: the one before it, so that its syllable keeps its stress.
+    stress: Ints | None = None
 
     def keeping(self, concept: StepConcept, labels: Ints) -> "Constraints":
         """The same constraints with a kept concept. Unlike `replace`, this shares the tables."""
@@ -133,6 +142,7 @@ class Constraints:
             if not rule.follows_ties:
                 rule.mark(table, lowest)
         self._mark_locks(table)
+        self._share_rhythm(table)
         return _frozen(table)
 
     @cached_property
@@ -146,8 +156,17 @@ class Constraints:
     def _mark_key(self, table: Violations) -> None:
         if self.key is not None:
             outside = ~self.key.take((self.symbols[PITCH:] - PITCH) % 12, -1)
-            by_beat = table.reshape(-1, SLOTS, table.shape[1])
-            by_beat[..., PITCH:] = np.uint8(Priority.KEY) * outside[..., None, :]
+            parts = table.reshape(len(outside) if outside.ndim > 1 else 1, -1, table.shape[1])
+            parts[..., PITCH:] = np.uint8(Priority.KEY) * outside[..., None, :]
+
+    def _share_rhythm(self, table: Violations) -> None:
+        """A slot does without a note, or has one, if a slot that shares its rhythm must."""
+        if self.motifs is None:
+            return
+        firsts = self.motifs.rhythm.slots
+        for kind in (table[:, :PITCH], table[:, PITCH:]):
+            ruled_out = np.bincount(firsts, kind.min(1) == Priority.REQUIRED, len(firsts))[firsts]
+            np.maximum(kind, np.uint8(Priority.MOTIFS) * (ruled_out[:, None] > 0), out=kind)
 
     def _chord_rules(self) -> list[Rule]:
         """Where a phrase returns over other chords, a new note on the beat must suit both."""

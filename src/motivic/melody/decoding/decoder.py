@@ -8,16 +8,18 @@ import numpy as np
 
 from motivic.arrays import Floats, Ints
 from motivic.concepts.concept import Concept
+from motivic.concepts.symbols import PITCH
 from motivic.melody.decoding.biases import Choices, LogitBias, StaticBias
 from motivic.melody.decoding.constraints import Constraints
-from motivic.melody.decoding.masks import WEIGHTS, LabelMask, Mask, MelodyMask, OpenMask
+from motivic.melody.decoding.masks import LabelMask, Mask, MelodyMask, OpenMask
+from motivic.melody.decoding.motif_ties import RhythmTies, Ties, label_ties
 from motivic.melody.decoding.note_count import NoteCountMask
-from motivic.melody.decoding.rules import Priority
+from motivic.melody.decoding.rules import WEIGHTS, Priority
 
 Conditioning = TypeVar("Conditioning", contravariant=True)
 
-#: Nats for the choice that a tied slot made the first time.
-_TIE_BONUS = float(-np.log(WEIGHTS[Priority.REPEATS]))
+#: Nats for the choice that a repeated slot made the first time.
+_REPEAT_BONUS = float(-np.log(WEIGHTS[Priority.REPEATS]))
 #: A choice that leads by this many nats in every row is made without running the model.
 _DECISIVE_LEAD = 40
 #: The most beats that are decoded at once, over all rows.
@@ -68,8 +70,8 @@ def decode(
     """(rows, slots) A melody's symbols for each row or, with `labels_of`, that concept's labels.
 
     `constraints` has one entry for all rows, one for each group of rows, or none. They must share
-    their range and ties. At each slot, the choice is the largest sum of the model's logits, the
-    mask, the biases and Gumbel noise, which makes it a sample from their softmax.
+    their range, ties and motifs. At each slot, the choice is the largest sum of the model's logits,
+    the mask, the biases and Gumbel noise, which makes it a sample from their softmax.
     """
     state = model.start(conditioning)
     mask = _mask(state, constraints, [b for b in biases if isinstance(b, StaticBias)], labels_of)
@@ -80,6 +82,7 @@ def decode(
 
     ties = constraints[0].ties if constraints else None
     origins = ties.slots.tolist() if ties else range(state.slots)
+    motif_ties = _motif_ties(constraints, mask, labels_of)
     is_open, determined = mask.open.tolist(), (mask.open & mask.determined).tolist()
     # A low temperature scales the noise down, not the logits up: they never outweigh a rule.
     logit_scale = 1 / max(sampling.temperature, 1)
@@ -94,7 +97,9 @@ def decode(
                 for bias in stepwise:
                     scores += bias.logits(slot)
                 if tied := origins[slot] != slot:
-                    scores[rows, chosen[origins[slot]]] += _TIE_BONUS
+                    scores[rows, chosen[origins[slot]]] += _REPEAT_BONUS
+                for each in () if tied else motif_ties:
+                    tied |= each.add_to(scores, slot, chosen)
                 if not ((tied or determined[slot] or slot == last) and _is_decided(scores)):
                     logits = state.logits(slot).take(tokens, 1)
                     scores += logits if logit_scale == 1 else logits * logit_scale
@@ -127,6 +132,22 @@ def _mask(
     if (boundaries := constraints[0].note_boundaries) is not None:
         return NoteCountMask(constraints[0], boundaries, rows)
     return LabelMask(labels_of.known, constraints, rows)
+
+
+def _motif_ties(
+    constraints: Sequence[Constraints], mask: Mask, labels_of: Concept | None
+) -> list[Ties]:
+    if not constraints or (motifs := constraints[0].motifs) is None:
+        return []
+    source, kept = constraints[0].grid.symbols, constraints[0].kept
+    if labels_of:
+        return label_ties(motifs, source, labels_of.known, mask.choices)
+    ties: list[Ties] = []
+    if not (kept and kept.concept.has_rhythm):
+        ties.append(RhythmTies(motifs, source, mask.choices >= PITCH))
+    if isinstance(mask, MelodyMask) and mask.shape_ties:
+        ties.append(mask.shape_ties)
+    return ties
 
 
 def _noise(sampling: Sampling, scale: float, mask: Mask, rows: int) -> Iterator[Floats | float]:

@@ -10,17 +10,14 @@ from motivic.concepts.concept import NOTHING, StepConcept
 from motivic.concepts.symbols import HOLD, NO_PITCH, PITCH, REST
 from motivic.melody.decoding.biases import StaticBias
 from motivic.melody.decoding.constraints import Constraints, KeptConcept
-from motivic.melody.decoding.rules import Priority
+from motivic.melody.decoding.motif_ties import Joins, ShapeTies
+from motivic.melody.decoding.rules import WEIGHTS, Priority, Violations
 from motivic.melody.decoding.transitions import (
     TransitionTable,
     backward_messages,
     log_in_place,
     transitions_among,
 )
-
-#: The weight of a choice that breaks a rule, for each `Priority`. They are so far apart that
-#: no logit outweighs any of them, and each outweighs the one before.
-WEIGHTS = 0.1 ** np.array([0, 20, 50, 65, 72, 80, 95, np.inf])
 
 
 class Mask(Protocol):
@@ -57,9 +54,15 @@ class MelodyMask:
         kept = [_kept_concept(each) for each in constraints]
         present, table = transitions_among(kept[0].concept, self.choices)
         labels = present.searchsorted(np.concatenate([k.labels for k in kept]).T)  # slots x groups
-        weights = WEIGHTS.take(np.stack([each.violations for each in constraints], 1))
+        weights = WEIGHTS.take(np.concatenate([*map(_violations, constraints)], 1))
         for bias in biases:
             bias.weigh(weights, self.choices)
+        self.shape_ties, self._joins = None, None
+        if (motifs := constraints[0].motifs) and len(motifs.copies):
+            self.shape_ties = ShapeTies(motifs, self.choices, weights)
+            if (concept := kept[0].concept).has_rhythm:
+                is_note = present[labels] >= concept.first_note_label
+                self._joins = Joins(self.shape_ties, table, labels, is_note, weights, groups)
         possible = table.possible.take(labels, 0) & (weights > 0)  # slots x groups x symbols
         self.forced = possible.argmax(2).take(groups, 1).T
         several = possible.sum(2) > 1
@@ -93,10 +96,34 @@ class MelodyMask:
         logits += self._log_weights[step].take(self._groups, 0)
         if may_wait:
             logits[:, :PITCH] += self._by_state[step].take(self._group_offsets + self._state, 0)
+        if self._joins:
+            logits += self._joins.logits(slot)
         return logits
 
     def advance(self, slot: int, chosen: Ints) -> None:
         np.putmask(self._state, chosen >= PITCH, chosen)
+        if self._joins:
+            self._joins.advance(slot, chosen)
+
+
+def _violations(constraints: Constraints) -> Violations:
+    """(slots, groups, symbols) With the rules of the chords, which depend on each group's rhythm.
+
+    Where the labels don't give the rhythm, the grid's own stands in for it.
+    """
+    concept, labels = _kept_concept(constraints)
+    table = constraints.violations[:, None].repeat(len(labels), 1)
+    if (harmony := constraints.harmony) is None:
+        return table
+    rhythms = labels if concept.has_rhythm else constraints.grid.symbols[None]
+    unsuited = harmony.violations(rhythms).take((constraints.symbols[PITCH:] - PITCH) % 12, 2)
+    if constraints.ties:
+        unsuited = constraints.ties.shared(unsuited, np.maximum)
+    unsuited[constraints.locked] = Priority.NONE
+    if (ending := constraints.ending) and ending.overrides_key:
+        unsuited[ending.slot :] = Priority.NONE
+    np.maximum(table[..., PITCH:], unsuited, out=table[..., PITCH:])
+    return table
 
 
 def _active_slots(

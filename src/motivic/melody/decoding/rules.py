@@ -23,16 +23,23 @@ class Priority(IntEnum):
     """Where rules conflict, the lower one gives way. No rule ever gives way to the model."""
 
     NONE = 0
+    #: Bars that share a rhythm or a shape still share it.
+    MOTIFS = 1
     #: A phrase that returns is the same each time.
-    REPEATS = 1
-    ENDING = 2
-    CHORDS = 3
+    REPEATS = 2
+    ENDING = 3
+    CHORDS = 4
     #: A section leads into the sections beside it.
-    JOINS = 4
-    RANGE = 5
-    KEY = 6
+    JOINS = 5
+    RANGE = 6
+    KEY = 7
     #: Never broken.
-    REQUIRED = 7
+    REQUIRED = 8
+
+
+#: The weight of a choice that breaks a rule, for each `Priority`. They are so far apart that
+#: no logit outweighs any of them, and each outweighs the one before.
+WEIGHTS = 0.1 ** np.array([0, 20, 35, 50, 65, 72, 80, 95, np.inf])
 
 
 class Rule(NamedTuple):

@@ -17,8 +17,8 @@ from motivic.concepts.symbols import PITCH
 _LEAP_NATS = 0.55
 #: Keeps a possible future from rounding to an impossible one.
 _FLOOR = 1e-200
-#: The weight of ending a phrase so that it can't return. It outweighs logits, but no rule.
-_RETURN_FLOOR = 1e-12
+#: The weight of ending a phrase so that it can't return. It outweighs logits and a motif's tie.
+_RETURN_FLOOR = 1e-27
 
 
 class TransitionTable:
@@ -57,6 +57,13 @@ class TransitionTable:
         past_a_tone = np.maximum(np.abs(indices - indices[:, None]) - 2, 0)
         weights = np.where(indices[:, None] >= PITCH, np.exp(-_LEAP_NATS * past_a_tone), 1) + 1e-4
         return self.emits * weights * (indices >= PITCH)
+
+    @cached_property
+    def join_nats(self) -> Floats:
+        """(labels, states, symbols) The logarithms of those, or 0 unless both are notes."""
+        nats = np.log(np.maximum(self.note_weights, _RETURN_FLOOR)).astype(np.float32)
+        nats[:, :PITCH] = nats[:, :, :PITCH] = 0
+        return nats
 
 
 def transitions_among(concept: StepConcept, symbols: Ints) -> tuple[Ints, TransitionTable]:

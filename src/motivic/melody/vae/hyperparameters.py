@@ -15,8 +15,18 @@ class VariationSettings(NamedTuple):
     #: none, the amount is instead the share of beats whose latents are replaced by noise.
     concept_noise: tuple[float, ...] = (0.25, 0.55, 0.7, 0.85, 1)
     residual_noise: tuple[float, ...] = (0.3, 0.65, 0.8, 0.9, 1)
-    #: Nats against each of the source's own symbols, where noise alone would change little.
-    copy_penalty: float = 0
+    temperature: float = TEMPERATURE
+    #: At an amount of 1, a variation with a smaller share of new notes is too like its source.
+    least_change: float = 0.3
+    mismatch: float = MISMATCH_NOISE_LEVEL
+    label_cooling: float = 1
+    #: Nats for a step that goes on in the direction of the last interval.
+    runs: float = 0
+    #: Where notes only split and merge: nats for a new note, and against a repeated one.
+    splits: float = 0
+    merges: float = 0
+    #: Where the pitches are kept: nats against a pushed or long note that its chord lacks.
+    unsuited: float = 4
     #: A logit bias on leaps, where changing a note often turns a step into one.
     leaps: float = 0
     #: Nats against a note on the beat that is not in its chord.
@@ -25,8 +35,6 @@ class VariationSettings(NamedTuple):
     note_count: float = 0
     pitch_order: float = 0
     pitch_set: float = 0
-    onsets: float = 0
-    rhythm: float = 0
 
 
 class BlendSettings(NamedTuple):
@@ -45,21 +53,29 @@ class BlendSettings(NamedTuple):
 
 _VARIATIONS = {
     "rhythm": VariationSettings(
-        concept_noise=(0.25, 0.58, 0.74, 0.88, 1), note_count=5, pitch_order=15
+        concept_noise=(0.25, 0.58, 0.74, 0.88, 1),
+        note_count=5,
+        pitch_order=15,
+        runs=0.5,
+        label_cooling=0.7,
     ),
     "contour": VariationSettings(
-        concept_noise=(0.2, 0.45, 0.6, 0.75, 1),
+        concept_noise=(0.2, 0.52, 0.7, 0.85, 1),
         residual_noise=(0.2, 0.62, 0.84, 0.95, 1),
         leaps=-0.4,
         non_chord_tones=0.6,
-        pitch_set=6,
+        pitch_set=4,
+        mismatch=0.75,
+        note_count=2,
+        label_cooling=0.8,
     ),
     "skeleton": VariationSettings(
-        concept_noise=(0.25, 0.55, 0.7, 0.84, 1),
+        concept_noise=(0.25, 0.6, 0.78, 0.9, 1),
         residual_noise=(),
-        copy_penalty=2.1,
-        onsets=2,
-        rhythm=3,
+        splits=1,
+        runs=0.5,
+        merges=3,
+        least_change=0.1,
     ),
 }
 _BLENDS = {

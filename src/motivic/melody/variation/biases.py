@@ -8,34 +8,42 @@ new skeleton puts its onsets.
 import numpy as np
 
 from motivic.arrays import Floats, Ints
-from motivic.concepts.symbols import HOLD, PITCH, SLOTS
+from motivic.concepts.concept import StepConcept
+from motivic.concepts.grid import Grid
+from motivic.concepts.symbols import HOLD, PITCH, SLOTS, last_pitches
 from motivic.melody.decoding.biases import (
     Choices,
     ChordToneBias,
-    CopyPenalty,
     IntervalPrior,
     LogitBias,
     StaticBias,
     interval_nats,
     label_interval_prior,
 )
+from motivic.melody.decoding.chord_scales import ChordScales
 from motivic.melody.decoding.constraints import Constraints
+from motivic.melody.decoding.motif_ties import TIE_BONUS
+from motivic.melody.decoding.note_count import ExactNoteCount
 from motivic.melody.vae.extres import ExtRes
 from motivic.melody.vae.hyperparameters import VariationSettings
 from motivic.melody.variation.request import Request
 
 #: How many notes a new rhythm may run ahead of the source, or behind it.
 _DRIFT = 3
+#: Nats against a second added note on one pitch.
+_STUTTER = 15
 
 
 def label_biases(
     model: ExtRes, constraints: Constraints, request: Request, settings: VariationSettings
 ) -> list[LogitBias]:
     """The biases for decoding a new concept sequence."""
-    biases: list[LogitBias] = []
-    if not request.keeps_pitches:
-        strengths = {NoteCountBias: settings.note_count, OnsetBias: settings.onsets}
-        biases += _residual_biases(strengths, constraints, request)
+    biases: list[LogitBias] = [SilenceGuard(constraints, model.concept.known)]
+    counted = constraints.note_boundaries is not None
+    if counted and constraints.harmony and request.residual_amount is None:
+        biases.append(KeptPitchBias(constraints.grid, constraints.harmony, settings.unsuited))
+    if not counted:
+        biases += _residual_biases({NoteCountBias: settings.note_count}, constraints, request)
     if settings.leaps:
         nats = interval_nats([constraints.grid.pitches], leaps=settings.leaps)
         biases.append(label_interval_prior(model.concept.known, nats))
@@ -52,18 +60,29 @@ def melody_biases(
         strengths = {
             PitchOrderBias: settings.pitch_order,
             PitchSetBias: settings.pitch_set,
-            RhythmBias: settings.rhythm,
         }
         biases += _residual_biases(strengths, constraints, request)
-    elif settings.copy_penalty:
-        # The shorter the notes, the less the network wants to split them.
-        density = min(len(grid.onsets) / grid.beats / 2, 1)
-        nats = settings.copy_penalty * (1 + 1.4 * density**3)
-        biases.append(CopyPenalty(grid.symbols[: grid.onsets[-1] + 1], nats))
+    elif settings.merges:
+        splits = settings.splits * (4 * request.amount - 1)
+        biases.append(StutterPenalty(grid, splits, settings.merges))
+        if constraints.note_boundaries is not None:
+            biases.append(ExactNoteCount(constraints, constraints.note_boundaries))
+    return biases + pitch_biases(constraints, settings)
+
+
+def pitch_biases(
+    constraints: Constraints, settings: VariationSettings
+) -> list[LogitBias | StaticBias]:
+    """The biases for any new pitches."""
+    biases: list[LogitBias | StaticBias] = []
+    if settings.runs:
+        biases.append(RunBias(settings.runs))
     if settings.non_chord_tones and constraints.chords is not None and constraints.chords.any():
         biases.append(ChordToneBias(constraints.chords, settings.non_chord_tones))
     if settings.leaps:
-        biases.append(IntervalPrior(interval_nats([grid.pitches], leaps=settings.leaps)))
+        biases.append(
+            IntervalPrior(interval_nats([constraints.grid.pitches], leaps=settings.leaps))
+        )
     return biases
 
 
@@ -137,19 +156,104 @@ class PitchSetBias(ResidualBias):
         self._unplayed[np.arange(len(chosen)), chosen] = 0
 
 
-class OnsetBias(ResidualBias):
-    """For a new skeleton: favours no change of pitch where the source starts no note."""
+class RunBias(LogitBias):
+    """Favours a step that goes on the way that the last step went.
+
+    Each beat's latent gets its own noise, which makes a line turn back more often than tunes do.
+    """
+
+    def __init__(self, nats: float) -> None:
+        self.nats = nats
+
+    def start(self, choices: Choices) -> None:
+        is_note = choices.values >= PITCH
+        intervals = (choices.values - choices.values[:, None]) * is_note * is_note[:, None]
+        #: (last choice, choice) 1 for a step up, -1 for a step down, and otherwise 0.
+        self._steps = np.sign(intervals) * (abs(intervals) <= 2)
+        self._is_note = is_note
+        self._last, self._way = np.zeros((2, choices.rows), np.int64)
 
     def logits(self, slot: int) -> Floats:
-        holds = self.choices.values == HOLD
-        if slot == self.grid.onsets[0]:  # Until a skeleton has a pitch, nothing can sound.
-            return 10.0 * self.nats * ~holds
-        return self.nats * holds * (self.grid.symbols[slot] < PITCH)
+        return self.nats * (self._steps.take(self._last, 0) * self._way[:, None] > 0)
+
+    def advance(self, slot: int, chosen: Ints) -> None:
+        is_note = self._is_note.take(chosen)
+        np.putmask(self._way, is_note, self._steps[self._last, chosen])
+        np.putmask(self._last, is_note, chosen)
 
 
-class RhythmBias(ResidualBias):
-    """For the notes of a new skeleton: favours the source's holds, rests and onsets."""
+class StutterPenalty(LogitBias):
+    """For a kept skeleton: favours merging or moving repeated notes over adding more of them.
+
+    A run of notes on one pitch gains one note at most, and the last run gains none.
+    """
+
+    def __init__(self, grid: Grid, splits: float, merges: float) -> None:
+        is_note, repeated = grid.symbols >= PITCH, grid.symbols == last_pitches(grid.symbols)
+        self._starts = is_note & ~repeated
+        run = self._starts.cumsum()
+        #: (slots,) How many notes the source has in each slot's run.
+        self._own = np.bincount(run, is_note).astype(np.int64)[run]
+        self._own[run == run[-1]] -= 1
+        self._merges = -merges * (is_note & repeated)
+        #: By how many notes a run would then have gained: fewer than none, none, one, or more.
+        self._by_gain = np.array([0, 0, splits, -_STUTTER])
+
+    def start(self, choices: Choices) -> None:
+        self._is_note, self._count = choices.values >= PITCH, np.zeros(choices.rows, np.int64)
 
     def logits(self, slot: int) -> Floats:
-        own = min(self.grid.symbols[slot], PITCH)
-        return self.nats * (np.minimum(self.choices.values, PITCH) == own)
+        gain = self._by_gain.take(self._count + 2 - self._own[slot], mode="clip")
+        return (gain + self._merges[slot])[:, None] * (self._is_note & ~self._starts[slot])
+
+    def advance(self, slot: int, chosen: Ints) -> None:
+        self._count = self._count * ~self._starts[slot] + self._is_note.take(chosen)
+
+
+class KeptPitchBias(LogitBias):
+    """For the same pitches in a new rhythm: discourages stress on those outside the chord."""
+
+    def __init__(self, grid: Grid, chords: ChordScales, nats: float) -> None:
+        self._classes, self._chords, self._nats = grid.pitches % 12, chords, nats
+        outside = chords.tones < chords.tones.any(1, keepdims=True)
+        on_beat = (np.arange(len(outside)) % SLOTS == 0)[:, None]
+        self._struck = -nats * (chords.clashes + outside * on_beat / 4) * (chords.excused == 0)
+
+    def start(self, choices: Choices) -> None:
+        self._played, self._onsets = np.zeros((2, choices.rows), np.int64)
+        self._sounding = np.zeros(choices.rows, bool)
+
+    def logits(self, slot: int) -> Floats:
+        logits = np.zeros((len(self._played), PITCH + 1))
+        suits = self._chords.suit_holding(self._onsets, self._classes[self._played - 1], slot)
+        logits[:, HOLD] = -self._nats * (self._sounding & ~suits)
+        logits[:, PITCH] = self._struck[slot, self._classes.take(self._played, mode="clip")]
+        return logits
+
+    def advance(self, slot: int, chosen: Ints) -> None:
+        self._played += chosen == PITCH
+        self._onsets[chosen == PITCH] = slot
+        np.putmask(self._sounding, chosen != HOLD, chosen == PITCH)
+
+
+class SilenceGuard(LogitBias):
+    """Calls for a note at the source's last onset in each bar, in rows that have none there yet."""
+
+    def __init__(self, constraints: Constraints, concept: StepConcept) -> None:
+        grid = constraints.grid
+        self._first_note_label, self._bar = concept.first_note_label, grid.bar.repeat(SLOTS)
+        self._last_chances = {*dict(zip(self._bar[grid.onsets], grid.onsets, strict=True)).values()}
+
+    def start(self, choices: Choices) -> None:
+        self._is_note = choices.values >= self._first_note_label
+        #: (rows,) The bar of each row's latest note.
+        self._latest = np.full(choices.rows, -1)
+        self._nothing = np.zeros(len(choices.values))
+
+    def logits(self, slot: int) -> Floats:
+        if slot not in self._last_chances:
+            return self._nothing
+        return 2 * TIE_BONUS * (self._latest != self._bar[slot])[:, None] * self._is_note
+
+    def advance(self, slot: int, chosen: Ints) -> None:
+        self._latest[self._is_note.take(chosen)] = self._bar[slot]

@@ -8,8 +8,10 @@ from motivic.arguments import FREE, pitch_span
 from motivic.arrays import Bools, Ints
 from motivic.concepts.concept import Concept
 from motivic.concepts.conditioning import CHORD, TONIC
+from motivic.concepts.motifs import Motifs
+from motivic.concepts.named import CONCEPTS
 from motivic.concepts.repeats import Repeats, beat_contents, beat_onsets
-from motivic.concepts.symbols import PITCH, SLOTS, sounding_pitches
+from motivic.concepts.symbols import HOLD, PITCH, SLOTS, sounding_pitches
 from motivic.errors import RequestError
 from motivic.melody.decoding import rules
 from motivic.melody.decoding.constraints import Constraints, Ending, KeptConcept, Locks, PitchRange
@@ -17,6 +19,7 @@ from motivic.melody.decoding.masks import first_dead_end
 from motivic.melody.decoding.rules import MIDI_PITCHES, Priority, Rule
 from motivic.melody.source import Source
 from motivic.melody.variation.harmony import Harmony
+from motivic.melody.variation.lyrics import metrical_levels
 from motivic.melody.variation.request import Request
 from motivic.melody.variation.scope import Scope, describe_note, notes_sounding_in
 from motivic.music.note import parse_pitch
@@ -30,6 +33,10 @@ def variation_constraints(
     pitch_range = _pitch_range(source, request, end)
     ties = _ties(source, scope)
     chords = harmony.conditioning[:, CHORD] > 0
+    motifs = None
+    if request.ties_motifs:
+        motifs = Motifs.find(source.grid, source.tune.keys, scope.free, ties)
+    counted = request.keeps_pitches or _moves_syllables(source, concept, request)
     locks = _locks(source, concept, request, scope, ties)
     kept = KeptConcept(concept.known, source.labels(concept.known)[None])
     constraints = Constraints(
@@ -40,14 +47,20 @@ def variation_constraints(
         ending=None if request.end == FREE else _ending(source, request, harmony, end),
         locks=locks,
         kept=None if request.changes_concept else kept,
-        note_boundaries=_boundaries(source, locks, ties, chords) if request.keeps_pitches else None,
+        note_boundaries=_boundaries(source, locks, motifs.rhythm if motifs else ties, chords)
+        if counted
+        else None,
+        stress=metrical_levels(source) if counted and source.tune.lyrics else None,
         ties=ties,
         rules=(
             *source.register_rules(source.window, pitch_range),
             *_rhythm_rules(source, concept, request),
             *_repeat_rules(source, concept, request, ties),
+            *_lyric_rules(source, concept, request),
             *_join_rules(source, request),
         ),
+        motifs=motifs,
+        harmony=None if request.allows_transposition else harmony.chords,
     )
     if request.has_range:
         _check_range(source, request, scope, pitch_range)
@@ -69,7 +82,7 @@ def unmet_options(symbols: Ints, request: Request, scope: Scope, harmony: Harmon
     unmet = []
     if request.key is not None and harmony.scale is not None:
         rows, slots = ((symbols >= PITCH) & scope.free).nonzero()
-        if not harmony.scale[slots // SLOTS, (symbols[rows, slots] - PITCH) % 12].all():
+        if not harmony.scale[slots, (symbols[rows, slots] - PITCH) % 12].all():
             unmet.append("key")
     end = _requested_end(request)
     if end is not None and (sounding_pitches(symbols)[:, -1] != PITCH + end).any():
@@ -121,12 +134,10 @@ def _locks(
     grid = source.grid
     # Tied slots differ where a phrase starts after a rest once, and after a held note another time.
     locked = scope.locked_slots(source) | (grid.symbols != grid.symbols[ties.slots])
-    if request.changes_concept:  # The wait before the first note stays, and so do empty bars.
-        bar = grid.bar.repeat(SLOTS)
-        locked |= (np.bincount(bar, ~grid.resting) == 0)[bar]
-        locked[: source.onsets[0]] = True
-    elif not concept.known.has_rhythm:
+    if request.keeps_rests(concept):
         locked |= grid.resting
+    elif request.changes_concept:
+        locked |= source.breaths
     return Locks(locked, free_rhythm=request.changes_concept or not concept.known.has_rhythm)
 
 
@@ -134,12 +145,24 @@ def _rhythm_rules(source: Source, concept: Concept, request: Request) -> list[Ru
     """Where notes and rests may start, unless the kept concept says."""
     if not request.changes_concept and concept.known.has_rhythm:
         return []
-    found = [rules.forbid_hold(0), rules.require_hold(source.unused_subdivisions)]
-    if not request.changes_concept:  # Each rest ends where it did, and there are no new ones.
-        resting = source.grid.resting
-        after_rests = np.roll(resting, 1) & ~resting
+    grid, symbols = source.grid, source.symbols
+    unused = source.unused_subdivisions & ~(grid.sixteenths & request.allows_sixteenths)
+    found = [rules.forbid_hold(0), rules.require_hold(unused)]
+    if request.keeps_rests(concept):  # Each rest ends where it did, and there are no new ones.
+        after_rests = np.roll(grid.resting, 1) & ~grid.resting
         found += [rules.forbid_rest(rules.EVERYWHERE), rules.forbid_hold(after_rests)]
-    return found
+        if concept.known.names_pitches and not request.changes_concept:
+            found.append(rules.require_note(source.labels(concept) != HOLD))
+        return found
+    # A bar with no rest but breaths gets no other, and the last note keeps its length.
+    bar, last = grid.bar.repeat(SLOTS), source.onsets[-1]
+    legato = np.bincount(bar, grid.resting & ~source.breaths) == 0
+    found.append(rules.forbid_rest(legato[bar] | (np.arange(len(bar)) > last)))
+    # A note that is held into a bar with no other keeps its place, or the bar could fall silent.
+    only_held = ~np.isin(bar, bar[source.onsets]) & ~grid.resting
+    held = notes_sounding_in(only_held, source)[source.note_index] & ~grid.resting
+    found.append(rules.require_note(held & (symbols != HOLD)))
+    return [*found, rules.require_hold(held & (symbols == HOLD))]
 
 
 def _repeat_rules(source: Source, concept: Concept, request: Request, ties: Repeats) -> list[Rule]:
@@ -153,6 +176,29 @@ def _repeat_rules(source: Source, concept: Concept, request: Request, ties: Repe
         openings = ties.openings(source.symbols)
         return rules.require_symbols(openings, source.symbols, Priority.REPEATS)
     return []
+
+
+def _moves_syllables(source: Source, concept: Concept, request: Request) -> bool:
+    """Whether the tune has words, and the request is for a new rhythm to sing them in."""
+    if not source.tune.lyrics:
+        return False
+    if request.changes_concept and concept is CONCEPTS["rhythm"]:
+        return True
+    splits_and_merges = concept is CONCEPTS["skeleton"] and not request.changes_concept
+    return splits_and_merges and not request.adds_melismas
+
+
+def _lyric_rules(source: Source, concept: Concept, request: Request) -> list[Rule]:
+    """A syllable on a downbeat stays there. Unless a new rhythm was asked for, all of them stay."""
+    if not source.tune.lyrics or (concept.known.has_rhythm and not request.changes_concept):
+        return []
+    is_note = source.symbols >= PITCH
+    if _moves_syllables(source, concept, request):
+        downbeats = source.grid.downbeats * SLOTS
+        return [rules.require_note(downbeats[is_note[downbeats]])]
+    if concept.known.has_rhythm:
+        return [rules.require_note(is_note), rules.forbid_note(~is_note)]
+    return [rules.require_note(is_note)]
 
 
 def _join_rules(source: Source, request: Request) -> list[Rule]:
@@ -173,11 +219,12 @@ def _boundaries(source: Source, locks: Locks, ties: Repeats, chords: Bools) -> B
     """(slots,) The slots that a kept pitch may not move past.
 
     They are the edges of what is locked or repeated, and barlines, so that notes stay over their
-    chords. In a tune with no chords, only every other barline counts.
+    chords. In a tune with no chords or words, only every other barline counts.
     """
     boundaries = locks.slots | np.roll(locks.slots, 1)
     barlines = source.grid.downbeats * SLOTS
-    boundaries[barlines if chords.any() else barlines[source.tune.has_pickup :: 2]] = True
+    every = chords.any() or source.tune.lyrics
+    boundaries[barlines if every else barlines[source.tune.has_pickup :: 2]] = True
     boundaries[[0, *(slot for slot in ties.edges if slot < len(boundaries))]] = True
     return ties.shared(boundaries, np.logical_or)
 

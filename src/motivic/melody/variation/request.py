@@ -37,6 +37,14 @@ class Request:
     end: str | int | None = None
     #: Whether the whole tune, moved up or down, counts as a variation.
     allows_transposition: bool = False
+    #: Whether the tune itself counts, at an amount of 0: it is new, having been moved to a key.
+    allows_source: bool = False
+    #: Whether a kept skeleton's words stay in place, while notes without words are added.
+    adds_melismas: bool = False
+    #: Whether bars and half bars that share a rhythm or a shape must still share it.
+    ties_motifs: bool = True
+    #: Whether a new rhythm may have sixteenths, though the tune has none.
+    allows_sixteenths: bool = False
     #: The pitches that suit the first note and the last, where the tune is a section of a piece.
     joins: tuple[Set[int], Set[int]] | None = None
 
@@ -59,10 +67,6 @@ class Request:
         if named == PITCHES:
             if keep is None:
                 raise RequestError("the pitches can only be kept: to change them, keep the rhythm")
-            if options.get("key") not in (None, FREE):
-                raise RequestError(
-                    "a key doesn't go with keeping the pitches, which stay as they are"
-                )
             return cls("rhythm", first, None, scales, keeps_pitches=True, **options)
         if change is not None:
             return cls(named, first, None, scales, **options)
@@ -73,6 +77,17 @@ class Request:
     @property
     def changes_concept(self) -> bool:
         return self.concept_amount is not None
+
+    @property
+    def amount(self) -> float:
+        """The larger of the two."""
+        return max(self.concept_amount or 0, self.residual_amount or 0)
+
+    def keeps_rests(self, concept: Concept) -> bool:
+        """Whether notes may split and merge, while every rest stays as it is."""
+        if self.changes_concept:
+            return concept is CONCEPTS["skeleton"] and not self.scales_covariance
+        return not concept.known.has_rhythm
 
     @property
     def has_range(self) -> bool:
@@ -101,12 +116,27 @@ class Request:
         if self.key is None:
             yield "last pitch, range and key", replace(looser, key=FREE)
 
-    def why_few(self, concept: Concept) -> str:
+    def fallbacks(
+        self, concept: Concept, *, has_words: bool
+    ) -> Iterator[tuple["Request", int | None]]:
+        """What is drawn in turn while there are too few variations, and for how many rounds."""
+        request = self
+        if has_words and concept is CONCEPTS["skeleton"] and not self.changes_concept:
+            yield request, 1  # First the syllables move among the repeated notes.
+            request = replace(request, adds_melismas=True)
+        if not (self.scales_covariance or self.allows_transposition):
+            yield request, 2
+            request = replace(request, allows_sixteenths=True)
+            yield request, 4
+        yield replace(request, ties_motifs=False), None
+
+    def why_few(self, concept: Concept, *, has_words: bool) -> str:
         """Why there may be fewer variations than were asked for."""
         if self.scales_covariance:
             return "a larger scale gives more"
         held = "the " if self.changes_concept else f"the {concept.name}, "
         held = "the pitches, " if self.keeps_pitches else held
+        held += "words with their stress, " * (has_words and self.changes_concept)
         held += "locks, " * (self.lock_bars is not None or self.lock_notes is not None)
         return f"the tune leaves little room once {held}key, range and last pitch are held"
 

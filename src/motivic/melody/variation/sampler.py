@@ -1,28 +1,37 @@
 """Draws variations: adds noise to a source's latents, and decodes them under constraints."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from motivic.arrays import Bools, Floats, Ints
+from motivic.arrays import Floats, Ints
+from motivic.concepts.named import CONCEPTS
 from motivic.concepts.repeats import Repeats
 from motivic.concepts.symbols import HOLD, PITCH, merge_rests
 from motivic.melody.decoding.constraints import Constraints
-from motivic.melody.decoding.decoder import Sampling, batch_sizes
+from motivic.melody.decoding.decoder import Sampling, batch_sizes, decode
 from motivic.melody.source import Source
 from motivic.melody.vae.extres import ExtRes
-from motivic.melody.vae.hyperparameters import MISMATCH_NOISE_LEVEL, TEMPERATURE, VariationSettings
+from motivic.melody.vae.hyperparameters import VariationSettings
 from motivic.melody.vae.latents import Latents, Posterior, add_noise
-from motivic.melody.variation.biases import label_biases, melody_biases
+from motivic.melody.vae.network import VaeConditioning
+from motivic.melody.variation.biases import label_biases, melody_biases, pitch_biases
+from motivic.melody.variation.ranking import changed_share, departure
 from motivic.melody.variation.request import Request
+from motivic.melody.variation.scope import Scope
+from motivic.melody.variation.skeletons import SkeletonAsMelody
 from motivic.music import Change
 
 #: While there are too few variations, each round adds to the amount and scales the temperature.
-_ROUNDS = ((0, 1), (0.05, 1), (0.15, 1), (0.3, 1), (0.6, 1.3), (1, 2), (1, 5), (1, 30), (1, 30))
-#: Each round also doubles the rows, until their tunes would come to this many beats.
-_RETRY_BEATS = 256
+_ROUNDS = ((0, 1), (0.1, 1), (0.3, 1.3), (0.6, 2), (1, 5), (1, 30), (1, 30))
+#: How many rows are drawn for each that is wanted, while they come to no more than these beats.
+_DRAWS, _DRAW_BEATS = 3, 2048
+#: Later rounds draw more rows, up to this many beats.
+_RETRY_BEATS = 512
 #: Where the amount chooses beats: the share that vary at an amount of 0.
 _FEWEST_BEATS = 0.2
 
@@ -31,7 +40,11 @@ class Variation(NamedTuple):
     symbols: Ints
     change: Change
     #: How many labels of a kept concept are not the source's. Only a learned concept has any.
-    wrong_labels: int
+    wrong_labels: int = 0
+    #: How many notes don't follow their motif, and one more if it is too like the source.
+    faults: int = 0
+    #: See `ranking.departure`.
+    departure: float = 0
 
 
 class VariationSampler:
@@ -43,85 +56,122 @@ class VariationSampler:
         request: Request,
         conditioning: Floats,
         constraints: Constraints,
-        varied: Bools,
+        scope: Scope,
         random: np.random.Generator,
     ) -> None:
         self.model, self.settings, self.source, self.request = model, settings, source, request
         self.conditioning, self.constraints = conditioning[None], constraints
-        self.varied, self.random = varied, random
-        self.ties = constraints.ties or Repeats.none(len(varied))
+        self.scope, self.random = scope, random
+        self.ties = constraints.ties or Repeats.none(source.grid.beats)
         self.labels = source.labels(model.concept)
 
-    def distinct(self, n: int) -> list[Variation]:
-        """Up to `n` variations that differ from the source and from each other.
+    def distinct(
+        self, n: int, taken: Sequence[Variation] = (), rounds: int | None = None
+    ) -> list[Variation]:
+        """Up to `n` variations that differ from the source, from `taken` and from each other.
 
-        If too few keep a learned concept exactly, the closest of the others make up the number.
+        If too few are free of faults, or keep a learned concept exactly, the best of the others
+        make up the number.
         """
-        seen = set(self._identities(self.source.symbols[None]))
+        request, source, beats = self.request, self.source.symbols, self.source.grid.beats
+        seen = set(self._identities(np.array([source, *(each.symbols for each in taken)])))
         found: list[Variation] = []
-        inexact: list[Variation] = []
-        beats = self.source.grid.beats
-        # Few notes, or only splits and merges, give more duplicates. Spare rows cost little.
-        spare = 48 // len(self.source.onsets) + 4 * bool(self.settings.copy_penalty)
-        spare = min(spare, 8, _RETRY_BEATS // beats)
-        for attempt, widening in enumerate(_ROUNDS):
-            growth = min(2**attempt, max(_RETRY_BEATS // beats, 1))
-            for rows in batch_sizes((n - len(found) + spare + 2 * bool(attempt)) * growth, beats):
-                extra_amount, temperature_scale = (
-                    (0, 1) if self.request.scales_covariance or inexact else widening
-                )
-                symbols, distances = self._draw(rows, extra_amount, TEMPERATURE * temperature_scale)
-                shares = changed_share(self.source.symbols, symbols)
-                identities = [*self._identities(symbols)]
-                # Rows that went further than was asked are taken least changed first.
-                for row in shares.argsort(kind="stable").tolist() if extra_amount else range(rows):
-                    if identities[row] in seen or not self._is_valid(symbols[row]):
-                        continue
-                    seen.add(identities[row])
-                    change = Change(float(shares[row]), *distances[row])
-                    variation = Variation(symbols[row], change, self._wrong_labels(symbols[row]))
-                    (inexact if variation.wrong_labels else found).append(variation)
-                    if len(found) == n:
-                        return found
-        return found + sorted(inexact, key=lambda each: each.wrong_labels)[: n - len(found)]
+        flawed: list[Variation] = []
+        if request.allows_source and not (request.amount or taken):
+            found.append(Variation(source, Change(0, 0, 0)))
+        for attempt, widening in enumerate(_ROUNDS[:rounds]):
+            missing, exact = n - len(found), sum(not each.wrong_labels for each in flawed)
+            if missing <= (exact if attempt > 1 else 0):
+                break
+            count = max(missing, min(_DRAWS * missing, _DRAW_BEATS // beats))
+            count = max(count, min(_DRAWS * n << attempt, _RETRY_BEATS // beats) * bool(attempt))
+            as_asked = request.scales_covariance or exact < len(flawed)
+            extra_amount, warming = (0, 1) if as_asked else widening
+            sound: list[Variation] = []
+            for rows in batch_sizes(count, beats):
+                drawn = self._draw(rows, extra_amount, self.settings.temperature * warming)
+                for each in self._judged(*drawn, seen):
+                    (flawed if each.wrong_labels or each.faults else sound).append(each)
+            if extra_amount:  # These went further than was asked, so the least changed are taken.
+                sound = sorted(sound, key=attrgetter("change"))[: 2 * missing]
+            found += sound[:missing] if request.scales_covariance else _spread(sound, missing)
+        flawed.sort(key=attrgetter("wrong_labels", "faults", "departure"))
+        return found + flawed[: n - len(found)]
 
-    def _draw(
-        self, rows: int, extra_amount: float, temperature: float
-    ) -> tuple[Ints, list[list[float]]]:
+    def _judged(self, symbols: Ints, distances: Floats, seen: set[bytes]) -> Iterator[Variation]:
+        """The valid rows that have not been `seen`, which they are added to."""
+        source, free = self.source, self.scope.free
+        shares = changed_share(source.symbols, symbols, free)
+        changes = np.column_stack([shares, distances]).tolist()
+        departures, faults = departure(source, symbols).tolist(), [0] * len(symbols)
+        if motifs := self.constraints.motifs:
+            differs = symbols != source.symbols
+            new = np.maximum(
+                (differs & (symbols >= PITCH)).sum(1), differs[:, source.onsets].sum(1)
+            )
+            least = self.request.amount * self.settings.least_change
+            audible = max(least * free[source.onsets].sum(), 2)
+            faults = (motifs.broken(symbols) + (new < audible)).tolist()
+        for row, identity in enumerate(self._identities(symbols)):
+            if identity not in seen and self._is_valid(symbols[row]):
+                seen.add(identity)
+                scores = self._wrong_labels(symbols[row]), faults[row], departures[row]
+                yield Variation(symbols[row], Change(*changes[row]), *scores)
+
+    def _draw(self, rows: int, extra_amount: float, temperature: float) -> tuple[Ints, Floats]:
         """Some melodies, and the Mahalanobis distance of each in both latent spaces."""
         model, request, settings = self.model, self.request, self.settings
-        given = self.conditioning, [self.constraints]
+        given, sampling = (
+            (self.conditioning, [self.constraints]),
+            Sampling(self.random, temperature),
+        )
         labels, distances = self.labels[None], np.zeros((rows, 2))
         if request.concept_amount is not None:
             posterior, amount = self._concept_posterior, request.concept_amount + extra_amount
             latents = self._noisy(posterior, settings.concept_noise, amount, rows)
             distances[:, 0] = posterior.distance(latents.values)
-            biases = label_biases(model, self.constraints, request, settings)
-            labels = model.decode_labels(
-                latents, *given, biases, Sampling(self.random, temperature)
-            )
+            if request.keeps_rests(model.concept):
+                symbols = self._on_own_rhythm(latents, sampling)
+                if request.residual_amount is None:
+                    return symbols, distances
+                labels = model.concept.extract(symbols)
+            else:
+                biases = label_biases(model, self.constraints, request, settings)
+                cooled = sampling._replace(temperature=temperature * settings.label_cooling)
+                labels = model.decode_labels(latents, *given, biases, cooled)
         if request.keeps_pitches:
             symbols = self._with_repeats(labels)
             symbols[symbols >= PITCH] = np.tile(PITCH + self.source.pitches, rows)
-            return merge_rests(symbols), distances.tolist()
+            return merge_rests(symbols), distances
 
         posterior = self._residual_posterior
         if request.residual_amount is None:
-            latents, temperature = Latents.noiseless(posterior.mean[None].repeat(rows, 0)), 0
+            latents = Latents.noiseless(posterior.mean[None].repeat(rows, 0))
+            sampling = sampling._replace(temperature=0)
         else:
             amount = request.residual_amount + extra_amount
             latents = self._noisy(posterior, settings.residual_noise, amount, rows)
             distances[:, 1] = posterior.distance(latents.values)
         symbols = model.decode_melodies(
-            latents.at_least(MISMATCH_NOISE_LEVEL) if request.changes_concept else latents,
+            latents.at_least(settings.mismatch) if request.changes_concept else latents,
             labels,
             *given,
             melody_biases(self.constraints, request, settings),
-            Sampling(self.random, temperature),
+            sampling,
         )
         if request.changes_concept:  # No label has to hold, so repeats can simply be copied.
             symbols = self._with_repeats(symbols)
-        return merge_rests(symbols), distances.tolist()
+        return merge_rests(symbols), distances
+
+    def _on_own_rhythm(self, latents: Latents, sampling: Sampling) -> Ints:
+        """Melodies with new skeletons, and the source's onsets and rests."""
+        source, rhythm, tokens = self.source, CONCEPTS["rhythm"], self.model.window.tokens
+        model = SkeletonAsMelody(self.model.extraction, self.labels == HOLD)
+        groups, no_labels = np.zeros(len(latents.values), np.int64), 0 * source.symbols[None]
+        given = VaeConditioning(latents, no_labels, self.conditioning, groups, tokens)
+        constraints = self.constraints.keeping(rhythm, source.labels(rhythm)[None])
+        biases = pitch_biases(constraints, self.settings)
+        return decode(model, given, [constraints], biases, sampling)
 
     def _noisy(
         self, posterior: Posterior, levels: tuple[float, ...], amount: float, rows: int
@@ -133,7 +183,7 @@ class VariationSampler:
             return random.standard_normal((rows, *posterior.mean.shape))[:, origin]
 
         if self.request.scales_covariance:
-            return Latents.noiseless(posterior.sample(noise(), amount * self.varied[:, None]))
+            return Latents.noiseless(posterior.sample(noise(), amount * self.scope.varied[:, None]))
         jitter = 0.3 * max(min(amount, 1 - amount), 0)
         amounts = amount + random.uniform(-jitter, jitter, (rows, 1))
         level: Floats
@@ -142,7 +192,7 @@ class VariationSampler:
         else:  # Whole pairs of beats are replaced, each with a probability set by the amount.
             draws = random.random((rows, len(origin)))[:, origin // 2]
             level = 1.0 * (draws < _FEWEST_BEATS + (1 - _FEWEST_BEATS) * amounts)
-        level = level * self.varied
+        level = level * self.scope.varied
         return Latents(add_noise(posterior.mean, level, noise()), level)
 
     def _with_repeats(self, rows: Ints) -> Ints:
@@ -151,12 +201,14 @@ class VariationSampler:
         return rows[:, np.where(locked, np.arange(len(locked)), self.ties.slots)]
 
     def _identities(self, symbols: Ints) -> Iterator[bytes]:
-        """Keys that are equal for the same melody, in any transposition unless those count."""
+        """Keys that are equal for the same onsets and pitches, however long the notes are.
+
+        They are also equal for transpositions, unless those count as variations.
+        """
+        is_note = symbols >= PITCH
         if not self.request.allows_transposition:
-            is_note = symbols >= PITCH
-            first = symbols[np.arange(len(symbols)), is_note.argmax(1), None]
-            symbols = symbols + is_note * (1000 - first)
-        return map(np.ndarray.tobytes, symbols)
+            symbols = symbols + 1000 - symbols[np.arange(len(symbols)), is_note.argmax(1), None]
+        return map(np.ndarray.tobytes, symbols * is_note)
 
     def _is_valid(self, symbols: Ints) -> bool:
         """Whether a written bar is alike on each pass, and a concept that was to change did."""
@@ -188,13 +240,11 @@ class VariationSampler:
         return self.model.encode([self.source], "residual")[0]
 
 
-def changed_share(source: Ints, symbols: Ints) -> Floats:
-    """For each row, the share of notes that it and the source don't have in common."""
-    both = np.concatenate([source[None], symbols])
-    starts = np.where(both > HOLD, np.arange(len(source)), len(source))
-    ends = np.full(starts.shape, len(source))
-    ends[:, :-1] = np.minimum.accumulate(starts[:, :0:-1], 1)[:, ::-1]
-    is_note = both >= PITCH
-    common = (is_note & (both == source) & (ends == ends[0])).sum(1)
-    counts = is_note.sum(1)
-    return 1 - (common / np.maximum(counts, counts[0]))[1:]
+def _spread(variations: list[Variation], n: int) -> list[Variation]:
+    """Divide some variations into `n` parts by how much they change, and take the best of each."""
+    ordered = sorted(variations, key=attrgetter("change"))
+    parts = min(n, len(ordered))
+    edges = [len(ordered) * part // max(parts, 1) for part in range(parts + 1)]
+    return [
+        min(ordered[start:stop], key=attrgetter("departure")) for start, stop in pairwise(edges)
+    ]
