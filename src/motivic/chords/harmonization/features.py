@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from motivic.arrays import Floats, Ints
+from motivic.arrays import Bools, Floats, Ints
 from motivic.concepts.conditioning import METER, beat_conditioning, in_force
 from motivic.concepts.grid import Grid
 from motivic.concepts.symbols import PITCH, SLOTS
@@ -22,6 +22,8 @@ CHORDS = [
     Chord.parse(f"C{quality}").transposed(root) for quality in QUALITIES for root in range(12)
 ]
 CHORD_IDS = np.array([*map(chord_ids.of_chord, CHORDS)])
+#: (chords, 12) A 1 for each chord's pitch classes.
+TONES = chord_ids.features(CHORD_IDS)[:, 0]
 #: Three rows of twelve pitch classes, the meter, and five for density, mode and place in the tune.
 FEATURES = 36 + METER.stop + 5
 
@@ -40,6 +42,7 @@ def triad(chord: Chord) -> int:
 
 
 TRIADS = np.array([*map(triad, CHORDS)])
+SAME_TRIAD = TRIADS[:, None] == TRIADS
 
 
 def label(chord: Chord) -> int:
@@ -70,6 +73,18 @@ class HarmonizerInput:
     def key(self) -> Ints:
         """(beats,) An index into the tune's keys."""
         return in_force(self.grid, [start for start, _ in self.tune.keys]) - 1
+
+    @cached_property
+    def minor(self) -> Bools:
+        """(beats,) Whether the key counts as minor."""
+        return np.array([key.mode == "minor" for key in self._plain_keys])[self.key]
+
+    @cached_property
+    def strong(self) -> Bools:
+        """(beats,) Which beats start a half bar. A bar of an odd number of beats has no middle."""
+        place = self.grid.place
+        first = (np.diff(place, prepend=-1) != 0) | (np.diff(self.grid.bar, prepend=-1) != 0)
+        return (2 * place % self.grid.places == 0) & first
 
     def is_modal(self, key: Key) -> bool:
         """Whether a key is another mode than major or minor, and the tune ends on its tonic."""
@@ -110,9 +125,8 @@ class HarmonizerInput:
         through = (classes * lengths).sum(1) / lengths.sum(1)
         struck = (symbols >= PITCH).reshape(-1, SLOTS)
         bars = grid.bar[struck.any(1)]
-        minor = np.array([key.mode == "minor" for key in self._plain_keys])[self.key]
         opening = grid.bar == bars[0] + self.tune.has_pickup
-        more = [struck.sum(1) / 2, minor, grid.bar <= bars[0], opening, grid.bar >= bars[-1]]
+        more = [struck.sum(1) / 2, self.minor, grid.bar <= bars[0], opening, grid.bar >= bars[-1]]
         parts = [
             through,
             classes[:, 0],

@@ -27,7 +27,7 @@ def chord_tone_share(tunes: Iterable[Tune]) -> float:
     for tune in tunes:
         beats = {t for bar in tune.bars for t in accumulate(bar.meter.beats, initial=bar.start)}
         on_beat = [note for note in tune.notes if note.start in beats]
-        for note, chord in zip(on_beat, _in_force(tune, [n.start for n in on_beat]), strict=True):
+        for note, chord in zip(on_beat, chords_at(tune, [n.start for n in on_beat]), strict=True):
             fits += [note.pitch % 12 in chord.pitch_classes] * bool(chord.root)
     return fmean(fits)
 
@@ -39,20 +39,20 @@ def agreement(proposed: Iterable[Tune], written: Iterable[Tune]) -> float:
         melody = HarmonizerInput(theirs)
         first = theirs.notes[0].start
         times = [time for time in map(melody.start, _halves(melody).tolist()) if time >= first]
-        pairs = zip(_in_force(ours, times), _in_force(theirs, times), strict=True)
+        pairs = zip(chords_at(ours, times), chords_at(theirs, times), strict=True)
         same += [triad(one) == triad(other) for one, other in pairs if other.root]
     return fmean(same)
 
 
-def _in_force(tune: Tune, times: Sequence[Fraction]) -> list[Chord]:
+def chords_at(tune: Tune, times: Sequence[Fraction]) -> list[Chord]:
+    """The chord in force at each time. Before the first, it is N.C."""
     starts, chords = [chord.start for chord in tune.chords], [Chord(Fraction(0)), *tune.chords]
     return [chords[bisect_right(starts, time)] for time in times]
 
 
 def _halves(melody: HarmonizerInput) -> Ints:
     """The first beat of each half bar."""
-    place = melody.grid.place
-    return np.flatnonzero((2 * place % melody.grid.places == 0) & (np.diff(place, prepend=-1) != 0))
+    return np.flatnonzero(melody.strong)
 
 
 class Hmm:
