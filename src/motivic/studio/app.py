@@ -13,7 +13,14 @@ from starlette.exceptions import HTTPException
 from starlette.types import Receive, Scope, Send
 
 from motivic.errors import MotivicError
-from motivic.studio import edit_routes, file_routes, music_routes, playback_routes, project_routes
+from motivic.studio import (
+    edit_routes,
+    file_routes,
+    music_routes,
+    playback_routes,
+    project_routes,
+    result_routes,
+)
 from motivic.studio.access import Tokens
 from motivic.studio.fields import first_fault
 from motivic.studio.guard import Guard
@@ -41,6 +48,7 @@ def make_app(given: Sequence[Given] = (), project: Path | None = None) -> FastAP
     app.include_router(music_routes.router)
     app.include_router(playback_routes.router)
     app.include_router(project_routes.router)
+    app.include_router(result_routes.router)
     mimetypes.add_type("text/javascript", ".js")  # Windows may have another in its registry.
     app.router.default = _Page(directory=Path(__file__).parent / "page", html=True)
     return app

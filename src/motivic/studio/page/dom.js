@@ -1,4 +1,4 @@
-// Makes elements. Text is only ever set as text.
+// Makes elements and shows errors. Text is only ever set as text.
 
 export const $ = (id) => document.getElementById(id);
 
@@ -6,9 +6,9 @@ function filled(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) node[name] = value;
     else if (name === "style") Object.assign(node.style, value);
-    else node.setAttribute(name, value);
+    else if (value !== undefined) node.setAttribute(name, value);
   }
-  node.append(...children);
+  for (const child of children.flat()) if (child) node.append(child);
   return node;
 }
 
@@ -20,11 +20,16 @@ export const s = (tag, attributes = {}, ...children) =>
 
 /** Replaces an element's children. If one had the focus, so has the one that takes its place. */
 export function refill(parent, children) {
-  const index = [...parent.querySelectorAll("button, select")].indexOf(document.activeElement);
+  const controls = () => [...parent.querySelectorAll("button, select, input")];
+  const index = parent.contains(document.activeElement) ? controls().indexOf(document.activeElement) : -1;
   parent.replaceChildren(...children);
-  const controls = [...parent.querySelectorAll("button, select")];
-  if (parent.role === "toolbar") controls.forEach((each, at) => (each.tabIndex = at ? -1 : 0));
-  controls[Math.min(index, controls.length - 1)]?.focus({ preventScroll: true });
+  if (parent.role === "toolbar") controls().forEach((each, at) => (each.tabIndex = at ? -1 : 0));
+  if (index >= 0) (controls()[index] ?? controls().at(-1))?.focus({ preventScroll: true });
+}
+
+/** Shows a value in a field, unless it is being typed in. */
+export function showValue(field, value) {
+  if (field !== document.activeElement) field.value = value;
 }
 
 // A toolbar can have hundreds of buttons, so Tab passes it in one step, and the arrows move in it.
@@ -32,31 +37,55 @@ for (const toolbar of document.querySelectorAll("[role=toolbar]")) {
   toolbar.addEventListener("focusin", ({ target }) => {
     for (const each of toolbar.children) each.tabIndex = each === target ? 0 : -1;
   });
-  toolbar.onkeydown = (event) => {
+  toolbar.addEventListener("keydown", (event) => {
     const { previousSibling, nextSibling } = event.target, { firstChild, lastChild } = toolbar;
     const next = { ArrowLeft: previousSibling, ArrowRight: nextSibling, Home: firstChild, End: lastChild }[event.key];
-    if (next) event.preventDefault(), next.focus();
-  };
+    if (!next) return;
+    event.preventDefault();
+    next.focus();
+  });
 }
 
-/** An address for an image element, in which an SVG can run nothing. */
-export const imageOf = (svg) => `data:image/svg+xml,${encodeURIComponent(svg)}`;
+/** A click handler that takes a double click as one. Its second half could hit another button. */
+export const once = (action) => (event) => event.detail > 1 || action(event);
 
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export const withSigns = (name) => name.replace(/(?<=[A-G0-9(])b|b(?=[0-9])/g, "♭").replaceAll("#", "♯");
 
-/** Does some work, and says what went wrong in the element `place`. */
-export async function attempt(place, work, button) {
-  $(place).textContent = "";
+/** Remarks as lines of text, without their advice on the command's options. */
+export const lines = (remarks) => remarks.map((text) => sentence(text.replace(/: [^:]*--\w.*/, ""))).join("\n");
+
+export function showError(place, error) {
+  $(place).textContent = error ? sentence(error.message) : "";
+  $(place).classList.toggle("unanswered", error?.status === 0);
+}
+
+export function clearErrors(selector = ".error:not(.lasting)") {
+  for (const each of document.querySelectorAll(selector)) showError(each.id, null);
+}
+addEventListener("answered", () => clearErrors(".unanswered:not(.lasting)"));
+
+/** Does a task, and says what went wrong in the element `place`. */
+export async function attempt(place, task, button) {
+  showError(place, null);
   button?.setAttribute("aria-busy", "true");
   try {
-    return await work();
+    return await task();
   } catch (error) {
-    $(place).textContent = sentence(error.message);
+    showError(place, error);
   } finally {
     button?.removeAttribute("aria-busy");
   }
 }
 
-export function onPress(id, place, work) {
-  $(id).onclick = () => attempt(place, work, $(id));
+/** Gives a button its task. It ignores presses until that is done. */
+export function onPress(id, place, task) {
+  $(id).onclick = once(() => $(id).ariaBusy || attempt(place, task, $(id)));
+}
+
+for (const dialog of document.querySelectorAll("dialog")) {
+  for (const name of ["input", "close"]) {
+    dialog.addEventListener(name, () => clearErrors(`#${dialog.id} .error:not(.lasting)`));
+  }
 }

@@ -1,17 +1,17 @@
 // Records a MIDI keyboard to a click, after a bar's count.
 
-import { fetchBeats } from "./playback.js";
-import { audio, midiAccess } from "./player.js";
-import { barsOf } from "./time.js";
+import { meterLength } from "../state/time.js";
+import { fetchBeats } from "./backing.js";
+import { midiAccess } from "./midi.js";
+import { audio } from "./player.js";
 
 /** Starts the click, and returns the function that ends the take and gives what was played. */
 export async function record(tempo, meter, tell) {
   const inputs = [...(await midiAccess()).inputs.values()];
   if (!inputs.length) throw new Error("no MIDI keyboard was found: plug one in, and try again");
   const synth = audio(), { context } = synth, beats = await fetchBeats(meter);
-  const [{ end }] = barsOf({ notes: [], meters: [[0, meter]] });
   await context.resume();
-  const quarter = 60 / tempo, count = beats.length, bar = end * quarter;
+  const quarter = 60 / tempo, count = beats.length, bar = meterLength(meter) * quarter;
   const first = context.currentTime + 0.15, downbeat = first + bar;
   const timeOf = (click) => first + Math.floor(click / count) * bar + beats[click % count] * quarter;
   // A player follows the click as it is heard, by a clock that can drift from the page's.

@@ -1,6 +1,6 @@
-// The four tools, of which one shows at a time.
+// The tools, of which one shows at a time.
 
-import { $ } from "./dom.js";
+import { $ } from "../dom.js";
 
 const tabs = [...document.querySelectorAll("[role=tab]")];
 const nameOf = (tab) => tab.getAttribute("aria-controls");
@@ -11,16 +11,16 @@ export function showTab(name) {
     Object.assign(tab, { ariaSelected: on, tabIndex: on ? 0 : -1 });
     $(nameOf(tab)).hidden = !on;
   }
-  history.replaceState(null, "", `?${name}`);
+  history.replaceState(null, "", `#${name}-tab`);
   $(name).dispatchEvent(new Event("shown"));
 }
 
-/** Calls `draw` if a tool shows, and otherwise when it next does. */
+/** A function that calls `draw` if a tool shows, and otherwise when it next does. */
 export function whenShown(name, draw) {
   let due = false;
   const run = () => {
-    if ((due = $(name).hidden)) return;
-    draw();
+    due = $(name).hidden;
+    if (!due) draw();
   };
   $(name).addEventListener("shown", () => due && run());
   return run;
@@ -30,7 +30,9 @@ tabs.forEach((tab, index) => {
   tab.onclick = () => showTab(nameOf(tab));
   tab.onkeydown = ({ key }) => {
     const next = tabs.at((index + ({ ArrowLeft: -1, ArrowRight: 1 }[key] ?? 0)) % tabs.length);
-    if (next !== tab) next.focus(), next.click();
+    if (next === tab) return;
+    next.focus();
+    next.click();
   };
 });
-showTab(tabs.map(nameOf).find((name) => location.search === `?${name}`) ?? "vary");
+showTab(tabs.map(nameOf).find((name) => location.hash === `#${name}-tab`) ?? nameOf(tabs[0]));

@@ -1,3 +1,0 @@
-import { call } from "./api.js";
-
-export const examples = await call("examples");

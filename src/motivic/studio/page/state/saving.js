@@ -1,0 +1,76 @@
+// Loads the project, and has the server save every change.
+
+import { call, coalesced } from "../api.js";
+import { $, onPress, showError } from "../dom.js";
+import { joined } from "./songs.js";
+import { begin, difference, edit, watch, work } from "./store.js";
+
+const DELAY_MS = 120, RETRY_MS = 2000;
+
+/** What the server has, and its revision. */
+let saved, revision;
+/** A project that was sent and may or may not have been saved, since no reply came. */
+let unanswered = null;
+let timer;
+
+const isSaved = () => saved === work() && !unanswered;
+
+const save = coalesced(async () => {
+  clearTimeout(timer);
+  try {
+    while (!isSaved()) {
+      // The server accepts the same project twice, which gives the revision of a lost reply.
+      unanswered ??= work();
+      ({ revision } = await call(`project?revision=${revision}`, unanswered, "PUT"));
+      [saved, unanswered] = [unanswered, null];
+    }
+    showState(null);
+  } catch (error) {
+    if (error.status) unanswered = null;
+    if (error.status === 413) error.message += ". Remove some kept songs.";
+    showState(error);
+    // A stopped server may start again, and a full disk be put right.
+    if (![409, 413, 422].includes(error.status)) timer = setTimeout(save, RETRY_MS);
+  }
+});
+
+function showState(error) {
+  $("saved").textContent = error ? "Not saved" : "Saved";
+  $("overwrite").hidden = error?.status !== 409;
+  showError("save-error", error);
+}
+
+/** Takes up any changes that a reload caught before they were saved. */
+export async function load() {
+  const found = await call("project"), left = JSON.parse(sessionStorage.unsaved ?? "null");
+  sessionStorage.removeItem("unsaved");
+  begin({ ...found.project, ...left?.changes });
+  ({ revision } = left ?? found);
+  saved = left ? found.project : work();
+  unanswered = left?.sent ? { ...found.project, ...left.sent } : null;
+  watch((project) => [project], () => {
+    if (isSaved()) return;
+    $("saved").textContent = "Saving…";
+    clearTimeout(timer);
+    timer = setTimeout(save, DELAY_MS);
+  });
+  addEventListener("beforeunload", beforeLeaving);
+}
+
+function beforeLeaving(event) {
+  if (isSaved()) return;
+  event.preventDefault();
+  addEventListener("pagehide", () => {
+    if (isSaved()) return;
+    const sent = unanswered && difference(unanswered, saved);
+    const changes = { ...difference(work(), saved), ...difference(work(), unanswered ?? saved) };
+    sessionStorage.unsaved = JSON.stringify({ revision, changes, sent });
+  });
+}
+
+onPress("overwrite", "top-error", async () => {
+  const other = await call("project");
+  ({ revision } = other);
+  edit({ kept: joined(work(), other.project) });
+  await save();
+});
