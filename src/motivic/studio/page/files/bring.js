@@ -92,7 +92,7 @@ async function useTake() {
     take(songOf(tune), remarks);
   } catch (error) {
     if (!dialog.open) dialog.showModal();
-    throw Object.assign(error, { message: `${error.message} The take is kept.`.replace(/(\w) The take/, "$1. The take") });
+    throw Object.assign(error, { message: `the take is kept, but ${error.message}` });
   } finally {
     showRecording();
   }

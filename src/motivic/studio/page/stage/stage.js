@@ -4,7 +4,7 @@ import { coalesced, send } from "../api.js";
 import { $, attempt, counted, h, lines, onPress, withSigns } from "../dom.js";
 import { CURRENT, excerpt, keep, titleOf } from "../state/songs.js";
 import { edit, endGroup, watch, work } from "../state/store.js";
-import { barsOf, nameOfBars } from "../state/time.js";
+import { barsOf, melodyEnd, nameOfBars } from "../state/time.js";
 import { readTyped } from "../state/typing.js";
 import { drawMelody, isEditedByHand, tool } from "./editor.js";
 import { drawLane } from "./lane.js";
@@ -80,6 +80,10 @@ $("scroller").addEventListener("wheel", (event) => {
 let lastTime = null;
 addEventListener("playing", ({ detail: { key, song, inPlace } }) => {
   const tune = inPlace && key !== CURRENT ? song.source : null;
+  if (tune && melodyEnd(tune) > view.end) {
+    view.end = melodyEnd(tune);
+    draw();
+  }
   if (tune !== previewed) {
     drawPreview((previewed = tune));
     drawLyrics(tune ?? work().source);

@@ -61,8 +61,10 @@ function zoomFor(labels, step, share) {
 export function fitAcross() {
   const { source } = work(), end = Math.max(songEnd(source), FEWEST_BARS * meterLength(source.meters[0][1]));
   const length = spanOf(barsOf(source, { end, spare: 1 }))[1];
-  const legible = Math.max(zoomFor(chordLabels(source), 2, 1), zoomFor(syllableLabels(source), 1, 0.8));
-  view.px = Math.max(width() / length, within(legible, ...OPENING_ZOOM));
+  const chords = chordLabels(source), whole = width() / length;
+  const legible = within(Math.max(zoomFor(chords, 2, 1), zoomFor(syllableLabels(source), 1, 0.8)), ...OPENING_ZOOM);
+  // A song that has to scroll anyway gets room for its chords in one row.
+  view.px = whole >= legible ? whole : Math.max(legible, Math.min(zoomFor(chords, 1, 0.95), OPENING_ZOOM[1] / 2));
   Object.assign(view, { end: length, isZoomed: false });
 }
 

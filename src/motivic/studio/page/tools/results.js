@@ -42,7 +42,7 @@ function summary(song, { verb, span }, tune, fresh) {
   const { source } = song;
   if (isAboutChords({ verb })) {
     const count = (a, b) => newChords(a.chords, b.chords).filter(({ start }) => holds(span, start)).length;
-    return count(tune, source) ? counted(count(tune, source), "new chord") : count(source, tune) ? "fewer chords" : "in use";
+    return count(tune, source) ? `${count(tune, source)} new` : count(source, tune) ? "fewer" : "in use";
   }
   const [before, after] = [source, tune].map(({ notes }) => starting(notes, span));
   const added = after.length - before.length;
