@@ -179,7 +179,9 @@ def test_paper_reports_when_a_network_was_most_accurate():
 def test_results_measures_the_shipped_model_on_each_corpus(corpus, tmp_path):
     # The other concepts and the pictures take the same path, and most of the time.
     study = partial(import_module("results").Study, concepts="rhythm")
-    tables = tables_in(run_recipe("results", corpus, tmp_path, SIZES=SIZES, Study=study))
+    tables = tables_in(
+        run_recipe("results", corpus, tmp_path, "--part", "study", SIZES=SIZES, Study=study)
+    )
     assert list(tables["cost by corpus"]["keep rhythm"]) == list(import_module("corpora").SHARES)
     assert float(tables["note F1"]["all tunes"]["rhythm"]) > 0.9
     assert (tmp_path / "figure-2.png").read_bytes().startswith(b"\x89PNG")

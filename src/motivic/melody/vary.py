@@ -1,9 +1,9 @@
 """Concept-aware variation (ExtRes section 2.3)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -100,9 +100,17 @@ def vary(
 
 
 def variations(
-    tune: Tune, request: Request, n: int, random: np.random.Generator, folder: Folder
+    tune: Tune,
+    request: Request,
+    n: int,
+    random: np.random.Generator,
+    folder: Folder,
+    overrides: Mapping[str, Any] | None = None,
 ) -> list[Tune]:
-    """Up to `n` variations, in the order in which they were drawn."""
+    """Up to `n` variations, in the order in which they were chosen.
+
+    `overrides` replace some of the `VariationSettings`, to measure what those do.
+    """
     pair = models.load(request.concept, folder)
     n = arguments.whole("n", n, 1, arguments.MOST_RESULTS)
     tune, request = in_requested_key(arguments.melody(tune), request)
@@ -110,16 +118,19 @@ def variations(
     arguments.check_size(n, source.grid.beats)
     model = ExtRes.of(pair, tune.key, source.window)
     settings = VariationSettings() if request.scales_covariance else variation_settings(pair)
+    settings = settings._replace(**overrides or {})
     scope = Scope.of(source, request.bars, request.lock_bars, request.lock_notes)
 
     name = model.concept.name
     for given_up, relaxed in request.relaxations(model.concept):
         harmony = Harmony.of(source, relaxed.key, scope.varied)
         found: list[Variation] = []
+        motifs = None
         for step, rounds in relaxed.fallbacks(model.concept, has_words=bool(tune.lyrics)):
             if len(found) < n:
                 constraints = variation_constraints(source, model.concept, step, scope, harmony)
-                given = source, step, harmony.conditioning, constraints, scope, random
+                motifs = constraints.motifs or motifs
+                given = source, step, harmony.conditioning, constraints, scope, motifs, random
                 sampler = VariationSampler(model, settings, *given)
                 found += sampler.distinct(n - len(found), found, rounds)
         if found:

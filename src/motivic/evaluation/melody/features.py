@@ -28,12 +28,6 @@ from motivic.runtime.folder import Folder
 _AMOUNTS = (0.1, 0.25, 0.5, 0.75, 1)
 #: The share of notes that random changes move: about what a default variation does.
 _RANDOM_CHANGE_SHARE = 0.4
-#: For each concept, a distance that stays small if only that concept changes.
-_RESIDUAL_DISTANCES = {
-    "rhythm": likeness.pitch_order_distance,
-    "contour": likeness.pitch_set_distance,
-    "skeleton": likeness.rhythm_distance,
-}
 
 #: Some real phrases, and the melodies generated from them.
 _Results = Sequence[tuple[Sequence[Tune], Sequence[Tune]]]
@@ -143,7 +137,9 @@ class Features:
         """The baseline moves the residual by an amount of 1, which samples it from the prior."""
         own = self._varied(self._subset(), change=concept)
         unrelated = self._varied(self._subset(), concept=concept, amount=(0.5, 1))
-        distance = _RESIDUAL_DISTANCES.get(concept.name, lambda a, b: 1 - likeness.note_f1(a, b))
+        distance = likeness.RESIDUAL_DISTANCES.get(
+            concept.name, lambda a, b: 1 - likeness.note_f1(a, b)
+        )
 
         def moved(source: Tune, variation: Tune) -> float:
             labels = list(zip(concept.of(source), concept.of(variation), strict=False))

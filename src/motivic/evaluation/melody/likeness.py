@@ -52,3 +52,11 @@ def rhythm_distance(first: Tune, second: Tune) -> float:
 
 def _jaccard(first: Set[object], second: Set[object]) -> float:
     return 1 - len(first & second) / len(first | second)
+
+
+#: For each concept, a distance that stays small if only that concept changes.
+RESIDUAL_DISTANCES = {
+    "rhythm": pitch_order_distance,
+    "contour": pitch_set_distance,
+    "skeleton": rhythm_distance,
+}

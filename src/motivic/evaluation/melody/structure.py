@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations, pairwise
 
+from motivic.melody.lyrics.prosody import metrical_level
 from motivic.music import Chord, Note, Tune, value_at
 
 #: A bar or a half bar with fewer notes is no motif.
@@ -78,6 +79,24 @@ def bars_silenced(source: Tune, variation: Tune) -> Iterator[bool]:
             yield not new
 
 
+def stresses_kept(source: Tune, variation: Tune) -> Iterator[bool]:
+    """For two syllables in a row, one on a stronger place: is the other still not the stronger?
+
+    Where a variation has other syllables than its source, all of its cases are False.
+    """
+
+    def levels(tune: Tune) -> list[int]:
+        barlines = [bar.start for bar in tune.bars]
+        starts = sorted({syllable.start for syllable in tune.lyrics})
+        bars = (tune.bars[bisect_right(barlines, start) - 1] for start in starts)
+        return [metrical_level(b.meter, at - b.start) for b, at in zip(bars, starts, strict=True)]
+
+    old, new = levels(source), levels(variation)
+    for index, (a, b) in enumerate(pairwise(old)):
+        if a != b:
+            yield len(old) == len(new) and (b - a) * (new[index + 1] - new[index]) >= 0
+
+
 def _chords_under(tune: Tune) -> Iterator[tuple[Note, Chord, bool]]:
     """Each note that has a chord, that chord, and whether the note is pushed ahead of it."""
     starts = [chord.start for chord in tune.chords]
@@ -92,6 +111,13 @@ def pushed_chord_tones(tune: Tune) -> Iterator[bool]:
     """For each pushed note: is it a tone of the chord that it anticipates?"""
     for note, chord, pushed in _chords_under(tune):
         if pushed:
+            yield note.pitch % 12 in chord.pitch_classes
+
+
+def chord_tones_on_beats(tune: Tune) -> Iterator[bool]:
+    """For each note that starts on a beat: is it a tone of its chord?"""
+    for note, chord, _ in _chords_under(tune):
+        if note.start % value_at(tune.meters, note.start).beats[0] == 0:
             yield note.pitch % 12 in chord.pitch_classes
 
 

@@ -2,17 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import starmap
+from operator import attrgetter
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from motivic import remarks
+from motivic.evaluation.language.baselines import TrigramWalk
 from motivic.evaluation.language.detectability import detectability
 from motivic.evaluation.melody import structure
-from motivic.evaluation.melody.naturalness import IntervalTrigrams
+from motivic.evaluation.melody.likeness import RESIDUAL_DISTANCES
+from motivic.evaluation.melody.naturalness import IntervalTrigrams, nudged
 from motivic.evaluation.melody.phrases import choose_phrases
-from motivic.melody.vary import vary
+from motivic.evaluation.results import Table
+from motivic.melody.variation.request import DEFAULT_AMOUNT, Request
+from motivic.melody.vary import variations, vary
 from motivic.music import Tune
 
 MODES: dict[str, dict[str, Any]] = {
@@ -23,6 +29,7 @@ MODES: dict[str, dict[str, Any]] = {
 }
 #: So that a long song doesn't outweigh the rest.
 _PER_TUNE = 3
+_AMOUNTS = (0.1, 0.25, DEFAULT_AMOUNT, 0.75, 1)
 
 
 class Passage(NamedTuple):
@@ -44,11 +51,20 @@ def passages(
     return [found[index] for index in random.permutation(len(found))[:most]]
 
 
-def varied(sources: Sequence[Passage], **options: Any) -> list[tuple[Passage, Tune]]:
-    """Each passage with one of its eight variations, taking every rank in turn."""
+def varied(sources: Sequence[Passage], mode: str, **overrides: Any) -> list[tuple[Passage, Tune]]:
+    """Each passage with one of its eight default variations, taking every rank in turn.
+
+    `overrides` replace fields of the `VariationSettings`, or with `ties_motifs` of the request.
+    """
+    request = Request.parse(**MODES[mode], ties_motifs=overrides.pop("ties_motifs", True))
+    pairs = []
     with remarks.collect():
-        made = ((each, vary(each.tune, seed=seed, **options)) for seed, each in enumerate(sources))
-        return [(each, new[i % len(new)]) for i, (each, new) in enumerate(made) if new]
+        for seed, each in enumerate(sources):
+            if made := variations(
+                each.tune, request, 8, np.random.default_rng(seed), None, overrides
+            ):
+                pairs.append((each, sorted(made, key=attrgetter("change"))[seed % len(made)]))
+    return pairs
 
 
 def naturalness(
@@ -73,6 +89,7 @@ def kept(pairs: Sequence[tuple[Passage, Tune]]) -> dict[str, float]:
             cases[kind].append(alike)
         cases["breaths"] += structure.breaths_kept(source, variation)
         cases["silent bars"] += structure.bars_silenced(source, variation)
+        cases["stresses"] += structure.stresses_kept(source, variation)
     return _shares(cases)
 
 
@@ -80,6 +97,7 @@ def harmony(tunes: Sequence[Tune]) -> dict[str, float]:
     """How some tunes suit their chord symbols."""
     measures: dict[str, Callable[[Tune], Iterable[bool]]] = {
         "pushed chord tones": structure.pushed_chord_tones,
+        "on the beat": structure.chord_tones_on_beats,
         "long chord tones": structure.long_chord_tones,
         "contradictions": structure.contradictions,
     }
@@ -88,3 +106,71 @@ def harmony(tunes: Sequence[Tune]) -> dict[str, float]:
 
 def _shares(cases: Mapping[str, Sequence[float]]) -> dict[str, float]:
     return {name: fmean(values) for name, values in cases.items() if values}
+
+
+def naturalness_tables(
+    sources: Sequence[Passage], training: Sequence[Tune], random: np.random.Generator
+) -> dict[str, Table]:
+    """Each mode beside two baselines, and what each keeps of its source."""
+    trigrams, walk = _trigrams(training), TrigramWalk(training)
+    real = trigrams.measure(each.tune for each in sources)
+    rows = {"real passages": {"repeats": real.repeats, "leaps": real.leaps}}
+    baselines = {
+        "trigram walk": [(each, walk.redrawn(each.tune, 2, random)) for each in sources],
+        "random in-key changes": [(each, nudged(each.tune, 0.4, random)) for each in sources],
+    }
+    rows |= {name: naturalness(pairs, trigrams) for name, pairs in baselines.items()}
+    made = {mode: varied(sources, mode) for mode in MODES}
+    rows |= {mode: naturalness(pairs, trigrams) for mode, pairs in made.items()}
+    return {"eight bars": rows, "kept": {mode: kept(pairs) for mode, pairs in made.items()}}
+
+
+def chord_table(sources: Sequence[Passage]) -> Table:
+    """How all eight variations of each passage suit its chord symbols."""
+    tunes = [each.tune for each in sources]
+    made = {mode: [new for _, new in _all_of(tunes, **each)] for mode, each in MODES.items()}
+    return {name: harmony(each) for name, each in ({"real passages": tunes} | made).items()}
+
+
+def amount_tables(sources: Sequence[Passage]) -> dict[str, Table]:
+    """The share of notes that each amount changes, and how far a changed concept's residual is."""
+    tunes, amounts, residuals = [each.tune for each in sources], {}, {}
+    for mode, options in MODES.items():
+        made = {amount: _all_of(tunes, amount=amount, **options) for amount in _AMOUNTS}
+        amounts[mode] = {
+            f"{amount:g}": fmean(new.change.share for _, new in pairs if new.change)
+            for amount, pairs in made.items()
+        }
+        if (concept := options.get("change")) is not None:
+            unrelated = _all_of(tunes, concept=concept, amount=(DEFAULT_AMOUNT, 1))
+            residuals[mode] = {
+                name: fmean(starmap(RESIDUAL_DISTANCES[concept], pairs))
+                for name, pairs in (("distance", made[DEFAULT_AMOUNT]), ("if unrelated", unrelated))
+            }
+    return {"notes changed": amounts, "the residual": residuals}
+
+
+def ablation_table(
+    sources: Sequence[Passage],
+    training: Sequence[Tune],
+    ablations: Mapping[str, Sequence[Mapping[str, Any]]],
+) -> Table:
+    """Each mode as it is shipped, and with each of its `ablations`, as `varied` takes them."""
+    table, trigrams = {}, _trigrams(training)
+    for mode, changes in ablations.items():
+        for overrides in ({}, *changes):
+            pairs = varied(sources, mode, **overrides)
+            row = naturalness(pairs, trigrams) | harmony([tune for _, tune in pairs])
+            if distance := RESIDUAL_DISTANCES.get(MODES[mode].get("change", "")):
+                row["residual"] = fmean(distance(each.tune, tune) for each, tune in pairs)
+            table[", ".join([mode, *(f"{k}={v}" for k, v in overrides.items())])] = row
+    return table
+
+
+def _all_of(tunes: Sequence[Tune], **options: Any) -> list[tuple[Tune, Tune]]:
+    with remarks.collect():
+        return [(t, new) for seed, t in enumerate(tunes) for new in vary(t, seed=seed, **options)]
+
+
+def _trigrams(tunes: Sequence[Tune]) -> IntervalTrigrams:
+    return IntervalTrigrams([note.pitch for note in tune.notes] for tune in tunes)

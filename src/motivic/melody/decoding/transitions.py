@@ -104,6 +104,9 @@ def backward_messages(
     messages = np.ones((len(slots) + 1, labels.shape[1], *weights.shape[2:]))
     np.matmul(table.waits.take(labels, 0), weights[:, :, :PITCH], out=messages[:-1])
     note_weights, later = table.note_weights, messages[-1]
+    if not table.stateful:
+        # Otherwise the edges of the range, having fewer ways on, would repel every melody.
+        note_weights = note_weights / np.maximum(note_weights.sum(2, keepdims=True), 1)
     steps = zip(slots.tolist(), labels, weights, messages, strict=False)
     for slot, label, weight, message in reversed([*steps]):
         message *= later

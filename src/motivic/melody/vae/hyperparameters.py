@@ -11,27 +11,32 @@ MISMATCH_NOISE_LEVEL = 0.45
 
 
 class VariationSettings(NamedTuple):
-    #: The noise level at amounts of 0, 1/4, 1/2, 3/4 and 1, in each latent space. If there are
-    #: none, the amount is instead the share of beats whose latents are replaced by noise.
+    """docs/results.md shows what happens without each of these."""
+
+    #: The noise level at amounts of 0, 1/4, 1/2, 3/4 and 1, in each latent space.
     concept_noise: tuple[float, ...] = (0.25, 0.55, 0.7, 0.85, 1)
     residual_noise: tuple[float, ...] = (0.3, 0.65, 0.8, 0.9, 1)
-    temperature: float = TEMPERATURE
-    #: At an amount of 1, a variation with a smaller share of new notes is too like its source.
-    least_change: float = 0.3
+    #: The noise level that the residual's decoder is told, at least, while the concept changes.
     mismatch: float = MISMATCH_NOISE_LEVEL
-    label_cooling: float = 1
-    #: Nats for a step that goes on in the direction of the last interval.
+    #: For melodies, and for a new concept sequence.
+    temperature: float = 0.8
+    label_temperature: float = TEMPERATURE
+    #: How many rows are drawn for each variation that is kept.
+    draws: int = 5
+    #: A result is too like its source if its share of new notes is below this times the amount.
+    least_change: float = 0.3
+    #: For a step that goes on in the direction of the last one.
     runs: float = 0
-    #: Where notes only split and merge: nats for a new note, and against a repeated one.
+    #: With the skeleton kept: for splitting a note, against keeping a repeated one, and against
+    #: adding a second note to a run on one pitch.
     splits: float = 0
     merges: float = 0
-    #: Where the pitches are kept: nats against a pushed or long note that its chord lacks.
-    unsuited: float = 4
-    #: A logit bias on leaps, where changing a note often turns a step into one.
-    leaps: float = 0
-    #: Nats against a note on the beat that is not in its chord.
-    non_chord_tones: float = 0
-    #: While the concept changes, nats for each way of keeping the residual: see `variation.biases`.
+    stutter: float = 0
+    #: In a new skeleton, against repeating a pitch where the source doesn't.
+    new_repeats: float = 3
+    #: With the pitches kept, against a pushed or long note that its chord lacks.
+    unsuited: float = 8
+    #: While the concept changes, for each way of keeping the residual: see `variation.biases`.
     note_count: float = 0
     pitch_order: float = 0
     pitch_set: float = 0
@@ -54,28 +59,27 @@ class BlendSettings(NamedTuple):
 _VARIATIONS = {
     "rhythm": VariationSettings(
         concept_noise=(0.25, 0.58, 0.74, 0.88, 1),
+        mismatch=0.75,
+        label_temperature=0.65,
+        runs=0.5,
         note_count=5,
         pitch_order=15,
-        runs=0.5,
-        label_cooling=0.7,
     ),
     "contour": VariationSettings(
         concept_noise=(0.2, 0.52, 0.7, 0.85, 1),
-        residual_noise=(0.2, 0.62, 0.84, 0.95, 1),
-        leaps=-0.4,
-        non_chord_tones=0.6,
-        pitch_set=4,
+        residual_noise=(0.2, 0.62, 0.82, 0.95, 1),
         mismatch=0.75,
+        label_temperature=0.65,
         note_count=2,
-        label_cooling=0.8,
+        pitch_set=3,
     ),
     "skeleton": VariationSettings(
         concept_noise=(0.25, 0.6, 0.78, 0.9, 1),
-        residual_noise=(),
-        splits=1,
-        runs=0.5,
-        merges=3,
         least_change=0.1,
+        runs=0.5,
+        splits=1,
+        merges=3,
+        stutter=15,
     ),
 }
 _BLENDS = {

@@ -1,8 +1,7 @@
 """The logit biases of variations.
 
-Most of them keep the residual recognisable while the concept changes. The residual's latent is
-tied to beats, so alone it drops the pitches of a beat that loses notes, and has no say in where a
-new skeleton puts its onsets.
+Those of `ResidualBias` keep the residual recognisable while the concept changes. The residual's
+latent is tied to beats, so alone it drops the pitches of a beat that loses notes.
 """
 
 import numpy as np
@@ -13,12 +12,7 @@ from motivic.concepts.grid import Grid
 from motivic.concepts.symbols import HOLD, PITCH, SLOTS, last_pitches
 from motivic.melody.decoding.biases import (
     Choices,
-    ChordToneBias,
-    IntervalPrior,
     LogitBias,
-    StaticBias,
-    interval_nats,
-    label_interval_prior,
 )
 from motivic.melody.decoding.chord_scales import ChordScales
 from motivic.melody.decoding.constraints import Constraints
@@ -30,8 +24,6 @@ from motivic.melody.variation.request import Request
 
 #: How many notes a new rhythm may run ahead of the source, or behind it.
 _DRIFT = 3
-#: Nats against a second added note on one pitch.
-_STUTTER = 15
 
 
 def label_biases(
@@ -44,46 +36,32 @@ def label_biases(
         biases.append(KeptPitchBias(constraints.grid, constraints.harmony, settings.unsuited))
     if not counted:
         biases += _residual_biases({NoteCountBias: settings.note_count}, constraints, request)
-    if settings.leaps:
-        nats = interval_nats([constraints.grid.pitches], leaps=settings.leaps)
-        biases.append(label_interval_prior(model.concept.known, nats))
     return biases
 
 
 def melody_biases(
     constraints: Constraints, request: Request, settings: VariationSettings
-) -> list[LogitBias | StaticBias]:
+) -> list[LogitBias]:
     """The biases for decoding melodies, given a concept sequence."""
     grid = constraints.grid
-    biases: list[LogitBias | StaticBias] = []
+    biases: list[LogitBias] = []
     if request.changes_concept:
         strengths = {
             PitchOrderBias: settings.pitch_order,
             PitchSetBias: settings.pitch_set,
         }
         biases += _residual_biases(strengths, constraints, request)
-    elif settings.merges:
+    elif settings.splits or settings.merges or settings.stutter:
         splits = settings.splits * (4 * request.amount - 1)
-        biases.append(StutterPenalty(grid, splits, settings.merges))
-        if constraints.note_boundaries is not None:
-            biases.append(ExactNoteCount(constraints, constraints.note_boundaries))
-    return biases + pitch_biases(constraints, settings)
+        biases.append(StutterPenalty(grid, splits, settings.merges, settings.stutter))
+    if constraints.note_boundaries is not None and not request.changes_concept:
+        biases.append(ExactNoteCount(constraints, constraints.note_boundaries))
+    return biases + pitch_biases(settings)
 
 
-def pitch_biases(
-    constraints: Constraints, settings: VariationSettings
-) -> list[LogitBias | StaticBias]:
+def pitch_biases(settings: VariationSettings) -> list[LogitBias]:
     """The biases for any new pitches."""
-    biases: list[LogitBias | StaticBias] = []
-    if settings.runs:
-        biases.append(RunBias(settings.runs))
-    if settings.non_chord_tones and constraints.chords is not None and constraints.chords.any():
-        biases.append(ChordToneBias(constraints.chords, settings.non_chord_tones))
-    if settings.leaps:
-        biases.append(
-            IntervalPrior(interval_nats([constraints.grid.pitches], leaps=settings.leaps))
-        )
-    return biases
+    return [RunBias(settings.runs)] if settings.runs else []
 
 
 class ResidualBias(LogitBias):
@@ -188,7 +166,7 @@ class StutterPenalty(LogitBias):
     A run of notes on one pitch gains one note at most, and the last run gains none.
     """
 
-    def __init__(self, grid: Grid, splits: float, merges: float) -> None:
+    def __init__(self, grid: Grid, splits: float, merges: float, stutter: float) -> None:
         is_note, repeated = grid.symbols >= PITCH, grid.symbols == last_pitches(grid.symbols)
         self._starts = is_note & ~repeated
         run = self._starts.cumsum()
@@ -197,7 +175,7 @@ class StutterPenalty(LogitBias):
         self._own[run == run[-1]] -= 1
         self._merges = -merges * (is_note & repeated)
         #: By how many notes a run would then have gained: fewer than none, none, one, or more.
-        self._by_gain = np.array([0, 0, splits, -_STUTTER])
+        self._by_gain = np.array([0, 0, splits, -stutter])
 
     def start(self, choices: Choices) -> None:
         self._is_note, self._count = choices.values >= PITCH, np.zeros(choices.rows, np.int64)

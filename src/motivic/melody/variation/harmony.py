@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from motivic.arguments import FREE
 from motivic.arrays import Bools, Floats
-from motivic.concepts.conditioning import CHORD, KEY, key_conditioning, key_scales
+from motivic.concepts.conditioning import CHORD, KEY, SCALE, key_conditioning, key_scales
 from motivic.concepts.symbols import SLOTS
 from motivic.errors import RequestError
 from motivic.melody.decoding.chord_scales import ChordScales
@@ -53,11 +53,13 @@ class Harmony(NamedTuple):
     @classmethod
     def of(cls, source: Source, key: str | Key | None, varied: Bools) -> "Harmony":
         """`key` is the option of `vary`, and holds in the `varied` beats."""
+        conditioning, template = source.conditioning.copy(), source.tune
         if key is None:
             chords = source.chord_scales
             scale = chords.scale(source.key_scale) if chords else source.key_scale.repeat(SLOTS, 0)
-            return cls(scale, chords, source.conditioning, source.tune)
-        conditioning, template = source.conditioning.copy(), source.tune
+            # Told only the signature, the decoders would drop the tune's chromatic notes.
+            conditioning[:, SCALE] = source.key_scale
+            return cls(scale, chords, conditioning, template)
         if key == FREE:
             conditioning[:, KEY] = 0
             return cls(None, None, conditioning, template)

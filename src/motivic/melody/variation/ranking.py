@@ -3,26 +3,15 @@
 import numpy as np
 
 from motivic.arrays import Bools, Floats, Ints
-from motivic.concepts.conditioning import SCALE
+from motivic.concepts.grid import Grid
 from motivic.concepts.symbols import HOLD, PITCH, SLOTS, last_pitches
-from motivic.melody.source import Source
+from motivic.melody.decoding.chord_scales import ChordScales
 
 #: Tritones and sevenths, in semitones.
 _AWKWARD = (6, 10, 11)
-W = dict(  # noqa: C408
-    hanging=3,
-    span=0.5,
-    distinct=0.5,
-    turns=1.5,
-    repeats=1.5,
-    leaps=0.7,
-    widest=0.3,
-    awkward=1.0,
-    notes=0.7,
-    even=1.0,
-    held=1.5,
-    gaps=0.7,
-)
+#: Beside the other traits, the weight of a semitone of range, and of a note that is left
+#: unresolved or reached by an awkward leap.
+_SEMITONE, _FAULT = 0.5, 2
 
 
 def changed_share(source: Ints, symbols: Ints, counted: Bools) -> Floats:
@@ -37,13 +26,14 @@ def changed_share(source: Ints, symbols: Ints, counted: Bools) -> Floats:
     return 1 - (common / np.maximum(counts, counts[0]))[1:]
 
 
-def departure(source: Source, symbols: Ints) -> Floats:
-    """For each row, how far it departs from the character of the source.
+def departure(grid: Grid, symbols: Ints, scale: Bools, chords: ChordScales | None) -> Floats:
+    """For each row, how far it departs from the character of the grid's own melody.
+
+    `scale` is (beats, 12), the pitch classes of the key.
 
     The decoders drift toward an average tune: one that has a narrower range, turns back more
     often, and has a less even rhythm. This is a weighted sum of the differences in such traits.
     """
-    grid = source.grid
     both = np.concatenate([grid.symbols[None], symbols])
     counts = (both >= PITCH).sum(1)
     # Each row's notes, in order. A row with fewer than the others has its last note again.
@@ -53,33 +43,35 @@ def departure(source: Source, symbols: Ints) -> Floats:
     pitches, gaps = both[rows, onsets], np.diff(np.array(grid.slot_ticks)[onsets])
     steps, is_real = np.diff(pitches), gaps > 0
     sizes, ways = abs(steps), np.where(steps, PITCH + (steps > 0), HOLD)
-    syncopated = (onsets[:, :-1] % SLOTS > 0) & (gaps >= grid.resolution)
-    per_note = 3 / np.sqrt(counts[0])  # A count's chance differences grow with this root.
-    traits = (
-        (W["span"], np.ptp(pitches, 1)),
-        (W["distinct"], _distinct(pitches)),
-        (W["widest"], sizes.max(1, initial=0)),
-        (W["awkward"], np.isin(sizes, _AWKWARD).sum(1)),
-        (W["turns"] * per_note, (ways + last_pitches(ways) == 2 * PITCH + 1).sum(1)),
-        (W["repeats"] * per_note, (is_real & (sizes == 0)).sum(1)),
-        (W["leaps"] * per_note, (sizes > 2).sum(1)),
-        (W["notes"] * per_note, counts),
-        (W["even"] * per_note, (is_real[:, 1:] & (gaps[:, 1:] != gaps[:, :-1])).sum(1)),
-        (W["held"] * per_note, syncopated.sum(1)),
-        (W["gaps"], _distinct(np.where(is_real, gaps, gaps[:, :1]))),
-    )
-    weights, values = zip(*traits, strict=True)
-    table = np.array(values)
-    # A note outside its chord, or with no chord outside the key, should move on by step and soon.
-    classes, consonant = (pitches[:, :-1] - PITCH) % 12, source.conditioning[:, SCALE] > 0
-    consonant = consonant.repeat(SLOTS, 0)
-    if chords := source.chord_scales:
-        consonant = np.where(chords.tones.any(1, keepdims=True), chords.tones, consonant)
-        consonant = consonant | chords.tones[chords.ahead]
-    hanging = is_real & ~consonant[onsets[:, :-1], classes]
-    hanging = (hanging & ((sizes > 2) | (sizes == 0) | (gaps > 2 * grid.resolution))).sum(1)
-    unresolved = W["hanging"] * per_note * np.maximum(hanging[1:] - hanging[0], 0)
-    return np.array(weights) @ abs(table[:, 1:] - table[:, :1]) + unresolved
+    extremes = [np.ptp(pitches, 1) * _SEMITONE, sizes.max(1, initial=0) * _SEMITONE]
+    kinds = [_distinct(pitches), _distinct(np.where(is_real, gaps, gaps[:, :1]))]
+    classes = (pitches[:, :-1] - PITCH) % 12
+    events = [
+        is_real,
+        is_real & ~scale[onsets[:, :-1] // SLOTS, classes],
+        is_real & (sizes == 0),
+        sizes > 2,
+        ways + last_pitches(ways) == 2 * PITCH + 1,  # The line turns back.
+        is_real[:, 1:] & (gaps[:, 1:] != gaps[:, :-1]),
+        (onsets[:, :-1] % SLOTS > 0) & (gaps >= grid.resolution),  # A syncopation.
+    ]
+    per_event = 4 / np.sqrt(counts[0])  # Chance differences in a count grow with this root.
+    traits = np.array([*extremes, *kinds, *(each.sum(1) * per_event for each in events)])
+
+    # A note outside its chord, or with no chord outside the key, should soon move on by step.
+    outside = ~_consonant(scale.repeat(SLOTS, 0), chords)[onsets[:, :-1], classes]
+    stranded = (sizes > 2) | (sizes == 0) | (gaps > 2 * grid.resolution)
+    faults = np.array([is_real & outside & stranded, np.isin(sizes, _AWKWARD)]).sum(2)
+    added = np.maximum(faults - faults[:, :1], 0).sum(0) * per_event * _FAULT
+    return abs(traits - traits[:, :1]).sum(0)[1:] + added[1:]
+
+
+def _consonant(scale: Bools, chords: ChordScales | None) -> Bools:
+    """(slots, 12) The tones of the chords that a note may belong to, or else the key's scale."""
+    if chords is None:
+        return scale
+    own = np.where(chords.tones.any(1, keepdims=True), chords.tones, scale)
+    return own | chords.tones[chords.ahead]
 
 
 def _distinct(values: Ints) -> Ints:

@@ -124,10 +124,11 @@ class Request:
         if has_words and concept is CONCEPTS["skeleton"] and not self.changes_concept:
             yield request, 1  # First the syllables move among the repeated notes.
             request = replace(request, adds_melismas=True)
-        if not (self.scales_covariance or self.allows_transposition):
-            yield request, 2
-            request = replace(request, allows_sixteenths=True)
-            yield request, 4
+        if self.ties_motifs and not (self.scales_covariance or self.allows_transposition):
+            if self.changes_concept or not concept.known.has_rhythm:
+                yield request, 2
+                request = replace(request, allows_sixteenths=True)
+            yield request, 6
         yield replace(request, ties_motifs=False), None
 
     def why_few(self, concept: Concept, *, has_words: bool) -> str:

@@ -9,6 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from motivic.arrays import Floats, Ints
+from motivic.concepts.conditioning import SCALE
+from motivic.concepts.motifs import Motifs
 from motivic.concepts.named import CONCEPTS
 from motivic.concepts.repeats import Repeats
 from motivic.concepts.symbols import HOLD, PITCH, merge_rests
@@ -28,12 +30,10 @@ from motivic.music import Change
 
 #: While there are too few variations, each round adds to the amount and scales the temperature.
 _ROUNDS = ((0, 1), (0.1, 1), (0.3, 1.3), (0.6, 2), (1, 5), (1, 30), (1, 30))
-#: How many rows are drawn for each that is wanted, while they come to no more than these beats.
-_DRAWS, _DRAW_BEATS = 3, 2048
+#: Spare rows are drawn to choose among, while all the rows come to no more than this many beats.
+_DRAW_BEATS = 2048
 #: Later rounds draw more rows, up to this many beats.
 _RETRY_BEATS = 512
-#: Where the amount chooses beats: the share that vary at an amount of 0.
-_FEWEST_BEATS = 0.2
 
 
 class Variation(NamedTuple):
@@ -41,7 +41,9 @@ class Variation(NamedTuple):
     change: Change
     #: How many labels of a kept concept are not the source's. Only a learned concept has any.
     wrong_labels: int = 0
-    #: How many notes don't follow their motif, and one more if it is too like the source.
+    #: 1 if it changes much less than was asked for, and 2 if it changes only one note.
+    slight: int = 0
+    #: How many notes don't follow their motif.
     faults: int = 0
     #: See `ranking.departure`.
     departure: float = 0
@@ -57,11 +59,13 @@ class VariationSampler:
         conditioning: Floats,
         constraints: Constraints,
         scope: Scope,
+        motifs: Motifs | None,
         random: np.random.Generator,
     ) -> None:
+        """Results are judged by how well they keep `motifs`, even if no constraint holds those."""
         self.model, self.settings, self.source, self.request = model, settings, source, request
         self.conditioning, self.constraints = conditioning[None], constraints
-        self.scope, self.random = scope, random
+        self.scope, self.motifs, self.random = scope, motifs, random
         self.ties = constraints.ties or Repeats.none(source.grid.beats)
         self.labels = source.labels(model.concept)
 
@@ -71,7 +75,7 @@ class VariationSampler:
         """Up to `n` variations that differ from the source, from `taken` and from each other.
 
         If too few are free of faults, or keep a learned concept exactly, the best of the others
-        make up the number.
+        make up the number. With a limit of `rounds`, those that change only one note never do.
         """
         request, source, beats = self.request, self.source.symbols, self.source.grid.beats
         seen = set(self._identities(np.array([source, *(each.symbols for each in taken)])))
@@ -80,22 +84,25 @@ class VariationSampler:
         if request.allows_source and not (request.amount or taken):
             found.append(Variation(source, Change(0, 0, 0)))
         for attempt, widening in enumerate(_ROUNDS[:rounds]):
-            missing, exact = n - len(found), sum(not each.wrong_labels for each in flawed)
-            if missing <= (exact if attempt > 1 else 0):
+            missing = n - len(found)
+            usable = sum(not (each.wrong_labels or each.slight) for each in flawed)
+            if missing <= (usable if attempt > 1 else 0):
                 break
-            count = max(missing, min(_DRAWS * missing, _DRAW_BEATS // beats))
-            count = max(count, min(_DRAWS * n << attempt, _RETRY_BEATS // beats) * bool(attempt))
-            as_asked = request.scales_covariance or exact < len(flawed)
+            count = max(missing, min(self.settings.draws * missing, _DRAW_BEATS // beats))
+            count = max(count, min(3 * n << attempt, _RETRY_BEATS // beats) * bool(attempt))
+            as_asked = request.scales_covariance or any(each.wrong_labels for each in flawed)
             extra_amount, warming = (0, 1) if as_asked else widening
             sound: list[Variation] = []
             for rows in batch_sizes(count, beats):
-                drawn = self._draw(rows, extra_amount, self.settings.temperature * warming)
+                drawn = self._draw(rows, extra_amount, warming)
                 for each in self._judged(*drawn, seen):
-                    (flawed if each.wrong_labels or each.faults else sound).append(each)
+                    is_flawed = each.wrong_labels or each.slight or each.faults
+                    (flawed if is_flawed else sound).append(each)
             if extra_amount:  # These went further than was asked, so the least changed are taken.
                 sound = sorted(sound, key=attrgetter("change"))[: 2 * missing]
             found += sound[:missing] if request.scales_covariance else _spread(sound, missing)
-        flawed.sort(key=attrgetter("wrong_labels", "faults", "departure"))
+        flawed = [each for each in flawed if rounds is None or each.slight < 2]
+        flawed.sort(key=attrgetter("wrong_labels", "slight", "faults", "departure"))
         return found + flawed[: n - len(found)]
 
     def _judged(self, symbols: Ints, distances: Floats, seen: set[bytes]) -> Iterator[Variation]:
@@ -103,27 +110,25 @@ class VariationSampler:
         source, free = self.source, self.scope.free
         shares = changed_share(source.symbols, symbols, free)
         changes = np.column_stack([shares, distances]).tolist()
-        departures, faults = departure(source, symbols).tolist(), [0] * len(symbols)
-        if motifs := self.constraints.motifs:
-            differs = symbols != source.symbols
-            new = np.maximum(
-                (differs & (symbols >= PITCH)).sum(1), differs[:, source.onsets].sum(1)
-            )
-            least = self.request.amount * self.settings.least_change
-            audible = max(least * free[source.onsets].sum(), 2)
-            faults = (motifs.broken(symbols) + (new < audible)).tolist()
+        scale, motifs = source.conditioning[:, SCALE] > 0, self.motifs
+        departures = departure(source.grid, symbols, scale, self.constraints.harmony).tolist()
+        faults = motifs.broken(symbols).tolist() if motifs else [0] * len(symbols)
+        differs = symbols != source.symbols
+        new = np.maximum((differs & (symbols >= PITCH)).sum(1), differs[:, source.onsets].sum(1))
+        least = self.request.amount * self.settings.least_change * free[source.onsets].sum()
+        slight = (np.where(new < 2, 2, new < least) * (not self.request.scales_covariance)).tolist()
         for row, identity in enumerate(self._identities(symbols)):
             if identity not in seen and self._is_valid(symbols[row]):
                 seen.add(identity)
-                scores = self._wrong_labels(symbols[row]), faults[row], departures[row]
+                scores = self._wrong_labels(symbols[row]), slight[row], faults[row], departures[row]
                 yield Variation(symbols[row], Change(*changes[row]), *scores)
 
-    def _draw(self, rows: int, extra_amount: float, temperature: float) -> tuple[Ints, Floats]:
+    def _draw(self, rows: int, extra_amount: float, warming: float) -> tuple[Ints, Floats]:
         """Some melodies, and the Mahalanobis distance of each in both latent spaces."""
         model, request, settings = self.model, self.request, self.settings
         given, sampling = (
             (self.conditioning, [self.constraints]),
-            Sampling(self.random, temperature),
+            Sampling(self.random, settings.temperature * warming),
         )
         labels, distances = self.labels[None], np.zeros((rows, 2))
         if request.concept_amount is not None:
@@ -137,7 +142,7 @@ class VariationSampler:
                 labels = model.concept.extract(symbols)
             else:
                 biases = label_biases(model, self.constraints, request, settings)
-                cooled = sampling._replace(temperature=temperature * settings.label_cooling)
+                cooled = sampling._replace(temperature=settings.label_temperature * warming)
                 labels = model.decode_labels(latents, *given, biases, cooled)
         if request.keeps_pitches:
             symbols = self._with_repeats(labels)
@@ -166,11 +171,13 @@ class VariationSampler:
     def _on_own_rhythm(self, latents: Latents, sampling: Sampling) -> Ints:
         """Melodies with new skeletons, and the source's onsets and rests."""
         source, rhythm, tokens = self.source, CONCEPTS["rhythm"], self.model.window.tokens
-        model = SkeletonAsMelody(self.model.extraction, self.labels == HOLD)
+        model = SkeletonAsMelody(
+            self.model.extraction, -self.settings.new_repeats * (self.labels != HOLD)
+        )
         groups, no_labels = np.zeros(len(latents.values), np.int64), 0 * source.symbols[None]
         given = VaeConditioning(latents, no_labels, self.conditioning, groups, tokens)
         constraints = self.constraints.keeping(rhythm, source.labels(rhythm)[None])
-        biases = pitch_biases(constraints, self.settings)
+        biases = pitch_biases(self.settings)
         return decode(model, given, [constraints], biases, sampling)
 
     def _noisy(
@@ -186,12 +193,7 @@ class VariationSampler:
             return Latents.noiseless(posterior.sample(noise(), amount * self.scope.varied[:, None]))
         jitter = 0.3 * max(min(amount, 1 - amount), 0)
         amounts = amount + random.uniform(-jitter, jitter, (rows, 1))
-        level: Floats
-        if levels:
-            level = np.interp(amounts, np.arange(len(levels)) / (len(levels) - 1), levels)
-        else:  # Whole pairs of beats are replaced, each with a probability set by the amount.
-            draws = random.random((rows, len(origin)))[:, origin // 2]
-            level = 1.0 * (draws < _FEWEST_BEATS + (1 - _FEWEST_BEATS) * amounts)
+        level = np.interp(amounts, np.arange(len(levels)) / (len(levels) - 1), levels)
         level = level * self.scope.varied
         return Latents(add_noise(posterior.mean, level, noise()), level)
 
