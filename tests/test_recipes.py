@@ -28,6 +28,7 @@ from motivic.analysis.timing import network
 from motivic.chords.harmonization.model import Harmonizer
 from motivic.corpus.beats import Corpus
 from motivic.corpus.split import SPLITS
+from motivic.evaluation.melody import variations
 from motivic.melody.vae.model import Model
 from motivic.papers.extres.evaluate import Evaluation, Sizes
 from motivic.training.checkpoint import ValidationMetrics
@@ -185,6 +186,24 @@ def test_results_measures_the_shipped_model_on_each_corpus(corpus, tmp_path):
     assert list(tables["cost by corpus"]["keep rhythm"]) == list(import_module("corpora").SHARES)
     assert float(tables["note F1"]["all tunes"]["rhythm"]) > 0.9
     assert (tmp_path / "figure-2.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_results_measures_variations_on_eight_bars(corpus, tmp_path, monkeypatch):
+    # The made-up songs are too few for a forest, which has its own tests.
+    monkeypatch.setattr(variations, "detectability", lambda real, made, groups: len(made))
+    monkeypatch.setattr(variations, "MODES", {"change contour": {"change": "contour"}})
+    sizes = dict.fromkeys(import_module("results").PASSAGES, 2)
+    parts = [word for part in sizes for word in ("--part", part)]
+    ablations = {"change contour": [{"pitch_set": 0}]}
+    printed = run_recipe("results", corpus, tmp_path, *parts, PASSAGES=sizes, ABLATIONS=ablations)
+    tables = tables_in(printed)
+    assert float(tables["eight bars"]["trigram walk"]["cost"]) > 0
+    assert float(tables["kept"]["change contour"]["silent bars"]) == 0
+    assert float(tables["chords of standards"]["change contour"]["on the beat"]) > 0
+    changed = tables["notes changed"]["change contour"]
+    assert float(changed["0.1"]) < float(changed["1"])
+    assert list(tables["ablations"]) == ["change contour", "change contour, pitch_set=0"]
+    assert (tmp_path / "ablations" / "results.json").exists()
 
 
 def test_style_measures_before_and_after_fine_tuning(data, tmp_path, monkeypatch):

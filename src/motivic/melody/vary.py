@@ -54,6 +54,9 @@ def vary(
     stays. With `concept` both move, by `amount=(concept, residual)`. The default is to keep the
     rhythm. `keep="pitches"` gives the very same notes, in their order, in a new rhythm.
 
+    Bars that share a rhythm or a shape still share it. Rests of a beat or more stay, no new note
+    contradicts a chord, and every syllable keeps a note and its stress.
+
     Locks and a range hold exactly, or a `RequestError` names the conflict. If fewer than `n`
     variations are found, a `MotivicWarning` says so.
 
@@ -66,7 +69,8 @@ def vary(
         lock_bars: Bars that stay as they are, given in the same way.
         lock_notes: Notes that stay: indices into `tune.notes`, the notes themselves, or a text
             such as `"4:1,8:2-3"`, for bar 4's first note and bar 8's second and third.
-        key: A key to stay in instead of the tune's, or `"free"`.
+        key: A key or mode to move the tune to first, with its chords and other tracks, or
+            `"free"`. Beside `bars` or a lock, only the new notes take it.
         pitch_range: A range such as `"C4-G5"` instead of one near the tune's, or `"free"`.
         end: A pitch to end on instead of the tune's last, or `"free"`.
         order: Sort by `result.change.share`, or by its two Mahalanobis distances together.

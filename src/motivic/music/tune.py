@@ -47,7 +47,7 @@ def _bars(meters: tuple[tuple[Fraction, Meter], ...], end: Fraction) -> tuple[Ba
 class Change(NamedTuple):
     """How far a variation lies from its source."""
 
-    #: The share of notes whose start, length or pitch is new.
+    #: The share of notes whose start, length or pitch is new, in the bars that may change.
     share: float
     #: The Mahalanobis distance of the extraction latent (ExtRes equation 5).
     concept_distance: float

@@ -14,6 +14,8 @@ from motivic.melody.decoding.transitions import TransitionTable
 _BROKEN = WEIGHTS[Priority.MOTIFS]
 #: Nats for the choice that keeps a tie.
 TIE_BONUS = float(-np.log(_BROKEN))
+#: How many slots back a label tie looks for the note before.
+_LOOK_BACK = 48
 
 
 class Ties(Protocol):
@@ -51,7 +53,7 @@ class LabelTies:
         if (first := self._firsts[slot]) == slot:
             return False
         # The label of a motif's first note depends on what came before it, and so is free.
-        earlier = [max(each - 48, 0) for each in (first, slot)]
+        earlier = [max(each - _LOOK_BACK, 0) for each in (first, slot)]
         before = [
             stop - 1 - self._is_note[chosen[start:stop]][::-1].argmax(0) if stop else -1
             for start, stop in zip(earlier, (first, slot), strict=True)

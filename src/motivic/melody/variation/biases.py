@@ -7,7 +7,6 @@ latent is tied to beats, so alone it drops the pitches of a beat that loses note
 import numpy as np
 
 from motivic.arrays import Floats, Ints
-from motivic.concepts.concept import StepConcept
 from motivic.concepts.grid import Grid
 from motivic.concepts.symbols import HOLD, PITCH, SLOTS, last_pitches
 from motivic.melody.decoding.biases import (
@@ -30,7 +29,9 @@ def label_biases(
     model: ExtRes, constraints: Constraints, request: Request, settings: VariationSettings
 ) -> list[LogitBias]:
     """The biases for decoding a new concept sequence."""
-    biases: list[LogitBias] = [SilenceGuard(constraints, model.concept.known)]
+    biases: list[LogitBias] = []
+    if (concept := model.concept.known).has_rhythm:
+        biases.append(SilenceGuard(constraints.grid, concept.first_note_label))
     counted = constraints.note_boundaries is not None
     if counted and constraints.harmony and request.residual_amount is None:
         biases.append(KeptPitchBias(constraints.grid, constraints.harmony, settings.unsuited))
@@ -40,7 +41,7 @@ def label_biases(
 
 
 def melody_biases(
-    constraints: Constraints, request: Request, settings: VariationSettings
+    model: ExtRes, constraints: Constraints, request: Request, settings: VariationSettings
 ) -> list[LogitBias]:
     """The biases for decoding melodies, given a concept sequence."""
     grid = constraints.grid
@@ -51,6 +52,8 @@ def melody_biases(
             PitchSetBias: settings.pitch_set,
         }
         biases += _residual_biases(strengths, constraints, request)
+        if not model.concept.known.has_rhythm:
+            biases.append(SilenceGuard(grid, PITCH))
     elif settings.splits or settings.merges or settings.stutter:
         splits = settings.splits * (4 * request.amount - 1)
         biases.append(StutterPenalty(grid, splits, settings.merges, settings.stutter))
@@ -217,13 +220,13 @@ class KeptPitchBias(LogitBias):
 class SilenceGuard(LogitBias):
     """Calls for a note at the source's last onset in each bar, in rows that have none there yet."""
 
-    def __init__(self, constraints: Constraints, concept: StepConcept) -> None:
-        grid = constraints.grid
-        self._first_note_label, self._bar = concept.first_note_label, grid.bar.repeat(SLOTS)
+    def __init__(self, grid: Grid, first_note: int) -> None:
+        """The symbols or labels from `first_note` on start a note."""
+        self._first_note, self._bar = first_note, grid.bar.repeat(SLOTS)
         self._last_chances = {*dict(zip(self._bar[grid.onsets], grid.onsets, strict=True)).values()}
 
     def start(self, choices: Choices) -> None:
-        self._is_note = choices.values >= self._first_note_label
+        self._is_note = choices.values >= self._first_note
         #: (rows,) The bar of each row's latest note.
         self._latest = np.full(choices.rows, -1)
         self._nothing = np.zeros(len(choices.values))

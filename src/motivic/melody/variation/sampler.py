@@ -161,7 +161,7 @@ class VariationSampler:
             latents.at_least(settings.mismatch) if request.changes_concept else latents,
             labels,
             *given,
-            melody_biases(self.constraints, request, settings),
+            melody_biases(model, self.constraints, request, settings),
             sampling,
         )
         if request.changes_concept:  # No label has to hold, so repeats can simply be copied.
