@@ -24,7 +24,7 @@ from motivic.chords.embeddings import structure
 from motivic.chords.language.model import ChordModel
 from motivic.chords.retrieval.alignment import Collection, pitch_classes, with_pitch_classes
 from motivic.chords.retrieval.songs import Song, read_songs
-from motivic.evaluation.chords.prediction import baseline, prediction
+from motivic.evaluation.chords.prediction import baseline, score_songs, summary
 from motivic.evaluation.results import Table, as_text
 from motivic.harmony import chord_ids
 from motivic.harmony.recognition import recognize_by_beat
@@ -68,26 +68,48 @@ def substitutes(model: ChordModel, songs: list[Song]) -> Table:
             found[*five[:2], *five[3:]].add(five[2])
         for sides, middles in found.items():
             cases |= {(*sides[:2], a, *sides[2:], b) for a, b in permutations(middles, 2)}
-    ways = {
-        "similarity alone": (slice(2, 3), suggest.SIMILARITY_WEIGHT),
-        "the chords before, and similarity": (slice(0, 3), suggest.SIMILARITY_WEIGHT),
-        "both sides": (slice(0, 5), 0),
-        "both sides, and similarity": (slice(0, 5), suggest.SIMILARITY_WEIGHT),
+    ways: dict[str, tuple[slice, dict[str, Any]]] = {
+        "similarity alone": (slice(2, 3), {"varied": False}),
+        "both sides": (slice(0, 5), {"varied": False, "similarity_weight": 0}),
+        "both sides, and similarity": (slice(0, 5), {"varied": False}),
+        "with varied roots, as shipped": (slice(0, 5), {}),
     }
-    table = {}
-    for name, (seen, weight) in ways.items():
-        ranks = []
+    table, vocabulary = {}, model.vocabulary
+    for name, (seen, options) in ways.items():
+        rows = []
         for case in map(np.array, sorted(cases)):
-            scores, bass = suggest.substitute_scores(
-                model, case[seen], 2 - seen.start, similarity_weight=weight
-            )
-            asked, wanted = chord_ids.notes(chord_ids.transposed(case[[2, 5]], -bass))
-            totals = np.bincount(model.vocabulary.notes, scores)
-            totals[asked] = 0
-            ranks += [(totals >= totals[wanted]).sum()] * int(asked != wanted)
-        shares = {f"top-{n}": float(np.mean(np.array(ranks) <= n)) for n in (1, 5)}
-        table[name] = shares | {"cases": len(ranks)}
+            found, shares = suggest.substitutes(model, case[seen], 2 - seen.start, **options)
+            asked, wanted = chord_ids.notes(case[[2, 5]])
+            rank = (shares >= shares[chord_ids.notes(found) == wanted].sum()).sum()
+            top = found[np.argsort(-shares)[:5]]
+            own, other, *roots = vocabulary.roots[vocabulary.entries(np.append(case[[2, 5]], top))]
+            rows += [(rank, own != other, len({*roots}))] * int(asked != wanted)
+        ranks, on_another_root, distinct = np.array(rows).T
+        table[name] = {
+            **{f"top-{n}": float(np.mean(ranks <= n)) for n in (1, 5)},
+            "top-5, another root": float(np.mean(ranks[on_another_root > 0] <= 5)),
+            "three roots in five": float(np.mean(distinct >= 3)),
+            "cases": len(ranks),
+            "on another root": int(on_another_root.sum()),
+        }
     return table
+
+
+def tritone_substitutes(songs: list[Song], model: ChordModel) -> Table:
+    """For dominant sevenths that fall a fifth: is one a tritone away among eight substitutes?"""
+    vocabulary, cases = model.vocabulary, set()
+    for song in songs:
+        changes = vocabulary.changes(song.ids)
+        entries = vocabulary.entries(changes)
+        falls = vocabulary.dominants[entries[:-1]] & (np.diff(vocabulary.roots[entries]) % 12 == 5)
+        for index in np.flatnonzero(falls[1:]) + 1:
+            cases.add((*chord_ids.transposed(changes[index - 1 : index + 2], -changes[index]),))
+    offered = []
+    for case in sorted(cases):
+        found, shares = suggest.substitutes(model, np.array(case), 1, "standards")
+        top = found[np.argsort(-shares)[:8]]
+        offered.append((vocabulary.dominants[vocabulary.entries(top)] & (top % 12 == 6)).any())
+    return {"standards": {"in eight": sum(offered) / max(len(cases), 1), "cases": len(cases)}}
 
 
 def searches(model: ChordModel, data: Path, split: str, sheets: list[Song]) -> dict[str, Table]:
@@ -169,13 +191,14 @@ def main() -> None:
 
     styles = load_songs(options.corpus, options.split)
     seen = ([*chain(*load_songs(options.corpus, n).values())] for n in ("train", "validation"))
-    four_gram, every = baseline(model, *seen), [*chain(*styles.values())]
+    rival, every = baseline(model, *seen), [*chain(*styles.values())]
     jazz = read_songs(options.data / "jazz-chords" / "SongDB").songs
-    groups = {"all": every, **styles, "jazz-chords": jazz[options.split == "test" :: 10]}
-    tables = {
-        f"next, {name}": prediction(model, four_gram, songs) for name, songs in groups.items()
-    }
+    groups = {**styles, "jazz-chords": jazz[options.split == "test" :: 10]}
+    scores = {name: score_songs(model, rival, songs) for name, songs in groups.items()}
+    tables = {"next, all": summary(*(scores[style] for style in styles))}
+    tables |= {f"next, {name}": summary(own) for name, own in scores.items()}
     tables["substitutes"] = substitutes(model, every)
+    tables["tritone substitutes"] = tritone_substitutes(styles["standards"], model)
     tables |= searches(model, options.data, options.split, styles["standards"])
     tables["chord recognition"] = recognition(options.data, options.split)
     tables["captures"] = {

@@ -54,6 +54,23 @@ def test_two_stands_in_for_four(text, step):
 
 
 @every_key
+@pytest.mark.parametrize("text", ["Dm7 G7 Cmaj7", "C G7 C", "Dm7b5 G7b9 Cm", "Am7 G9 C6"])
+def test_a_dominant_has_its_tritone_substitute_in_standards(text, step):
+    answers = in_c(chords.substitute(moved(text, step), 1, n=8, style="standards"), step)
+    assert any(root == 1 and {5, 11} <= notes for root, notes in answers)
+
+
+@pytest.mark.parametrize("style", [None, "pop", "standards", "classical"])
+@pytest.mark.parametrize(
+    "text", ["Dm7 G7 Cmaj7", "C F G7 C", "G7", "Am N.C. E7", "C G C G C G C G"]
+)
+def test_five_substitutes_have_three_roots(text, style):
+    for index in range(len(text.split())):
+        answers = chords.substitute(text, index, style=style)
+        assert len({chord.pitch_classes[0] for chord, _ in answers}) >= 3
+
+
+@every_key
 def test_chords_like_a_dominant_seventh_are_dominants(step):
     answers = in_c(chords.similar(*moved("G7", step), n=3), step)
     assert sum({11, 5} <= notes for _, notes in answers) >= 2

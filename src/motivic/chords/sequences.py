@@ -5,8 +5,8 @@ import numpy as np
 from motivic import arguments
 from motivic.chords import inputs
 from motivic.chords.inputs import ChordsLike
-from motivic.chords.language.context import BEFORE, window_between
 from motivic.chords.language.model import ChordModel
+from motivic.chords.language.reranking import HISTORY
 from motivic.chords.progression import Progression
 from motivic.chords.suggest import key_at
 from motivic.harmony import chord_ids
@@ -58,14 +58,12 @@ def sample(
     spelling = key_at(opening, len(opening) - 1, key)
     changes, added = chord_model.vocabulary.changes(opening.ids), []
     for _ in range(length):
-        (probabilities,), (bass,) = chord_model.probabilities(
-            *window_between(changes, changes[:0]), style
-        )
+        (probabilities,) = chord_model.next_probabilities(changes, np.array([len(changes)]), style)
         with np.errstate(divide="ignore"):
             entry = (
                 np.log(probabilities) / temperature + random.gumbel(size=len(probabilities))
             ).argmax()
-        chord_id = chord_ids.transposed(chord_model.vocabulary.ids[entry], bass)
-        changes = np.append(changes[-BEFORE:], chord_id)
+        chord_id = chord_ids.transposed(chord_model.vocabulary.ids[entry], changes[-1] % 12)
+        changes = np.append(changes[-HISTORY:], chord_id)
         added.append(spelled(name(int(chord_id)), spelling))
     return opening.followed_by(added).in_key(key)

@@ -22,6 +22,12 @@ from motivic.runtime.folder import Folder
 
 #: How much a substitute gains, in nats, by being as like the chord as it can be.
 SIMILARITY_WEIGHT = 4.0
+#: A chord that has the tritone of another is at least so like it, as the two resolve alike.
+_SAME_TRITONE = 0.7
+#: In standards, a dominant seventh lends this share of its fit to its tritone substitute.
+_TRITONE_SHARE = 0.1
+#: A substitute keeps this share of its score for each better one on the same root.
+_SAME_ROOT_SHARE = 0.2
 #: A similar chord loses this much for each nat by which it is in fewer songs than `_USUAL`.
 _RARE, _USUAL = 0.12, 0.1
 #: And this much for a slash, unless the chord that was asked about has one.
@@ -69,15 +75,11 @@ def similar(
     scores = _cosines(chord_model, chord_id, bass) - _RARE * rarity
     if query.bass is None:
         scores -= _SLASH * (chord_model.vocabulary.roots != chord_model.vocabulary.ids % 12)
-    return _ranked(
-        scores,
-        chord_model.vocabulary,
-        bass=bass,
-        excluded=np.array([chord_id]),
-        key=spelling,
-        n=n,
-        inversions=inversions,
-        normalize=False,
+    own = chord_ids.transposed(np.array([chord_id]), -bass)
+    entries, _ = _distinct(scores, chord_model.vocabulary, own, inversions=inversions)
+    lowered = scores[entries] - _SAME_ROOT * _better_on_root(chord_model.vocabulary.roots[entries])
+    return _best(
+        chord_ids.transposed(chord_model.vocabulary.ids[entries], bass), lowered, spelling, n
     )
 
 
@@ -100,19 +102,13 @@ def following(
     progression, chord_model = inputs.progression(chords), ChordModel.open(model)
     ids = chord_ids.changes(progression.ids)
     known = chord_model.vocabulary.changes(ids)
-    sides = window_between(known, ids[:0])
-    (probabilities,), (bass,) = chord_model.probabilities(*sides, style)
+    (probabilities,) = chord_model.next_probabilities(known, np.array([len(known)]), style)
+    bass = known[-1] % 12
     spelling = key_at(progression, len(progression) - 1, key)
-    return _ranked(
-        probabilities,
-        chord_model.vocabulary,
-        bass=bass,
-        excluded=np.array([ids[-1], known[-1]]),
-        key=spelling,
-        n=n,
-        inversions=inversions,
-        normalize=True,
-    )
+    own = chord_ids.transposed(np.array([ids[-1], known[-1]]), -bass)
+    entries, totals = _distinct(probabilities, chord_model.vocabulary, own, inversions=inversions)
+    found = chord_ids.transposed(chord_model.vocabulary.ids[entries], bass)[totals > 0]
+    return _best(found, totals[totals > 0] / totals.sum(), spelling, n)
 
 
 def substitute(
@@ -128,39 +124,54 @@ def substitute(
     """Other chords for the one at `index`, from 0, best first. Their scores are shares of 1.
 
     A substitute fits the chords on both sides, and is like the chord that it replaces. For N.C.,
-    only the fit counts. The options are those of `next`.
+    only the fit counts. So that they are real alternatives, each is lowered for the better ones
+    on its root, and any first five have at least three roots. The options are those of `next`.
+
+    >>> "Db7" in [str(chord) for chord, _ in substitute("Dm7 G7 Cmaj7", 1, style="standards")]
+    True
     """
     progression, chord_model = inputs.progression(chords), ChordModel.open(model)
     count, ids = len(progression), progression.ids
     index = arguments.whole("index", index, -count, count - 1) % count
-    scores, bass = substitute_scores(chord_model, ids, index, style)
-    spelling = key_at(progression, index, key)
-    return _ranked(
-        scores,
-        chord_model.vocabulary,
-        bass=bass,
-        excluded=ids[[index]],
-        key=spelling,
-        n=n,
-        inversions=inversions,
-        normalize=True,
-    )
+    found, shares = substitutes(chord_model, ids, index, style, inversions=inversions)
+    return _best(found, shares, key_at(progression, index, key), n)
 
 
-def substitute_scores(
+def substitutes(
     model: ChordModel,
     ids: Ints,
     index: int,
     style: str | None = None,
+    *,
+    inversions: bool = False,
     similarity_weight: float = SIMILARITY_WEIGHT,
-) -> tuple[Floats, int]:
-    """Each entry's score in place of one chord, and the bass to which they are relative."""
-    before, after = (model.vocabulary.changes(side) for side in (ids[:index], ids[index + 1 :]))
-    fits, bass = model.vocabulary.commonness, ids[index] % 12
+    varied: bool = True,
+) -> tuple[Ints, Floats]:
+    """The ids of the chords that could replace one of `ids`, and their shares of 1."""
+    vocabulary = model.vocabulary
+    before, after = (vocabulary.changes(side) for side in (ids[:index], ids[index + 1 :]))
+    fits, bass = vocabulary.commonness, ids[index] % 12
     model.style_number(style)  # A wrong style is refused even where the network isn't run.
     if len(before) or len(after):
         (fits,), (bass,) = model.probabilities(*window_between(before, after), style)
-    return fits * np.exp(similarity_weight * _cosines(model, ids[index], bass)), int(bass)
+    if style == "standards":
+        lent = fits[chord_ids.transposed(np.arange(len(fits)), 6)]
+        fits = fits + _TRITONE_SHARE * lent * (vocabulary.dominants & (fits > 0))
+    own = chord_ids.transposed(ids[[index]], -bass)
+    shares_tritone = _tritones(vocabulary.notes) & _tritones(chord_ids.notes(own)) > 0
+    cosines = _cosines(model, ids[index], bass)
+    likeness = np.where(shares_tritone, np.maximum(cosines, _SAME_TRITONE), cosines)
+    scores = fits * np.exp(similarity_weight * likeness)
+
+    entries, totals = _distinct(scores, vocabulary, own, inversions=inversions)
+    order = np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)]
+    entries, totals = entries[order], totals[order]
+    if varied:
+        better = _better_on_root(vocabulary.roots[entries])
+        # No root's third chord comes before the best of three roots.
+        limit = totals[better == 0][:3][-1]
+        totals = np.where(better > 1, np.minimum(totals, limit), totals) * _SAME_ROOT_SHARE**better
+    return chord_ids.transposed(vocabulary.ids[entries], bass), totals / totals.sum()
 
 
 def key_at(progression: Progression, index: int, key: str | Key | None = None) -> Key:
@@ -176,45 +187,39 @@ def _cosines(model: ChordModel, chord_id: int, bass: int) -> Floats:
     return model.vectors @ model.embed(chord_ids.transposed(np.array([chord_id]), -bass))[0]
 
 
-def _ranked(
-    scores: Floats,
-    vocabulary: Vocabulary,
-    *,
-    bass: int,
-    excluded: Ints,
-    key: Key,
-    n: int,
-    inversions: bool,
-    normalize: bool,
-) -> list[Suggestion]:
-    """The `n` best entries, which are relative to `bass`, but for the chords in `excluded`.
+def _tritones(notes: Ints) -> Ints:
+    """From twelve bits for pitch classes, six bits for the tritones among them."""
+    return notes & notes >> 6
 
-    Unless `inversions` are wanted, chords with the same notes are one result, named as the best
-    of them. With `normalize`, their scores add up, and all are shares of what is left.
+
+def _distinct(
+    scores: Floats, vocabulary: Vocabulary, excluded: Ints, *, inversions: bool
+) -> tuple[Ints, Floats]:
+    """The entries in order of score, but for the chord ids in `excluded`, and their totals.
+
+    Unless `inversions` are wanted, chords with the same notes are one: the best of them stands
+    for all, and its total is the sum of their scores.
     """
-    n = arguments.whole("n", n, 1, arguments.MOST_RESULTS)
-    own = chord_ids.transposed(excluded, -bass)
     # Turning a chord such as dim7 onto itself changes only its name, so it is no inversion.
-    plain, own_plain = vocabulary.notes, chord_ids.notes(own)
-    kinds = np.where(vocabulary.symmetric | (not inversions), -plain, vocabulary.ids)
-    allowed = (
-        (kinds != -own_plain[:, None]).all(0)
-        & (vocabulary.ids != own[:, None]).all(0)
-        & ((scores > 0) | (not normalize))
-    )
-    order = np.flatnonzero(allowed)
+    kinds = np.where(vocabulary.symmetric | (not inversions), -vocabulary.notes, vocabulary.ids)
+    same = (kinds == -chord_ids.notes(excluded)[:, None]) | (vocabulary.ids == excluded[:, None])
+    order = np.flatnonzero(~same.any(0))
     order = order[np.argsort(-scores[order], kind="stable")]
     _, firsts, groups = np.unique(kinds[order], return_index=True, return_inverse=True)
-    totals = scores[order[firsts]]
-    if normalize:
-        totals = np.bincount(groups, scores[order]) / scores[order].sum()
-    else:
-        turn = np.argsort(firsts)
-        roots = vocabulary.roots[order[firsts[turn]], None] == np.arange(12)
-        totals[turn] -= _SAME_ROOT * (roots.cumsum(0)[roots] - 1)
-    top = np.lexsort((firsts, -totals))[:n]
-    found = chord_ids.transposed(vocabulary.ids[order[firsts[top]]], bass)
+    turn = np.argsort(firsts)
+    return order[firsts[turn]], np.bincount(groups, scores[order])[turn]
+
+
+def _better_on_root(roots: Ints) -> Ints:
+    """For roots in order, how many earlier ones are the same."""
+    one_hot = roots[:, None] == np.arange(12)
+    return np.asarray(one_hot.cumsum(0)[one_hot] - 1)
+
+
+def _best(ids: Ints, scores: Floats, key: Key, n: int) -> list[Suggestion]:
+    n = arguments.whole("n", n, 1, arguments.MOST_RESULTS)
+    top = np.argsort(-scores, kind="stable")[:n]
     return [
-        Suggestion(spelled(name(chord_id), key), total)
-        for chord_id, total in zip(found.tolist(), totals[top].tolist(), strict=True)
+        Suggestion(spelled(name(chord_id), key), score)
+        for chord_id, score in zip(ids[top].tolist(), scores[top].tolist(), strict=True)
     ]

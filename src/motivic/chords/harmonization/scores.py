@@ -75,7 +75,7 @@ class ChordScores:
         triads = np.log(np.exp(chords) @ SAME_TRIAD + 1e-30)
         clashes, (dissonances, prominent) = _clashes(melody), dissonance(melody)
         #: (beats,) Whether other tracks play on each beat.
-        self.with_band = clashes.any(1)
+        self.with_band = clashes.max(1) > 0
         ending = _ending(melody, self.with_band)
         emissions = (
             triads
@@ -89,7 +89,7 @@ class ChordScores:
 
         # A phrase keeps its chords only if the band, or the tune's own chords, stay the same.
         setting = TRIADS[clashes.argmin(1)]
-        may_change = melody.strong | _starts(melody.tonics) | _starts(ending.any(1))
+        may_change = melody.strong | _starts(melody.tonics) | _starts(ending.min(1) < 0)
         if amount is None:
             may_change |= (change > _LIKELY_CHANGE) | prominent | self.with_band
         else:

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from motivic.arrays import Floats, Ints
-from motivic.chords.language.context import BEFORE, build_context, context_windows
+from motivic.chords.language.context import AFTER, BEFORE, build_context
+from motivic.chords.language.reranking import candidates, histories
 from motivic.chords.language.vocabulary import Vocabulary
 from motivic.errors import RequestError
 from motivic.harmony import chord_ids
@@ -19,8 +20,10 @@ from motivic.runtime.graph import Graph
 NETWORK = "chords"
 #: Holds the vocabulary's shapes with their counts, and the names of the styles.
 VOCABULARY_FILE = "vocabulary.json"
+#: Corrects the probabilities of the next chord. A model need not have one.
+RERANKER_FILE = f"{NETWORK}-reranker.onnx"
 #: The positions that go through the network at once.
-_BATCH = 256
+_BATCH = 64
 
 
 def graph_file(part: str) -> str:
@@ -71,18 +74,31 @@ class ChordModel(ModelFolder):
         inputs, bass = build_context(before, after, self.vocabulary, number)
         return self._context(**inputs._asdict())[0], bass
 
-    def nll(
-        self, changes: Ints, *, history: int = BEFORE, style: str | None = None
-    ) -> tuple[Floats, Ints]:
+    def before_reranking(self, history: Ints, style: str | None = None) -> Floats:
+        """The context network's `probabilities` of the next chord, after rows of `histories`."""
+        before = np.full((len(history), BEFORE), NO_CHORD)
+        before[:, : history.shape[1]] = history[:, :BEFORE]
+        return self.probabilities(before, np.full((len(history), AFTER), NO_CHORD), style)[0]
+
+    def next_probabilities(self, changes: Ints, positions: Ints, style: str | None) -> Floats:
+        """For indices into a song's changes: each entry's probability, from the bass before."""
+        history = histories(changes, positions)
+        probabilities = self.before_reranking(history, style)
+        if RERANKER_FILE not in self.files:
+            return probabilities
+        entries, features = candidates(history, probabilities, self.vocabulary)
+        (scores,) = self._reranker(features=features)
+        probabilities[np.arange(len(entries))[:, None], entries] *= np.exp(scores)
+        return probabilities / probabilities.sum(1, keepdims=True)
+
+    def nll(self, changes: Ints, *, style: str | None = None) -> tuple[Floats, Ints]:
         """For each of the vocabulary's changes but the first: -log p, and its rank from 1."""
         nlls, ranks = [np.zeros(0)], [np.zeros(0, np.int64)]
         for start in range(1, len(changes), _BATCH):
             positions = np.arange(start, min(start + _BATCH, len(changes)))
-            windows = context_windows(
-                changes, positions, np.minimum(positions, history), 0 * positions
-            )
-            probabilities, bass = self.probabilities(*windows, style)
-            entries = self.vocabulary.entries(chord_ids.transposed(changes[positions], -bass))
+            probabilities = self.next_probabilities(changes, positions, style)
+            relative = chord_ids.transposed(changes[positions], -changes[positions - 1])
+            entries = self.vocabulary.entries(relative)
             target = np.take_along_axis(probabilities, entries[:, None], 1)
             nlls.append(-np.log(target[:, 0] + 1e-30))
             ranks.append((probabilities >= target).sum(1))
@@ -95,3 +111,7 @@ class ChordModel(ModelFolder):
     @cached_property
     def _context(self) -> Graph:
         return Graph(self.read(file := graph_file("context")), file)
+
+    @cached_property
+    def _reranker(self) -> Graph:
+        return Graph(self.read(RERANKER_FILE), RERANKER_FILE)

@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from motivic.arrays import Ints
+from motivic.arrays import Bools, Floats, Ints
 from motivic.harmony import chord_ids
 from motivic.harmony.chord_ids import NO_CHORD, SHAPES
+from motivic.harmony.functions import is_dominant_seventh
 from motivic.harmony.naming import name
 
 _MOST_SHAPES = 256
@@ -68,6 +69,22 @@ class Vocabulary:
     def roots(self) -> Ints:
         over_c = [name(12 * shape).pitch_classes[0] for shape in self.songs]
         return (np.repeat(over_c, 12) + self.ids) % 12
+
+    @cached_property
+    def dominants(self) -> Bools:
+        """Which entries are dominant sevenths in root position, with or without tensions."""
+        chords = [name(12 * shape) for shape in self.songs]
+        return np.repeat([is_dominant_seventh(c.tones) and not c.bass for c in chords], 12)
+
+    @cached_property
+    def note_sets(self) -> Ints:
+        """A number below `len(self)` for each entry, which those with the same notes share."""
+        return np.unique(self.notes, return_inverse=True)[1]
+
+    @cached_property
+    def chroma(self) -> Floats:
+        """(entries + 1, 12) A 1 for each entry's pitch classes. The last row is for no chord."""
+        return chord_ids.features(np.append(self.ids, NO_CHORD))[:, 0]
 
     def entries(self, ids: Ints) -> Ints:
         """The entry that is nearest to each chord id."""
