@@ -24,7 +24,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("model", type=Path)
-    parser.add_argument("--steps", type=int, default=900)
+    parser.add_argument("--steps", type=int, default=1500)
     parser.add_argument("--checkpoints", type=Path, default=Path("runs/chords"))
     options = parser.parse_args()
     torch.set_num_threads(1)
@@ -39,7 +39,7 @@ def main() -> None:
     distributed = Distributed(device=torch.device("cpu"))
     print(*loop.train(network, task, schedule, path, distributed), sep="\n")
     files = {name: model.read(name) for name in model.files}
-    ChordModel.write(options.model, model.shapes, files | {RERANKER_FILE: network.graph()})
+    ChordModel.write(options.model, model.shapes, files | {RERANKER_FILE: network.exported()})
 
 
 if __name__ == "__main__":

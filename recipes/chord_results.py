@@ -78,10 +78,10 @@ def substitutes(model: ChordModel, songs: list[Song]) -> Table:
     for name, (seen, options) in ways.items():
         rows = []
         for case in map(np.array, sorted(cases)):
-            found, shares = suggest.substitutes(model, case[seen], 2 - seen.start, **options)
+            ids, shares = suggest.substitutes(model, case[seen], 2 - seen.start, **options)
             asked, wanted = chord_ids.notes(case[[2, 5]])
-            rank = (shares >= shares[chord_ids.notes(found) == wanted].sum()).sum()
-            top = found[np.argsort(-shares)[:5]]
+            rank = (shares >= shares[chord_ids.notes(ids) == wanted].sum()).sum()
+            top = ids[np.argsort(-shares)[:5]]
             own, other, *roots = vocabulary.roots[vocabulary.entries(np.append(case[[2, 5]], top))]
             rows += [(rank, own != other, len({*roots}))] * int(asked != wanted)
         ranks, on_another_root, distinct = np.array(rows).T

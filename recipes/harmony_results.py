@@ -131,7 +131,8 @@ def main() -> None:
 
     splits = ("train", "validation", options.split)
     train, validation, measured = (lead_sheets(options.corpus, name) for name in splits)
-    both, tables = Hmm(chain(*train.values())), {}
+    both = Hmm(chain(*train.values()))
+    tables: dict[str, Table] = {}
     for style, tunes in measured.items():
         hmms = {"HMM, both styles": both, "HMM, this style": Hmm(train[style])}
         rivals = {name: hmm.tuned(validation[style]) for name, hmm in hmms.items()}

@@ -19,7 +19,7 @@ from harmonizer import lead_sheets
 import motivic
 from motivic import remarks
 from motivic.concepts.named import CONCEPTS
-from motivic.evaluation.chords.harmony import Hmm, agreement, chord_tone_share
+from motivic.evaluation.chords.harmony import chord_tone_share
 from motivic.evaluation.melody.likeness import note_f1
 from motivic.evaluation.melody.naturalness import IntervalTrigrams
 from motivic.evaluation.melody.phrases import choose_phrases
@@ -52,23 +52,6 @@ def chord_tones(tunes: list[Tune], trigrams: IntervalTrigrams) -> Table:
             if how != "no chords":
                 row[f"cost, {how}"] = trigrams.measure(varied).cost / real
     return table
-
-
-def harmonizing(corpus: Path, split: str) -> dict[str, Table]:
-    train, validation, test = (lead_sheets(corpus, name) for name in ("train", "validation", split))
-    both = Hmm(chain(*train.values()))
-    tables = {}
-    for style, tunes in test.items():
-        bare = [replace(tune, chords=()) for tune in tunes]
-        found = [motivic.harmonize(tune, seed=0) for tune in bare]
-        hmms = {"HMM, both styles": both, "HMM, this style": Hmm(train[style])}
-        rows = {n: [*map(h.tuned(validation[style]).harmonize, bare)] for n, h in hmms.items()}
-        rows |= {f"answer {n + 1}": [each[n] for each in found] for n in range(4)}
-        tables[f"harmonize, {len(tunes)} {style}"] = {
-            name: {"agreement": agreement(own, tunes), "chord tones": chord_tone_share(own)}
-            for name, own in {"as written": tunes, **rows}.items()
-        }
-    return tables
 
 
 def composing(phrases: list[Tune], trigrams: IntervalTrigrams) -> Table:
@@ -121,7 +104,6 @@ def main() -> None:
     tables = {
         f"chord tones, {s}": chord_tones(t, trigrams) for s, t in lead_sheets(corpus, split).items()
     }
-    tables |= harmonizing(corpus, split)
     phrases = choose_phrases(chain(*load_split(corpus, split).values()), 4, 300, random)
     tables["compose"] = composing(phrases, trigrams)
     tables["chorus"] = choruses(choose_phrases(lead_sheets(corpus, split)["pop"], 8, 50, random))

@@ -29,8 +29,10 @@ def names(answers):
 
 
 @every_key
-@pytest.mark.parametrize("text", ["C Am Dm G", "C Am Dm G7", "Cmaj7 Am7 Dm7 G7", "C Am7 Dm7 G7"])
-def test_the_tonic_comes_first_after_one_six_two_five(text, step):
+@pytest.mark.parametrize(
+    "text", ["C Am Dm G", "C Am Dm G7", "Cmaj7 Am7 Dm7 G7", "C Am7 Dm7 G7", "Dm7 G7"]
+)
+def test_the_tonic_comes_first_after_two_five(text, step):
     root, notes = in_c(chords.next(moved(text, step)), step)[0]
     assert root == 0
     assert {0, 4, 7} <= notes

@@ -26,6 +26,7 @@ from scipy.io import savemat
 import motivic
 from motivic.analysis.timing import network
 from motivic.chords.harmonization.model import Harmonizer
+from motivic.chords.language.model import RERANKER_FILE, ChordModel
 from motivic.corpus.beats import Corpus
 from motivic.corpus.split import SPLITS
 from motivic.evaluation.melody import variations
@@ -139,6 +140,27 @@ def test_chords_writes_a_model_with_the_corpus_styles(corpus, tmp_path):
         motivic.chords.next("C", style="polka", model=out)
 
 
+def test_chord_reranker_replaces_only_the_reranker(corpus, tmp_path):
+    out = shutil.copytree(ChordModel.shipped, tmp_path / "model")
+    run_recipe("chord_reranker", corpus, out, "--steps", 2, "--checkpoints", tmp_path)
+    before, after = ChordModel.open(), ChordModel.open(out)
+    assert [n for n in after.files if after.read(n) != before.read(n)] == [RERANKER_FILE]
+    assert motivic.chords.next("C Am", model=out)
+
+
+def test_harmony_results_measures_two_versions_alike(data, corpus):
+    source = Path(motivic.__file__).parent.parent
+    tables = tables_in(
+        run_recipe("harmony_results", data, corpus, "--release", source, AMOUNTS=[0.5])
+    )
+    fit = tables["fit, 2 pop"]
+    assert 0 < float(fit["Motivic, first"]["agreement"]) < 1
+    assert fit["Motivic, fourth"] == fit["release, fourth"]
+    assert float(tables["reharmonizing"]["Motivic, 0.5"]["moved"]) == 0
+    band = {name: float(row["first"]) for name, row in tables["band fit"].items()}
+    assert band["Motivic, with the band"] >= band["Motivic, melody alone"]
+
+
 def test_harmonizer_writes_a_model_like_the_shipped_one(corpus, tmp_path):
     out, checkpoints = tmp_path / "model", tmp_path / "checkpoints"
     printed = run_recipe("harmonizer", corpus, out, "--minutes", 1e-4, "--checkpoints", checkpoints)
@@ -222,7 +244,6 @@ def test_song_results_measures_harmony_and_form(corpus):
     tables = tables_in(run_recipe("song_results", corpus, WAYS=[("keep", "rhythm")]))
     fit = tables["chord tones, pop"]["keep rhythm"]
     assert float(fit["symbols"]) > float(fit["no chords"])
-    assert 0 < float(tables["harmonize, 2 pop"]["answer 1"]["agreement"]) < 1
 
 
 def test_search_results_finds_hooks_and_repeats(data, corpus):

@@ -10,9 +10,9 @@ torch = pytest.importorskip("torch")
 import motivic
 from motivic import Chord, chords
 from motivic.chords.language.context import build_context, window_between
-from motivic.chords.language.model import ChordModel
+from motivic.chords.language.model import RERANKER_FILE, ChordModel
 from motivic.chords.language.vocabulary import Vocabulary
-from motivic.evaluation.chords.ngram import FourGram
+from motivic.evaluation.chords.ngram import CachedFourGram, FourGram
 from motivic.harmony import chord_ids
 from motivic.runtime.folder import UNFINISHED
 from motivic.training import loop
@@ -46,6 +46,7 @@ def test_fine_tuning_learns_a_folders_habit_and_its_new_chord(run, charts):
     assert "too short" in done["skipped"]["short.txt"]
     assert done["prediction"]["model"]["perplexity"] < 100
     assert Path("mine/loss.png").read_bytes().startswith(b"\x89PNG")
+    assert RERANKER_FILE in ChordModel.open("mine").files
     assert not Path("mine", UNFINISHED).exists()
     assert run("chords", "next", "Am", "D7", "--model", "mine").startswith("G#m(maj9)")
     assert "it has none" in run(
@@ -107,3 +108,31 @@ def test_the_four_gram_model_is_a_distribution_that_holds_in_every_key():
     np.testing.assert_allclose(model.nll(ids_of("Eb Cm Ab Bb7 Eb"))[0], here)
     assert ranks[-2:].tolist() == [1, 1]
     assert model.nll(ids_of("C Am F Db"))[0][-1] > here[2] + 3
+
+
+def test_the_cache_is_a_distribution_that_learns_a_songs_own_loop():
+    songs = [ids_of("C Am F G7 C Am F G7 C"), ids_of("D Bm Em A7 D")]
+    vocabulary = Vocabulary.of(songs)
+    plain = FourGram(songs, vocabulary, once=False)
+    loop = ids_of("C Eb F#m A7 " * 4)
+    cached = CachedFourGram.tuned(plain, [loop])
+    assert cached.nll(loop)[0][8:].max() < 0.5 < plain.nll(loop)[0][8:].min()
+    others = vocabulary.ids[vocabulary.ids != loop[5]]
+    chances = [np.exp(-cached.nll(np.append(loop[:6], each))[0][-1]) for each in others]
+    assert sum(chances) == pytest.approx(1)
+
+
+def test_the_reranker_follows_a_passage_into_another_key_and_a_model_need_not_have_one(tmp_path):
+    shipped = ChordModel.open()
+    files = {name: shipped.read(name) for name in shipped.files if name != RERANKER_FILE}
+    ChordModel.write(tmp_path, shipped.shapes, files)
+    song = "C Eb F#m A7 Dm Ab B7 Em D F G#m B7 Em Bb C#7 F#m"
+    with_it, without = (sum(chords.score(song, model=each)[-4:]) for each in (None, tmp_path))
+    assert with_it < without - 2
+
+
+def test_a_prediction_depends_only_on_the_chords_before_it():
+    model, song = ChordModel.open(), ids_of("C Am F G7 C Am Dm G7 Em A7 " * 30)
+    together = model.nll(song)[0]
+    for length in (2, 3, 9, 70, 280):
+        assert model.nll(song[:length])[0][-1] == pytest.approx(together[length - 2], abs=1e-4)

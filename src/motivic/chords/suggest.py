@@ -207,7 +207,7 @@ def _distinct(
     order = order[np.argsort(-scores[order], kind="stable")]
     _, firsts, groups = np.unique(kinds[order], return_index=True, return_inverse=True)
     turn = np.argsort(firsts)
-    return order[firsts[turn]], np.bincount(groups, scores[order])[turn]
+    return order[firsts[turn]], np.bincount(groups, scores[order]).astype(np.float64)[turn]
 
 
 def _better_on_root(roots: Ints) -> Ints:

@@ -9,18 +9,19 @@ from functools import cache
 
 import numpy as np
 
-from motivic.arrays import Floats, Ints
+from motivic.arrays import Bools, Floats, Ints
 from motivic.chords.harmonization.features import CHORDS
 from motivic.harmony.functions import Function, function
 from motivic.music import Chord, Key
 from motivic.music.chord import Tone
 
+_ROOTS = np.array([chord.pitch_classes[0] for chord in CHORDS])
 _KEYS = (Key(0, "major"), Key(0, "minor"))
 #: In nats a beat, for diminished, secondary, borrowed and tritone substitute chords. These match
 #: the shares in the written chords of validation songs.
 _BONUSES = {None: (0, 0, 0, 0), "pop": (0, 0.5, 0.5, 0), "standards": (3.1, 0.7, 2.1, 1.7)}
 #: In nats, at the largest `amount` of reharmonizing: for each that resolves in the usual way.
-_ADVENTURE = {None: (2, 4, 4, 0), "pop": (0, 4, 4, 0), "standards": (1, 4, 4, 4)}
+_ADVENTURE = {None: (1, 3, 2.5, 0), "pop": (0, 3, 2.5, 0), "standards": (0, 2.5, 1, 2.5)}
 _COLOURED = (Function.DIMINISHED, Function.SECONDARY, Function.BORROWED, Function.TRITONE)
 #: In nats a beat, against a chord that has none of the usual functions in the key.
 _REMOTE = 0.7
@@ -41,10 +42,17 @@ def colour_biases(minor: Ints, style: str | None) -> Floats:
     return (_has_function(*_COLOURED, Function.OTHER) @ (*_BONUSES[style], -_REMOTE))[minor]
 
 
+def is_diatonic(minor: Ints) -> Bools:
+    """(beats, chords) Given whether each beat's key is minor."""
+    return _has_function(Function.DIATONIC)[minor, :, 0] > 0
+
+
 def resolution_scores(style: str | None, amount: float, *, minor: bool) -> Floats:
     """(chords, chords) The score for going from each chord to each other."""
     penalties = _resolution_penalties(minor=minor)
     bonuses = amount * _has_function(*_COLOURED)[int(minor)] @ _ADVENTURE[style]
+    # Altering the tonic or the dominant at every turn would leave the tune in another key.
+    bonuses[np.isin((_ROOTS - _KEYS[minor].tonic.pitch_class) % 12, (0, 7))] = 0
     return np.where(penalties > 0, -penalties, bonuses[:, None])
 
 
@@ -58,12 +66,11 @@ def _has_function(*kinds: Function) -> Floats:
 @cache
 def _resolution_penalties(*, minor: bool) -> Floats:
     key = _KEYS[minor]
-    roots = np.array([chord.pitch_classes[0] for chord in CHORDS])
     diminished = _has_function(Function.DIMINISHED)[int(minor), :, 0] > 0
     penalties = np.zeros((len(CHORDS), len(CHORDS)))
-    for row, chord, root in zip(penalties, CHORDS, roots, strict=True):
+    for row, chord, root in zip(penalties, CHORDS, _ROOTS, strict=True):
         if resolutions := _resolutions(chord, key):
-            usual, unusual = (np.isin((roots - root) % 12, each) for each in resolutions)
+            usual, unusual = (np.isin((_ROOTS - root) % 12, each) for each in resolutions)
             row[:] = np.select([usual, unusual], [0, _UNUSUAL], _UNRESOLVED)
     penalties[np.ix_(diminished, diminished)] = _UNRESOLVED
     return penalties

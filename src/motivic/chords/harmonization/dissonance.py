@@ -21,6 +21,8 @@ HELD = 1.5
 #: In nats: against an accented avoid note that doesn't resolve by step, against a false relation
 #: for each beat that it lasts, and against one that resolves by a semitone into the chord.
 _UNRESOLVED, _FALSE_RELATION, _CHROMATIC_PASSING = 1.5, 6.0, 2.0
+#: A chromatic note that is left by leap is heard as a chord tone, however short it is.
+_LEFT_BY_LEAP = 20.0
 #: For each beat of a held or accented note that is not in the chord: a held one, and any under a
 #: diminished chord, which has no usual tensions.
 _HELD_TENSION, _DIMINISHED_TENSION = 1.0, 1.5
@@ -91,6 +93,7 @@ def dissonance(melody: HarmonizerInput) -> tuple[Floats, Bools]:
     penalties += _UNRESOLVED * (unresolved & (accented | held)[:, None])
     tensions = _HELD_TENSION * held[:, None] + _DIMINISHED_TENSION * _DIMINISHED
     penalties += tensions * (~_IN_CHORD[own] & (accented | held)[:, None])
+    penalties += _LEFT_BY_LEAP * (_FALSE[own] & chromatic[:, None] & (step > 2))
     penalties[false & (accented | held)[:, None] | _ABOVE[own] & held[:, None]] = FORBIDDEN
     totals = np.zeros((grid.beats, len(CHORDS)))
     np.add.at(totals, beat, penalties)

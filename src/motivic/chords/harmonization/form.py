@@ -23,7 +23,9 @@ def returning_beats(melody: HarmonizerInput, setting: Ints) -> Ints:
     bar that a score's repeat sign plays again.
     """
     grid, names = melody.grid, dict[Hashable, int]()
-    others = np.column_stack([grid.place, grid.places, melody.tonics, setting]).tolist()
+    # A beat's contents leave out a note that is tied into it.
+    sounding = melody.features[:, 12:24] @ np.arange(1, 13)
+    others = np.column_stack([grid.place, grid.places, melody.tonics, sounding, setting]).tolist()
     beats = zip(beat_contents(grid), map(tuple, others), strict=True)
     content = tuple(names.setdefault(beat, len(names)) for beat in beats)
     notes, places = [0, *np.cumsum(beat_onsets(grid)).tolist()], grid.places.tolist()

@@ -9,6 +9,7 @@ import numpy as np
 
 from motivic.arrays import Bools, Floats, Ints
 from motivic.chords.harmonization import form
+from motivic.chords.harmonization.colour import is_diatonic
 from motivic.chords.harmonization.dissonance import FORBIDDEN
 from motivic.chords.harmonization.features import (
     CHORDS,
@@ -19,15 +20,17 @@ from motivic.chords.harmonization.features import (
     HarmonizerInput,
 )
 from motivic.chords.harmonization.scores import ChordScores
+from motivic.concepts.repeats import beat_onsets
 from motivic.harmony.chord_ids import NO_CHORD
 
 #: The range of the bonus, in nats a beat, and the most times that it is halved.
-_BONUS_RANGE, _BISECTIONS = (-2.0, 14.0), 7
+_BONUS_RANGE, _BISECTIONS = (-2.0, 9.0), 7
 #: The search ends when the share that is replaced is this near the wanted one.
 _TOLERANCE = 0.03
-#: In nats a beat: against a chord with none of the written one's notes, against any other first
-#: chord, and against one that takes the place of the dominant and doesn't lead to the tonic.
-_UNLIKE, _OPENING, _LOST_DOMINANT = 1.5, 1.5, 2.0
+#: In nats a beat: against a chord with none of the written one's notes, against a change where the
+#: tune is at rest (more for a chromatic chord), and against one for the dominant that doesn't lead
+#: to the tonic.
+_UNLIKE, _AT_REST, _LOST_DOMINANT = 1.5, 1.5, 4.0
 #: (chords, chords) The cosine of two chords' pitch classes.
 _LIKENESS = TONES @ TONES.T / np.sqrt(np.outer(TONES.sum(1), TONES.sum(1)))
 #: (modes, chords) Whether a chord has the leading note, or the fourth with the minor sixth.
@@ -59,10 +62,15 @@ class Reharmonizer:
         banned[labels == NO_CHORD] = False
         self._banned = form.pooled(1.0 * banned, scores.origin) > 0
 
-        # Some chords carry the form: the first, and the dominant that ends a cadence or a phrase.
+        # Some chords carry the form: the first and last, the dominant, and those under long notes.
         dominant = is_dominant & (labels != np.roll(labels, -1))
-        opening = np.arange(len(labels)) == (labels >= 0).argmax()
-        costs = _UNLIKE * (1 - _LIKENESS[labels]) + _OPENING * opening[:, None]
+        struck = np.add.reduceat(beat_onsets(melody.grid), scores.beats)
+        # A long note on a downbeat is where a phrase comes to rest.
+        downbeats = melody.grid.place[scores.beats] == 0
+        rests = 1 * (downbeats & (struck <= 1) & (np.roll(struck, -1) == 0))
+        rests[[(labels >= 0).argmax(), -1]] = 2
+        chromatic = ~is_diatonic(1 * melody.minor[scores.beats])
+        costs = _UNLIKE * (1 - _LIKENESS[labels]) + _AT_REST * rests[:, None] * (1 + 3 * chromatic)
         costs += _LOST_DOMINANT * (dominant[:, None] & ~_LEADS_HOME[1 * melody.minor[scores.beats]])
         self._costs = form.pooled(scores.lengths[:, None] * costs, scores.origin)
 

@@ -49,6 +49,8 @@ _BEAM = 12
 
 #: In nats, against a change within a bar to a chord that lacks the note which is held across it.
 _LATE_ENTRY = 2.0
+#: Against holding a chord over the barline, if it came in during the bar.
+_SYNCOPATION = 1.5
 
 # These are in nats a beat.
 #: For the tonic chord under a last note that is the tonic, where a band may play another.
@@ -83,7 +85,8 @@ class ChordScores:
             + colour_biases(1 * melody.minor, style)
             + _mode_biases(melody)
             + ending
-            - dissonances
+            # Reharmonizing rewards any new chord, so it takes more to keep a poor one out.
+            - dissonances * (1 if amount is None else 2)
             - _CLASH_PENALTY * clashes
         )
 
@@ -121,6 +124,7 @@ class ChordScores:
             partial(_move, tables[minor], *each)
             for minor, *each in zip(
                 melody.minor[later].tolist(),
+                (melody.grid.place[later] == 0).tolist(),
                 entries,
                 np.diff(melody.tonics[self.beats]).tolist(),
                 strict=True,
@@ -129,7 +133,8 @@ class ChordScores:
 
     def free_path(self, emissions: Floats) -> Ints:
         """(steps,) The indices into `CHORDS` that score best."""
-        return viterbi(emissions, self._moves)
+        mid_bar = np.zeros(len(CHORDS), bool)
+        return viterbi(emissions, (partial(move, mid_bar) for move in self._moves))
 
     def best_path(self, emissions: Floats) -> Ints:
         """The same, but a phrase that returns has its chords again."""
@@ -150,9 +155,17 @@ def _closed(may_change: Bools, origin: Ints) -> Bools:
 
 
 def _move(
-    transitions: Floats, change: Floats, key_shift: int, totals: Floats
+    transitions: Floats,
+    downbeat: bool,
+    change: Floats,
+    key_shift: int,
+    mid_bar: Bools,
+    totals: Floats,
 ) -> tuple[Floats, Backpointer]:
-    """From one step to the next, a chord is held, or is changed at the score `change`."""
+    """From one step to the next, a chord is held, or each other comes in at its score in `change`.
+
+    `mid_bar` is kept up to date: whether each chord's best path took it up within the present bar.
+    """
     # Where the key changes, a held chord has another index.
     earlier = chord_ids.transposed(_ALL_CHORDS, key_shift) if key_shift else _ALL_CHORDS
     held = totals[earlier] if key_shift else totals
@@ -161,7 +174,10 @@ def _move(
     through = transitions.take(beam, 0)
     through += beam_totals[:, None]
     changed = np.maximum.reduce(through) + change
+    if downbeat:
+        held = held - _SYNCOPATION * mid_bar[earlier]
     changes = changed > held
+    mid_bar[:] = False if downbeat else mid_bar | changes
 
     def previous(chord: int) -> int:
         if changes[chord]:

@@ -22,6 +22,9 @@ NETWORK = "chords"
 VOCABULARY_FILE = "vocabulary.json"
 #: Corrects the probabilities of the next chord. A model need not have one.
 RERANKER_FILE = f"{NETWORK}-reranker.onnx"
+#: Fewer chords than this are not reranked. After Dm7 G7b9 the reranker would expect a vamp and
+#: put Dm7 first, as songs often have it, but whoever asks wants the way onward.
+_FEWEST_RERANKED = 3
 #: The positions that go through the network at once.
 _BATCH = 64
 
@@ -88,6 +91,7 @@ class ChordModel(ModelFolder):
             return probabilities
         entries, features = candidates(history, probabilities, self.vocabulary)
         (scores,) = self._reranker(features=features)
+        scores *= positions[:, None] >= _FEWEST_RERANKED
         probabilities[np.arange(len(entries))[:, None], entries] *= np.exp(scores)
         return probabilities / probabilities.sum(1, keepdims=True)
 

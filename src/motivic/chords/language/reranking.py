@@ -185,4 +185,4 @@ def _totals(weights: Floats, values: Ints, size: int) -> Floats:
     """(B size+1) The sum of each value's weights in its row."""
     places = values + (size + 1) * np.arange(len(weights))[:, None]
     totals = np.bincount(places.ravel(), weights.ravel(), len(weights) * (size + 1))
-    return totals.reshape(len(weights), -1)
+    return np.asarray(totals, np.float32).reshape(len(weights), -1)

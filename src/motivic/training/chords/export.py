@@ -8,7 +8,13 @@ from pathlib import Path
 import torch
 
 from motivic.chords.language.context import AFTER, BEFORE
-from motivic.chords.language.model import NETWORK, VOCABULARY_FILE, ChordModel, graph_file
+from motivic.chords.language.model import (
+    NETWORK,
+    RERANKER_FILE,
+    VOCABULARY_FILE,
+    ChordModel,
+    graph_file,
+)
 from motivic.chords.language.vocabulary import Vocabulary
 from motivic.runtime.folder import SEEN
 from motivic.training.chords.network import ChordConfig, ChordNetwork
@@ -17,9 +23,17 @@ from motivic.training.stored_names import CHORD_INPUTS
 
 
 def export(
-    network: ChordNetwork, folder: Path, *, seen: Iterable[str], styles: Sequence[str] = ()
+    network: ChordNetwork,
+    folder: Path,
+    *,
+    seen: Iterable[str],
+    styles: Sequence[str] = (),
+    base: ChordModel | None = None,
 ) -> None:
-    """Write the model. Only fine-tuning needs the graph of the Skip-gram head."""
+    """Write the model. Only fine-tuning needs the graph of the Skip-gram head.
+
+    A model that was fine-tuned from `base` keeps its reranker, which suits any vocabulary.
+    """
     before = example_input(("rows", BEFORE), torch.long)
     one = example_input(("rows",), torch.long)
     context = {
@@ -42,6 +56,8 @@ def export(
         VOCABULARY_FILE: json.dumps(vocabulary).encode(),
         SEEN: json.dumps(sorted({*seen})).encode(),
     }
+    if base and RERANKER_FILE in base.files:
+        files[RERANKER_FILE] = base.read(RERANKER_FILE)
     ChordModel.write(folder, {NETWORK: asdict(network.config)}, files)
 
 

@@ -14,12 +14,14 @@ from motivic.chords.language.model import ChordModel
 from motivic.chords.language.reranking import FEATURES, candidates, histories
 from motivic.chords.retrieval.songs import Song
 from motivic.harmony import chord_ids
+from motivic.harmony.chord_ids import NO_CHORD
 from motivic.training.loop import ValidationResult
 from motivic.training.onnx_export import example_input, to_onnx
 
 _WIDTH, _BATCH_SIZE = 64, 128
-#: A song's first changes are what users type, so they are sampled this many times as often.
-_OPENING, _OPENING_WEIGHT = 8, 3
+#: Users type a song's first changes, so those are sampled this many times as often. They also
+#: type a few chords from its middle, so one change in so many comes again with a short history.
+_OPENING, _OPENING_WEIGHT, _EXCERPT_EVERY = 8, 3, 3
 
 
 class Reranker(nn.Module):
@@ -39,7 +41,7 @@ class Reranker(nn.Module):
         scores: Tensor = self.score_table(self.layers(features))
         return scores[..., 0].float()
 
-    def graph(self) -> bytes:
+    def exported(self) -> bytes:
         features = example_input(("rows", "candidates", FEATURES))
         return to_onnx(self, {"features": features}, quantize=False)
 
@@ -48,20 +50,26 @@ class Examples:
     """Every change of some songs, with its candidates."""
 
     def __init__(self, model: ChordModel, songs: Sequence[Song]) -> None:
-        parts, vocabulary = [], model.vocabulary
+        parts, vocabulary, random = [], model.vocabulary, np.random.default_rng(0)
         for song in songs:
             if len(changes := vocabulary.changes(song.ids)) < 2:
                 continue
-            positions = np.arange(1, len(changes))
+            whole = np.arange(1, len(changes))
+            excerpts = random.permutation(whole)[::_EXCERPT_EVERY]
+            positions = np.append(whole, excerpts)
+            lengths = np.append(whole, random.geometric(2 / _OPENING, len(excerpts)))
             history = histories(changes, positions)
+            history[np.arange(history.shape[1]) >= lengths[:, None]] = NO_CHORD
+            weights = np.where(positions <= _OPENING, _OPENING_WEIGHT, 1)
+            weights[len(whole) :] = 1
             probabilities = model.before_reranking(history)
             entries, features = candidates(history, probabilities, vocabulary)
-            targets = vocabulary.entries(chord_ids.transposed(changes[1:], -changes[:-1]))[:, None]
+            targets = vocabulary.entries(chord_ids.transposed(changes[positions], -history[:, 0]))
+            targets = targets[:, None]
             own, target = (np.take_along_axis(probabilities, e, 1) for e in (entries, targets))
-            parts.append((features.astype(np.float16), own, entries == targets, target, positions))
-        *arrays, positions = map(np.concatenate, zip(*parts, strict=True))
+            parts.append((features.astype(np.float16), own, entries == targets, target, weights))
+        *arrays, self.weights = map(np.concatenate, zip(*parts, strict=True))
         self._arrays = [*map(torch.from_numpy, arrays)]
-        self.weights = np.where(positions <= _OPENING, _OPENING_WEIGHT, 1)
 
     def nll(self, network: nn.Module, rows: Tensor) -> Tensor:
         """The other chords keep their probabilities, and then all are normalized."""
@@ -88,6 +96,6 @@ class RerankerTask:
 
     def validate(self) -> ValidationResult:
         weights = self.validation.weights
-        rows = torch.arange(len(weights)).split(512)
+        rows = torch.split(torch.arange(len(weights)), 512)
         nlls = torch.cat([self.validation.nll(self.network, each) for each in rows])
         return ValidationResult(float(np.average(nlls.numpy(), weights=weights)))

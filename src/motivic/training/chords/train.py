@@ -48,7 +48,7 @@ _MIN_CHANGES = 4
 class ChordReport(Report):
     #: The validation metrics at the step that was kept.
     kept: ValidationMetrics
-    #: The next chord's perplexity on the test songs, beside a 4-gram model's. Empty without any.
+    #: The next chord's perplexity on the test songs, beside two n-grams'. Empty without any.
     prediction: Table
 
 
@@ -107,7 +107,7 @@ def train_chords(
             return None
 
     seen = [song.fingerprint for song in (*train, *validation)]
-    export(network, out, seen=[*seen, *(base.seen if base else ())])
+    export(network, out, seen=[*seen, *(base.seen if base else ())], base=base)
     save(loss_plot({NETWORK: history}, "nats a chord"), out / PLOT, force=True)
     remove_checkpoints(out / UNFINISHED)
     trained = ChordModel.open(out)
