@@ -1,15 +1,17 @@
-"""The blend pad from pointer to drawn result, and the server under eight clients."""
+"""A click and the blend pad from pointer to drawn result, and the server under eight clients."""
 
 import json
 import random
 import time
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median, quantiles
 
 import httpx2
 from measure import heading, megabytes, row
+from playwright.sync_api import Page
 from studio_server import Studio, chromium
 from tunes import four_bars, medley
 
@@ -18,27 +20,87 @@ from motivic.formats import render
 from motivic.studio.tunes import TuneData
 
 FRAME_MS = 1000 / 60
-#: From each pointer event to the end of the first frame that shows its result.
-WATCH = """() => {
-  document.getElementById("pad").addEventListener("pointerrawupdate", (event) => {
+#: From each event on an element to the end of the first frame that shows a change in another.
+WATCH = """([source, kind, target]) => {
+  document.querySelector(source).addEventListener(kind, (event) => {
     window.drawn = new Promise((done) => new MutationObserver((_, observer) => {
       observer.disconnect();
       const changed = performance.now() - event.timeStamp;
       const finish = () => done([changed, performance.now() - event.timeStamp]);
       requestAnimationFrame(() => setTimeout(finish));
-    }).observe(document.getElementById("blended"), { childList: true }));
-  });
+    }).observe(document.querySelector(target), { childList: true }));
+  }, { capture: true });
 }"""
+COLUMNS = ("Python call, ms", "To the page's change", "To the drawn frame", "Limit")
+#: The Python call that does what each button does, with the page's default controls.
+VERBS: dict[str, Callable[[motivic.Tune, str | None], object]] = {
+    "vary": lambda tune, bars: motivic.vary(tune, bars=bars),
+    "fill": lambda tune, bars: motivic.fill(tune, bars=bars),
+    "continue": lambda tune, bars: motivic.extend(tune),
+    "ornament": lambda tune, bars: motivic.ornament(tune),
+    "simplify": lambda tune, bars: motivic.simplify(tune),
+    "harmonize": lambda tune, bars: motivic.harmonize(tune),
+}
 
 
 def run(data: Path, scratch: Path) -> None:
     with Studio(scratch / "work.json") as studio:
+        clicks(studio, data)
         pad(studio, data)
         crowd(studio, four_bars(data))
 
 
+def report(name: object, times: list[tuple[float, float, float]]) -> None:
+    call, changed, drawn = map(median, zip(*times, strict=True))
+    row(name, call, changed, drawn, 3 * call + FRAME_MS)
+
+
+def band_song(data: Path) -> Path:
+    """The first song of POP909 with 100 to 110 bars. It has a piano part and a second melody."""
+    paths = sorted((data / "pop909").glob("*/*/[0-9][0-9][0-9].mid"))
+    return next(path for path in paths if 100 <= len(motivic.read(path).bars) <= 110)
+
+
+def clicks(studio: Studio, data: Path, runs: int = 21) -> None:
+    heading("Click", *COLUMNS)
+    songs = {"8 bars": Path(__file__).parents[1] / "examples/lanterns.abc", "Band": band_song(data)}
+    with chromium() as browser:
+        for name, path in songs.items():
+            page, tune = browser.new_page(), motivic.read(path)
+            page.goto(studio.url)
+            page.wait_for_selector("html[data-ready]")
+            page.set_input_files("#file", path)
+            page.wait_for_selector("#bringing", state="hidden")
+            page.evaluate(WATCH, ["#verbs", "click", "#results"])
+            middle = len(tune.bars) // 2
+            bars = f"{middle}-{middle + 3}"
+            for verb in ("vary", "continue"):
+                report(f"{name}: {verb}", [click(page, tune, verb, None) for _ in range(runs)])
+            page.get_by_label(f"Bar {middle}", exact=True).click()
+            page.get_by_label(f"Bar {middle + 3}", exact=True).click(modifiers=["Shift"])
+            for verb in ("vary", "fill", "ornament", "simplify", "harmonize"):
+                times = [click(page, tune, verb, bars) for _ in range(runs)]
+                report(f"{name}: {verb} 4 bars", times)
+            page.close()
+
+
+def click(
+    page: Page, tune: motivic.Tune, verb: str, bars: str | None
+) -> tuple[float, float, float]:
+    """One Python call, and one click once the page is silent and saved."""
+    start = time.perf_counter()
+    VERBS[verb](tune, bars)
+    call = 1000 * (time.perf_counter() - start)
+    page.click(f"#{verb}")
+    changed, drawn = page.evaluate("drawn")
+    page.locator("#play[aria-label=Stop]").click()
+    page.wait_for_selector("#saved:text-is('Saved')")
+    page.wait_for_timeout(100)
+    return call, changed, drawn
+
+
 def pad(studio: Studio, data: Path) -> None:
-    heading("Pad, bars", "Python call, ms", "To the page's change", "To the drawn frame", "Limit")
+    heading("Pad, bars", *COLUMNS)
     rng = random.Random(0)
     for bars in (4, 16, 64):
         a, b = medley(data, bars, 1), medley(data, bars, 2)
@@ -48,12 +110,12 @@ def pad(studio: Studio, data: Path) -> None:
         )
         with chromium() as browser:
             page = browser.new_page()
-            page.goto(f"{studio.url}?blend")
+            page.goto(f"{studio.url}#blend-tab")
             page.wait_for_selector("#grid button")
             page.hover("#pad")
             page.mouse.down()
             page.wait_for_timeout(500)
-            page.evaluate(WATCH)
+            page.evaluate(WATCH, ["#pad", "pointerrawupdate", "#blended"])
             box, times = page.locator("#pad").bounding_box(), []
             for _ in range(100):
                 x, y = rng.uniform(0.05, 0.95), rng.uniform(0.05, 0.95)
@@ -61,8 +123,7 @@ def pad(studio: Studio, data: Path) -> None:
                 shown, start = page.evaluate("drawn"), time.perf_counter()
                 motivic.blend_at(a, b, at=(x, y), seed=1, match_key=True)
                 times.append((1000 * (time.perf_counter() - start), *shown))
-        call, changed, drawn = map(median, zip(*times, strict=True))
-        row(bars, call, changed, drawn, 3 * call + FRAME_MS)
+        report(bars, times)
 
 
 def crowd(studio: Studio, tunes: list[motivic.Tune], clients: int = 8, seconds: int = 60) -> None:
@@ -71,7 +132,7 @@ def crowd(studio: Studio, tunes: list[motivic.Tune], clients: int = 8, seconds: 
 
     def client(seed: int) -> list[tuple[int, float]]:
         rng, answers = random.Random(seed), []
-        with httpx2.Client(base_url=f"{studio.url}api/", timeout=60, trust_env=False) as http:
+        with httpx2.Client(base_url=f"{studio.base}api/", timeout=60, trust_env=False) as http:
             while time.monotonic() < end:
                 a, b = rng.sample(sent, 2)
                 format = rng.choice(["mid", "musicxml", "abc"])

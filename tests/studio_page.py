@@ -36,34 +36,39 @@ def chords(tune):
 
 
 class StudioPage:
+    """A tab. Each `with` loads the page afresh in it, which is quicker than a new tab."""
+
     def __init__(self, browser, studio):
         self.page, self.studio = browser.new_page(), studio
-        #: Chromium logs each refused request itself. A test that expects some says so here.
-        self.refusals = False
-        self.errors, self.asked = [], []
         self.on("console", lambda said: said.type == "error" and self.errors.append(said.text))
         self.on("pageerror", lambda error: self.errors.append(error.stack))
         self.on("request", lambda request: self.asked.append(request.url))
         self.on("dialog", lambda dialog: dialog.accept())
         self.add_init_script(DEVICES)
-        self.goto(studio.url)
-        self.wait_for_selector("html[data-ready]")
 
     def __getattr__(self, name):
         return getattr(self.page, name)
 
     def __enter__(self):
+        #: Chromium logs each refused request itself. A test that expects some says so here.
+        self.refusals = False
+        self.errors, self.asked = [], []
+        self.set_viewport_size({"width": 1280, "height": 800})
+        self.goto(self.studio.url)
+        self.wait_for_selector("html[data-ready]")
         return self
 
     def __exit__(self, *_):
         try:
             expect(self.locator("#saved")).not_to_have_text("Saving…")
         finally:
-            self.close()
-        assert [e for e in self.errors if not (self.refusals and "Failed to load" in e)] == []
-        assert [
-            u for u in self.asked if not u.startswith((self.studio.base, "data:", "blob:"))
-        ] == []
+            self.unroute_all(behavior="ignoreErrors")
+            self.goto(f"{self.studio.base}icon.svg")
+            self.evaluate("sessionStorage.clear()")
+        errors = [each for each in self.errors if not (self.refusals and "Failed to load" in each)]
+        assert not errors, errors
+        outside = [u for u in self.asked if not u.startswith((self.studio.base, "data:", "blob:"))]
+        assert not outside, outside
 
     def work(self):
         script = "import('/state/store.js').then((store) => JSON.stringify(store.work()))"

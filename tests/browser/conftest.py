@@ -15,7 +15,7 @@ def browser():
     if not (CHROMIUM or os.environ.get("CI")):
         pytest.skip("needs Chromium")
     with chromium() as browser:
-        yield browser.new_context(viewport={"width": 1280, "height": 800})
+        yield browser.new_context()
 
 
 @pytest.fixture(scope="module")
@@ -25,8 +25,13 @@ def studio(browser, tmp_path_factory):
         yield studio
 
 
+@pytest.fixture(scope="module")
+def tab(browser, studio):
+    return StudioPage(browser, studio)
+
+
 @pytest.fixture
-def page(browser, studio):
+def page(tab, studio):
     studio.project.write_bytes(studio.fresh)
-    with StudioPage(browser, studio) as page:
+    with tab as page:
         yield page

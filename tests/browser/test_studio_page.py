@@ -174,7 +174,7 @@ def test_examples_pasted_abc_and_a_files_parts(page):
     edited = page.song()
     page.reload()
     page.click("#correct")
-    page.select_option("#part", "2")
+    page.select_option("#part", "The likeliest melody")
     page.expect("#kept .card").to_have_count(5)
     assert notes(page.work()["kept"][-1]["source"]) == notes(edited)
 
@@ -219,7 +219,7 @@ def test_the_roll_zooms_keeps_its_labels_and_scrolls_while_playing(page):
 
 
 def test_bars_are_selected_and_locked_by_keys_and_tab_passes_them(page):
-    page.get_by_label("Bar 0").focus()
+    page.get_by_label("Bar 0", exact=True).focus()
     for key in ("ArrowRight", "Enter", "Shift+ArrowRight", "l", "Tab"):
         page.keyboard.press(key)
     assert (page.work()["selection"], page.work()["locked_bars"]) == ([4, 12], [[8, 12]])

@@ -38,6 +38,7 @@ def test_a_second_page_keeps_all_of_the_first_ones_work(page, browser, studio):
         assert json.loads(studio.project.read_bytes())["tempo"] == 77
         second.finish("overwrite")
         second.expect("#saved").to_have_text("Saved")
+    second.close()
     page.reload()
     page.locator("#kept").get_by_text("Open").last.click()
     assert song_of(page.work()) == piece
@@ -258,6 +259,11 @@ def test_an_export_has_the_chords_on_show(page, tmp_path):
     assert sorted({n.start for track in tracks for n in track.notes}) == [
         c.start for c in LANTERNS.chords
     ]
+    page.select(7, 8)
+    page.press("Erase")
+    page.expect("#facts").to_contain_text("6 bars")
+    exported = motivic.read(page.exported("ABC", tmp_path))
+    assert chords(exported) == [chord for chord in chords(LANTERNS) if chord[0] < 28]
 
 
 def test_a_chord_is_placed_from_the_map_and_in_mid_bar(page):

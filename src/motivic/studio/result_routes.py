@@ -56,7 +56,10 @@ def results(asked: Asking) -> Cards:
 
 def _called(asked: Asking, tune: Tune) -> list[Tune]:
     controls = asked.controls
-    locks: dict[str, Any] = {"lock_bars": asked.lock_bars or None, "lock_notes": asked.lock_notes}
+    locks: dict[str, Any] = {
+        "lock_bars": asked.lock_bars or None,
+        "lock_notes": asked.lock_notes or None,
+    }
     writing: dict[str, Any] = {
         "density": controls.density or None,
         "register": controls.register_ or None,

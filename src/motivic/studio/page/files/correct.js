@@ -3,7 +3,7 @@
 import { call } from "../api.js";
 import { $, attempt, h, lines, onPress, withSigns } from "../dom.js";
 import { stop } from "../sound/player.js";
-import { open, opening, songOf } from "../state/songs.js";
+import { open, opening, putAway, songOf } from "../state/songs.js";
 import { edit, watch, work } from "../state/store.js";
 import { exact, extent, overlapsAny } from "../state/time.js";
 import { readTyped } from "../state/typing.js";
@@ -15,7 +15,7 @@ const dialog = $("correcting");
 
 /**
  * Replaces the song's tune by a route's answer, which has the same notes in the same order.
- * Locks follow their notes. Cards were made for other notes or bars, so they go.
+ * Locks follow their notes. Cards were made for the song as it was, and go to Kept with that.
  */
 async function rewrite(route, options) {
   await readTyped();
@@ -25,7 +25,11 @@ async function rewrite(route, options) {
   const song = work(), movesBars = route === "correct";
   const isLocked = (note) => song.locked_notes.includes(note[1]) || (movesBars && overlapsAny(extent(note), song.locked_bars));
   const locked_notes = old.notes.flatMap((note, index) => (isLocked(note) ? [source.notes[index][1]] : []));
-  edit({ ...opening({ ...song, source, locked_notes, results: [] }), ...(movesBars ? { locked_bars: [] } : { selection: song.selection }) });
+  edit({
+    ...opening({ ...song, source, locked_notes, results: [] }),
+    ...(movesBars ? { locked_bars: [] } : { selection: song.selection }),
+    kept: song.results.length ? putAway(song).kept : song.kept,
+  });
 }
 
 onPress("transpose", "correct-error", () => rewrite("transpose", { key: $("key").value }));

@@ -1,8 +1,9 @@
-// The bars above the roll: selecting them, and locking them.
+// The bars above the roll: selecting, locking and erasing them.
 
 import { $, h, refill } from "../dom.js";
+import { mergedNotes } from "../state/merging.js";
 import { edit, set, work } from "../state/store.js";
-import { barAt, barsOf, nameOfBars, outside, overlap, overlapsAny, passesOf, spanOf, union } from "../state/time.js";
+import { barAt, barsOf, holds, nameOfBars, outside, overlap, overlapsAny, passesOf, spanOf, union } from "../state/time.js";
 import { boxOf, placeOf, reveal, view, xOf } from "./view.js";
 
 /** The span of the bar at which the selection was started. */
@@ -47,6 +48,13 @@ function toggleLock(span) {
   edit({ locked_bars: isLocked(span) ? outside([...outside(locked_bars), ...passes]) : union([...locked_bars, ...passes]) });
 }
 
+/** Takes the notes and chords out of the selected bars, apart from what is locked. */
+function erase() {
+  const song = work(), held = outside(passesOf(song.source, song.selection)), source = mergedNotes(song, { notes: [], lyrics: [] }, held);
+  const stays = ({ start }) => [...held, ...song.locked_bars].some((span) => holds(span, start));
+  edit({ source: { ...source, chords: source.chords.filter(stays) } });
+}
+
 export function drawRuler() {
   const { source } = work(), every = Math.ceil(24 / xOf(view.end / view.bars.length));
   refill($("ruler"), view.bars.map(({ span, number, meter }, index) => {
@@ -66,6 +74,7 @@ export function drawSelection() {
   $("selected").replaceChildren(...passes.map((span) => h("div", { style: boxOf(span), class: overlap(span, selection) ? "" : "repeat" })));
   const bars = selection && nameOfBars(source, selection), unlocks = selection ? isLocked(selection) : hasLocks(work());
   $("lock").textContent = `${unlocks ? "Unlock" : "Lock"} ${bars ?? "all"}`;
+  $("erase").hidden = !selection;
   $("keep").textContent = selection ? `Keep ${bars}` : "Keep";
 }
 
@@ -83,6 +92,7 @@ $("ruler").onclick = (event) => {
   if (bar && !event.detail && startAt(bar, event)) set({ selection: null });
 };
 
+$("erase").onclick = erase;
 $("lock").onclick = () => {
   const { source, selection } = work();
   if (selection) toggleLock(selection);

@@ -3,7 +3,7 @@
 import { call, coalesced } from "../api.js";
 import { $, onPress, showError } from "../dom.js";
 import { joined } from "./songs.js";
-import { begin, difference, edit, watch, work } from "./store.js";
+import { begin, edit, watch, work } from "./store.js";
 
 const DELAY_MS = 120, RETRY_MS = 2000;
 
@@ -44,28 +44,23 @@ function showState(error) {
 export async function load() {
   const found = await call("project"), left = JSON.parse(sessionStorage.unsaved ?? "null");
   sessionStorage.removeItem("unsaved");
-  begin({ ...found.project, ...left?.changes });
-  ({ revision } = left ?? found);
-  saved = left ? found.project : work();
-  unanswered = left?.sent ? { ...found.project, ...left.sent } : null;
+  if (left && (left.unanswered || left.revision === found.revision)) {
+    begin(left.project);
+    ({ revision, unanswered } = left);
+  } else {
+    // If another page has saved since, its work is shown, and this one's songs go to Kept.
+    begin(left ? { ...found.project, kept: joined(found.project, left.project) } : found.project);
+    ({ revision } = found);
+  }
+  if (!left) saved = work();
   watch((project) => [project], () => {
     if (isSaved()) return;
     $("saved").textContent = "Saving…";
     clearTimeout(timer);
     timer = setTimeout(save, DELAY_MS);
   });
-  addEventListener("beforeunload", beforeLeaving);
-}
-
-function beforeLeaving(event) {
-  if (isSaved()) return;
-  event.preventDefault();
-  addEventListener("pagehide", () => {
-    if (isSaved()) return;
-    const sent = unanswered && difference(unanswered, saved);
-    const changes = { ...difference(work(), saved), ...difference(work(), unanswered ?? saved) };
-    sessionStorage.unsaved = JSON.stringify({ revision, changes, sent });
-  });
+  addEventListener("beforeunload", (event) => isSaved() || event.preventDefault());
+  addEventListener("pagehide", () => isSaved() || (sessionStorage.unsaved = JSON.stringify({ revision, unanswered, project: work() })));
 }
 
 onPress("overwrite", "top-error", async () => {

@@ -31,7 +31,7 @@ export function watch(pick, draw) {
 }
 
 /** The fields of `next` that are not those of `last`. */
-export const difference = (next, last) =>
+const difference = (next, last) =>
   Object.fromEntries(Object.entries(next).filter(([name, value]) => value !== last[name]));
 
 const valuesOf = (fields) => Object.fromEntries(Object.keys(fields).map((name) => [name, project[name]]));

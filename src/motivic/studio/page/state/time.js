@@ -58,11 +58,12 @@ export function barsOf(tune, { end = songEnd(tune), spare = 0 } = {}) {
   const { measures, meters } = tune, bars = [];
   let barline = 0, highest = tune.pickup ? -1 : 0;
   for (let start = 0; start < end - TINY || spare-- > 0 || !bars.length; start = bars.at(-1).span[1]) {
-    const continues = barline > start + TINY, measure = measures[bars.length];
+    const measure = measures[bars.length], isLast = bars.length >= measures.length - 1;
     while (barline <= start + TINY) barline = exact(barline + meterLength(inForce(meters, barline)));
-    const number = measure?.[2] ?? highest + !continues;
+    const number = measure?.[2] ?? highest + 1;
     highest = bars.length ? Math.max(highest, number) : number;
-    bars.push({ span: [start, measure?.[1] ?? barline], number, meter: inForce(meters, start) });
+    // The score's last measure may be short, and the rest of its bar goes with it.
+    bars.push({ span: [start, isLast ? Math.max(barline, measure?.[1] ?? 0) : measure[1]], number, meter: inForce(meters, start) });
   }
   return bars;
 }

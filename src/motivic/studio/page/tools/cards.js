@@ -60,6 +60,6 @@ addEventListener("playing", () => {
 addEventListener("played", ({ detail: { time } }) => {
   for (const element of sounding) {
     const [start, end] = known.get(element).span;
-    element.querySelector(".playhead").style.left = `${100 * within((time - start) / (end - start), 0, 1)}%`;
+    element.querySelector(".playhead").style.translate = `${100 * within((time - start) / (end - start), 0, 1)}cqw`;
   }
 });

@@ -5,7 +5,7 @@ import { $, counted, h, lines, once, refill, sentence, withSigns } from "../dom.
 import { handOver, play } from "../sound/player.js";
 import { isAboutChords, newChords, newNotes, previewer, using } from "../state/merging.js";
 import { keep, titleOf } from "../state/songs.js";
-import { edit, set, watch, work } from "../state/store.js";
+import { edit, watch, work } from "../state/store.js";
 import { barsIn, barsOf, holds, nameOfBars, notesIn, overlap, overlapsAny, songEnd, spanOf } from "../state/time.js";
 import { card } from "./cards.js";
 import { rangeOf } from "./picture.js";
@@ -26,12 +26,7 @@ const describer = (cards, own) => () => {
 export const playCard = (cards, own) => play(own, describer(cards, own));
 
 function use(cards, own) {
-  const results = resultsWith(cards), { words } = work().controls;
-  edit(using(work(), results, own));
-  // Words that have been set are not to be set again in the next bars.
-  if (words && own.lyrics.length && ["topline", "fill", "continue"].includes(results.verb)) {
-    set({ controls: { ...work().controls, words: "" } });
-  }
+  edit(using(work(), resultsWith(cards), own));
   handOver();
 }
 

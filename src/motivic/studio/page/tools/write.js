@@ -61,7 +61,7 @@ const PLANS = {
     }
     const all = isAfter ? barsOf(source, { end: selection[1] }) : barsOf(source, { end, spare: controls.bars });
     // The last bar is shown too, since it may gain a pickup.
-    return { bars: all.slice(own.length - 1), asked: { verb: "extend", count: all.length - own.length }, isOpenEnded: true };
+    return { bars: all.slice(own.length - 1), asked: { verb: "extend", count: all.length - own.length } };
   },
 
   topline({ source }) {
@@ -81,7 +81,7 @@ function distinct(song, results) {
 
 async function ask(verb) {
   if (work().typed_chords.length) await readTyped();
-  const song = work(), { source, controls } = song, { bars, asked, held = [], isOpenEnded } = PLANS[verb](song);
+  const song = work(), { source, controls } = song, { bars, asked, held = [] } = PLANS[verb](song);
   const known = asked.verb === "vary" ? melodyBars(source) : [], locked = new Set(song.locked_notes);
   const { cards, remarks } = await call("results", {
     ...asked, tune: source, controls,
@@ -90,11 +90,9 @@ async function ask(verb) {
   });
   if (work().identity !== song.identity) return;
   const span = spanOf(bars);
-  if (isOpenEnded) span[1] = Math.max(span[1], ...cards.map(melodyEnd));
-  const results = { verb, span, held, cards, remarks: [], base: baseOf({ verb }, source) };
+  const results = { verb, span, held, cards, remarks, base: baseOf({ verb }, source) };
   results.cards = distinct(song, results);
   if (!results.cards.length) throw new Error(lines(remarks) || `${verb} finds nothing to change in ${nameOfBars(source, span)}`);
-  results.remarks = remarks;
   edit({ results: [results, ...work().results].slice(0, MOST_RESULTS) });
   reveal(span[0]);
   // The sound waits for the cards to be drawn.
