@@ -38,7 +38,7 @@ VERBS: dict[str, Callable[[motivic.Tune, str | None], object]] = {
     "fill": lambda tune, bars: motivic.fill(tune, bars=bars),
     "continue": lambda tune, bars: motivic.extend(tune),
     "ornament": lambda tune, bars: motivic.ornament(tune),
-    "simplify": lambda tune, bars: motivic.simplify(tune),
+    "simplify": lambda tune, bars: [motivic.simplify(tune, amount=a / 6) for a in (3, 4, 5, 6)],
     "harmonize": lambda tune, bars: motivic.harmonize(tune),
 }
 

@@ -45,6 +45,7 @@ class StudioPage:
         self.on("request", lambda request: self.asked.append(request.url))
         self.on("dialog", lambda dialog: dialog.accept())
         self.add_init_script(DEVICES)
+        self.add_init_script("if (location.search) sessionStorage.clear()")  # but not at a reload
 
     def __getattr__(self, name):
         return getattr(self.page, name)
@@ -63,8 +64,6 @@ class StudioPage:
             expect(self.locator("#saved")).not_to_have_text("Saving…")
         finally:
             self.unroute_all(behavior="ignoreErrors")
-            self.goto(f"{self.studio.base}icon.svg")
-            self.evaluate("sessionStorage.clear()")
         errors = [each for each in self.errors if not (self.refusals and "Failed to load" in each)]
         assert not errors, errors
         outside = [u for u in self.asked if not u.startswith((self.studio.base, "data:", "blob:"))]
@@ -159,6 +158,7 @@ class StudioPage:
             self.keyboard.press(key)
 
     def type_chord(self, time, name, key="Enter"):
+        self.evaluate("document.querySelector('main').scrollTop = 0")
         lane = self.locator("#lane").bounding_box()
         self.mouse.click(self.point(time, 60)[0] + 4, lane["y"] + 12)
         self.keyboard.insert_text(name)

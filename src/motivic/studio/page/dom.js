@@ -18,13 +18,22 @@ export const h = (tag, attributes = {}, ...children) =>
 export const s = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-/** Replaces an element's children. If one had the focus, so has the one that takes its place. */
+/**
+ * Gives an element these children, without touching those that it has already. If one that goes had
+ * the focus, so has the one that takes its place.
+ */
 export function refill(parent, children) {
   const controls = () => [...parent.querySelectorAll("button, select, input")];
-  const index = parent.contains(document.activeElement) ? controls().indexOf(document.activeElement) : -1;
-  parent.replaceChildren(...children);
+  const focused = document.activeElement, index = parent.contains(focused) ? controls().indexOf(focused) : -1;
+  const wanted = new Set(children);
+  for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+  let next = parent.firstChild;
+  for (const child of children) {
+    if (child === next) next = next.nextSibling;
+    else parent.insertBefore(child, next);
+  }
   if (parent.role === "toolbar") controls().forEach((each, at) => (each.tabIndex = at ? -1 : 0));
-  if (index >= 0) (controls()[index] ?? controls().at(-1))?.focus({ preventScroll: true });
+  if (index >= 0 && !focused.isConnected) (controls()[index] ?? controls().at(-1))?.focus({ preventScroll: true });
 }
 
 /** Shows a value in a field, unless it is being typed in. */

@@ -43,9 +43,7 @@ function update(element, { name, tempo, results }) {
 watch((p) => [p.kept], ({ kept }) => {
   const before = shown, list = $("kept");
   shown = new Map(kept.map((song) => [song.id, update(before.get(song.id) ?? keptCard(song), song)]));
-  const elements = [...shown.values()];
-  if (elements.length === list.children.length && elements.every((each, index) => each === list.children[index])) return;
-  refill(list, elements);
+  refill(list, [...shown.values()]);
   if (shown.size > before.size) list.parentNode.scrollTop = list.scrollHeight;
 });
 
