@@ -19,6 +19,7 @@ from pathlib import Path
 from motivic import formats, remarks
 from motivic.analysis.extract import to_tune
 from motivic.analysis.keys import keys_from_notes
+from motivic.corpus import seen
 from motivic.corpus.beats import Corpus
 from motivic.corpus.folder import TUNE_BOOKS
 from motivic.corpus.piece import Piece
@@ -118,8 +119,9 @@ def piece(name: str, tune: Tune) -> Piece:
 
 def fingerprints(folder: Path) -> list[str]:
     """The fingerprints of the tunes that a model trained on this corpus has seen."""
-    seen = (load_split(folder, name).values() for name in ("train", "validation"))
-    return [Piece.of(tune).fingerprint for sources in seen for tunes in sources for tune in tunes]
+    known = (load_split(folder, name).values() for name in ("train", "validation"))
+    tunes = (tune for sources in known for tunes in sources for tune in tunes)
+    return seen.fingerprints(map(Piece.of, tunes))
 
 
 def main() -> None:

@@ -89,6 +89,8 @@ def main() -> None:
         study = Study(arguments.model, baselines=arguments.baseline, sizes=SIZES)
         tunes = held_out(arguments.corpus, arguments.split)
         evaluation = study.run(tunes, shown=SHOWN, quiet=False)
+        about = study.about(f"{arguments.corpus}, {arguments.split}", tunes)
+        evaluation.tables = about | evaluation.tables
         evaluation.save(arguments.out)
         print(evaluation)
     others = [part for part in parts if part != "study"]

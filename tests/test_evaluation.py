@@ -69,7 +69,7 @@ def test_the_distances_that_show_whether_the_residual_stayed():
 )
 def test_a_note_is_right_only_from_its_start_to_its_end(decoded, share):
     symbols = np.array([[5, 0, 7, 0, 1, 9]])
-    assert notes_right(symbols, symbols, np.array([decoded])) == pytest.approx(share)
+    assert notes_right(symbols, symbols, np.array([decoded])).mean() == pytest.approx(share)
 
 
 def test_a_copy_is_found_in_any_key_and_with_other_lengths():

@@ -33,6 +33,7 @@ from motivic.training.optimizers import Muon
 CORPUS = Corpus.of([Piece.of(LANTERNS), Piece.of(HARBOUR)])
 RHYTHM, CONTOUR = CONCEPTS["rhythm"], CONCEPTS["contour"]
 SMALL = Preset(width=16, dropout=0.1)
+FOUR_BARS = ("paper-96", "beat-96", "beat-both-96")
 
 
 def sampled(sampler, rows=200, beats=16):
@@ -79,6 +80,15 @@ def test_the_presets_have_the_papers_settings():
     assert [(m.num_layers, m.hidden_size, m.bidirectional) for m in lstms] == [(2, 192, False)] * 2
 
 
+def test_the_per_beat_preset_has_the_papers_encoder_and_one_latent():
+    paper, ours = (PAPER_PRESETS[name].network(RHYTHM, "residual") for name in FOUR_BARS[:2])
+    torch.testing.assert_close(paper.encoder.state_dict(), ours.encoder.state_dict())
+    tokens, labels, *_ = sampled(PAPER_PRESETS["beat-96"].sampler(CORPUS, RHYTHM, "residual"), 2)
+    for name in FOUR_BARS:
+        encoder = PAPER_PRESETS[name].network(RHYTHM, "residual").encoder
+        assert encoder(tokens, None, labels, None)[0].shape == (2, 1, 32)
+
+
 def test_training_sees_the_last_pitches_that_inference_does():
     tokens = torch.tensor([[[1, 0, 7, 0, 9, 1], [0, 9, 4, 0, 0, 5]]])
     recent = recent_pitches(tokens).flatten(1, 2)[0]
@@ -112,7 +122,9 @@ def test_every_weight_of_the_papers_model_learns_in_half_precision(monkeypatch):
     assert all(weight.grad.any() for weight in vae.parameters())
 
 
-@pytest.mark.parametrize("preset", [SMALL, replace(PAPER_PRESETS["paper-96"], width=16)])
+@pytest.mark.parametrize(
+    "preset", [SMALL, *(replace(PAPER_PRESETS[n], width=16) for n in FOUR_BARS)]
+)
 def test_an_exported_network_gives_pytorchs_losses_and_comes_back(preset, tmp_path):
     vae = preset.network(CONTOUR, "residual").eval()
     tokens, labels, conditioning, noise_level = sampled(

@@ -69,7 +69,7 @@ def test_a_faulty_concept_is_named(make, message):
 class Ignorant:
     """A network that says nothing, so that only the masks can keep a concept."""
 
-    fragment = 0
+    fragment, noise_levels = 0, ()
 
     def encode(self, tokens, labels, conditioning):
         return *np.zeros((2, len(tokens), tokens.shape[1] // 6, 2)), 1
@@ -138,6 +138,20 @@ def test_a_stepwise_concept_is_learned_and_kept_exactly(model):
     assert motivic.vary(LANTERNS, keep="stride", model=model, seed=1) == variations
     for variation in motivic.vary(LANTERNS, change=STRIDE, model=model, seed=1):
         assert STRIDE.of(variation) != STRIDE.of(LANTERNS)
+
+
+def test_training_calibrates_the_amount(model):
+    from motivic.melody.vae.hyperparameters import variation_settings
+    from motivic.melody.vae.model import load
+    from motivic.training.melody.calibration import noise_levels
+
+    pair = load(STRIDE, model)
+    levels = variation_settings(pair).residual_noise
+    assert levels == pair.residual.noise_levels and [*levels] == sorted(levels) and len(levels) == 5
+    # Where a little noise changes many notes, the middle amount needs less of it.
+    assert noise_levels([0.1, 0.6, 0.8, 0.9, 0.9])[2] < 0.5 < noise_levels([0, 0, 0.2, 0.6, 0.9])[2]
+    for shares in ([0, 0.05, 0.1, 0.2, 0.3], [0.9] * 5, [0] * 5):
+        assert len({*noise_levels(shares)}) == 5
 
 
 def test_a_sequence_concept_is_kept_or_its_slips_are_told(model, recwarn):

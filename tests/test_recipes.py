@@ -5,6 +5,7 @@ The recipes' constants are patched so that networks are small and train for a fe
 
 import json
 import math
+import re
 import shutil
 import sys
 from contextlib import redirect_stdout
@@ -60,7 +61,7 @@ def run_recipe(name, *arguments, **constants):
 
 def tables_in(printed):
     """The Markdown tables in some text, as their cells by title, row and column."""
-    tables = {}
+    tables, printed = {}, re.sub(r" \([-0-9.]+ to [-0-9.]+\)", "", printed)  # without intervals
     for block in printed.split("\n\n"):
         lines = [line for line in block.splitlines() if line.startswith("|")]
         if lines:
@@ -184,6 +185,28 @@ def test_paper_trains_and_measures_the_presets(corpus, tmp_path):
     assert list(baseline["Table 1"]) == ["baseline, T=24"]
     assert len(converged["Table 1"]) == 3 and "Figure 2" in converged
     assert race["training"]["rhythm-residual"]["steps"] == 1
+
+
+def test_paper_searches_for_beta_and_resumes(corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr("paper_search.BASELINE_BETAS", (0.5,))
+    monkeypatch.setattr("motivic.training.melody.paper.beta_search.BETAS", (0.1, 0.2, 0.3))
+    arguments = corpus, tmp_path, "--minutes", 1e-4, "--only", "beat-24", "--concepts", "rhythm"
+    presets = {n: replace(p, width=8) for n, p in import_module("paper").PRESETS.items()}
+    options = {"PRESETS": presets, "SIZES": SIZES, "BASELINE_BETAS": (0.5,)}
+    tables = tables_in(run_recipe("paper", *arguments, **options))
+    for title in ("Table 1, lead sheets", "Table 1, all corpora"):
+        row = tables[title]["rhythm residual, T=24"]
+        assert len(tables[title]) == 3 and float(row["kl"]) > 0
+        # No β is accurate after one step, so the search ends at the smallest.
+        assert (row["beta"], row["paper's accuracy"]) == ("0.100", "0.967")
+
+    checkpoints = {path: path.stat().st_mtime_ns for path in tmp_path.rglob("*.safetensors")}
+    search = import_module("paper_search").search
+    folder = tmp_path / "checkpoints/beat-24"
+    again = search("rhythm-residual", presets["beat-24"], 30 * 1e-4, 1000, corpus, folder)
+    assert [trial.beta for trial in again.trials] == [0.2, 0.3] and again.chosen.beta == 0.3
+    assert all(path.stat().st_mtime_ns == time for path, time in checkpoints.items())
+    assert len([*tmp_path.rglob("*.safetensors")]) == len(checkpoints) + 1
 
 
 def test_paper_reports_when_a_network_was_most_accurate():

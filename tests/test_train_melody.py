@@ -39,6 +39,10 @@ def test_fine_tuning_learns_a_style_and_keeps_the_other_concepts(run, tmp_path):
     )
     assert (done["model"], list(done["skipped"])) == ("drones-model", ["scan.pdf"])
     assert Path(done["plot"]).read_bytes().startswith(b"\x89PNG")
+    style = done["comparison"]["rhythm-residual: prior NLL"]
+    assert style["after"] < 0.9 * style["before"]
+    cost = done["comparison"]["samples: nats an interval"]
+    assert cost["the tunes"] < cost["after"] < cost["before"]
     assert {path.suffix for path in Path("drones-model").iterdir()} == {".onnx", ".json", ".png"}
 
     def steps(model):
@@ -82,12 +86,14 @@ def test_every_command_takes_a_model(run, command):
     assert run(*command, "--model", Model.shipped)
 
 
-@pytest.mark.parametrize("preset", ["paper-24", "paper-96"])
+@pytest.mark.parametrize("preset", ["paper-24", "beat-96"])
 @pytest.mark.filterwarnings("ignore::motivic.MotivicWarning")
 def test_the_papers_model_varies_and_blends_tunes_of_any_length(preset, songs, tmp_path):
     options = {"concepts": "contour", "preset": preset, "width": 16, "steps": 2}
     done = motivic.train_melody(songs, tmp_path, **options)
-    assert [beta for beta, _ in done.networks.values()] == [0.7, 1.0]
+    assert [beta for beta, _ in done.networks.values()] == (
+        [0.7, 1.0] if "paper" in preset else [0.2, 0.2]
+    )
     for how in ({"amount": 0.5}, {"scale": 1}):
         variations = motivic.vary(LANTERNS, keep="contour", n=2, model=tmp_path, seed=1, **how)
         assert len(variations) == 2

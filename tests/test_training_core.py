@@ -54,23 +54,26 @@ def test_exporting_an_lstm_neither_warns_nor_touches_the_warning_filters(tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("gpus", "index", "backend"), [(1, 0, "gloo"), (2, 1, "cpu:gloo,cuda:nccl")]
+    ("gpus", "others_have_gpus", "index", "group"),
+    [(1, True, 0, None), (2, True, 1, "nccl"), (2, False, 1, None)],
 )
 def test_a_second_process_gets_its_own_gpu_or_shares_the_only_one(
-    gpus, index, backend, monkeypatch
+    gpus, others_have_gpus, index, group, monkeypatch
 ):
-    for name, value in {"WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2", "LOCAL_RANK": "1"}.items():
+    for name, value in {"WORLD_SIZE": "4", "LOCAL_WORLD_SIZE": "2", "LOCAL_RANK": "1"}.items():
         monkeypatch.setenv(name, value)
     calls = []
     monkeypatch.setattr("torch.cuda.is_available", lambda: True)
     monkeypatch.setattr("torch.cuda.device_count", lambda: gpus)
     monkeypatch.setattr("torch.cuda.set_device", calls.append)
     monkeypatch.setattr("torch.distributed.init_process_group", lambda b, **_: calls.append(b))
+    monkeypatch.setattr("torch.distributed.all_reduce", lambda t, _: t.mul_(others_have_gpus))
+    monkeypatch.setattr("torch.distributed.new_group", lambda backend, **_: backend)
     monkeypatch.setattr("torch.distributed.get_rank", lambda: 1)
     monkeypatch.setattr("torch.distributed.destroy_process_group", lambda: None)
     with process_group() as distributed:
-        assert calls == [distributed.device, backend]
-        assert distributed.device == torch.device("cuda", index)
+        assert calls == [distributed.device, "gloo"]
+        assert (distributed.device, distributed.group) == (torch.device("cuda", index), group)
 
 
 def test_on_a_gpu_only_networks_without_an_lstm_use_mixed_precision(monkeypatch):

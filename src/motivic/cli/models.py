@@ -9,7 +9,7 @@ from typer import Argument, Option, Typer
 import motivic
 from motivic.cli import options as shared
 from motivic.cli.output import new_path, report
-from motivic.evaluation.results import SUMMARY, as_text
+from motivic.evaluation.results import SUMMARY, as_json, as_text
 
 if TYPE_CHECKING:
     from motivic.training.checkpoint import ValidationMetrics
@@ -44,8 +44,10 @@ def train_melody(
     model: _Base = None,
     scratch: _Scratch = False,
     preset: Annotated[
-        Literal["default", "paper-24", "paper-96"],
-        Option(help="The paper's model for 1 or 4 bars, from scratch."),
+        Literal[
+            "default", "paper-24", "paper-96", "beat-24", "beat-96", "beat-both-24", "beat-both-96"
+        ],
+        Option(help="The paper's model for 1 or 4 bars, from scratch; beat- steps by beats."),
     ] = "default",
     minutes: Annotated[
         float | None,
@@ -84,7 +86,8 @@ def train_melody(
         f"{name}: beta {beta:g}, {_kept(kept, 'symbols')}"
         for name, (beta, kept) in done.networks.items()
     ]
-    _report_training(done, {"networks": networks}, lines, json)
+    lines += ["", *as_text({"on validation tunes": done.comparison})]
+    _report_training(done, {"networks": networks, "comparison": done.comparison}, lines, json)
 
 
 @train.command("chords")
@@ -212,5 +215,5 @@ def evaluate_melody(
     pictures = [str(out / name) for name in sorted(done.pictures)]
     lines = [f"skipped {name}: {why}" for name, why in done.skipped.items()]
     lines += [*str(done).split("\n"), *pictures, str(out / SUMMARY)]
-    facts = {"tables": done.tables, "pictures": pictures, "skipped": done.skipped}
+    facts = {"tables": as_json(done.tables), "pictures": pictures, "skipped": done.skipped}
     report(facts, lines, as_json=json)

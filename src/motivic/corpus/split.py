@@ -14,9 +14,9 @@ from motivic.errors import RequestError
 SPLITS = {"train": 0.85, "validation": 0.10, "test": 0.05}
 
 #: Tunes are compared by their n-grams of this many intervals.
-_NGRAM_LENGTH = 10
+NGRAM_LENGTH = 10
 #: Two tunes are versions of one if they have this share of the shorter one's n-grams in common.
-_MIN_OVERLAP = 0.25
+MIN_OVERLAP = 0.25
 #: An n-gram that is in more tunes than this is ignored.
 _MAX_OCCURRENCES = 30
 
@@ -53,7 +53,7 @@ def families(pieces: Sequence[Work]) -> list[int]:
             other for indices in earlier if len(indices) <= _MAX_OCCURRENCES for other in indices
         )
         for other, count in shared.items():
-            if count >= _MIN_OVERLAP * min(len(ngrams), sizes[other]):
+            if count >= MIN_OVERLAP * min(len(ngrams), sizes[other]):
                 related.join(index, other)
         if title:
             related.join(index, first_with_title.setdefault(title, index))
@@ -70,8 +70,8 @@ def _distinctive_titles(pieces: Sequence[Work]) -> list[str]:
 
 
 def _ngram_hashes(moves: list[int]) -> set[int]:
-    starts = range(max(len(moves) - _NGRAM_LENGTH, 0) + 1)
-    return {hash(tuple(moves[start : start + _NGRAM_LENGTH])) for start in starts}
+    starts = range(max(len(moves) - NGRAM_LENGTH, 0) + 1)
+    return {hash(tuple(moves[start : start + NGRAM_LENGTH])) for start in starts}
 
 
 def split(pieces: Sequence[_Work]) -> dict[str, list[_Work]]:

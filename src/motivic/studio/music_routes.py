@@ -7,9 +7,7 @@ from fastapi import APIRouter
 from pydantic import Field
 
 import motivic
-from motivic.arguments import FREE
 from motivic.chords.inputs import typed_progression
-from motivic.harmony.backing import band_end
 from motivic.harmony.voicing import UNDER_A_MELODY, voiced
 from motivic.music import Chord, Tune
 from motivic.remarks import collect
@@ -57,11 +55,8 @@ class Varying(Data):
 
 @router.post("/vary")
 def vary(asked: Varying) -> Tunes:
-    """Variations, least changed first. A tune with a band is first moved to the `key`, whole."""
-    tune = asked.tune.tune()
-    if asked.key not in (None, FREE) and band_end(tune):
-        tune = tune.in_key(str(asked.key))
-    return _melodies(motivic.vary, tune, asked, asked.tune)
+    """Variations, least changed first."""
+    return _melodies(motivic.vary, asked.tune.tune(), asked, asked.tune)
 
 
 def _melodies(

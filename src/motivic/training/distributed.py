@@ -14,6 +14,8 @@ from torch.nn.parallel import DistributedDataParallel
 from motivic.errors import MotivicError
 
 _Value = TypeVar("_Value")
+#: It is long because the other processes wait while the main one reads the corpus.
+_TIMEOUT = timedelta(hours=6)
 
 
 def _default_device() -> torch.device:
@@ -34,6 +36,8 @@ class Distributed:
     rank: int = 0
     world_size: int = 1
     device: torch.device = field(default_factory=_default_device)
+    #: The group that averages gradients, if it is not the default one.
+    group: "distributed.ProcessGroup | None" = None
 
     @property
     def is_main(self) -> bool:
@@ -60,7 +64,9 @@ class Distributed:
 
     def wrap(self, network: nn.Module) -> nn.Module:
         """The network, with its gradients averaged over all processes."""
-        return DistributedDataParallel(network) if self.world_size > 1 else network
+        if self.world_size == 1:
+            return network
+        return DistributedDataParallel(network, process_group=self.group)
 
     def autocast(self, network: nn.Module) -> torch.autocast:
         """Mixed precision in bfloat16, if the hardware has it. It halves the training time."""
@@ -78,19 +84,21 @@ class Distributed:
 @contextmanager
 def process_group() -> Iterator[Distributed]:
     """Join the group that `RANK`, `WORLD_SIZE`, `MASTER_ADDR` and `MASTER_PORT` name, if any."""
-    world_size = int(os.environ.get("WORLD_SIZE", 1))
-    if world_size == 1:
-        yield Distributed()
-        return
-    device, backend = _default_device(), "gloo"
+    world_size, device = int(os.environ.get("WORLD_SIZE", 1)), _default_device()
     if device.type == "cuda":
         torch.cuda.set_device(device)
-        # NCCL needs a GPU for each process. Gloo is slower, but lets processes share one.
-        if int(os.environ.get("LOCAL_WORLD_SIZE", world_size)) <= torch.cuda.device_count():
-            backend = "cpu:gloo,cuda:nccl"
-    # The timeout is long because the other processes wait while the main one reads the corpus.
-    distributed.init_process_group(backend, timeout=timedelta(hours=6))
+    if world_size == 1:
+        yield Distributed(device=device)
+        return
+    distributed.init_process_group("gloo", timeout=_TIMEOUT)
     try:
-        yield Distributed(distributed.get_rank(), world_size, device)
+        # NCCL needs a GPU for each process, and Gloo lets them share one. Machines may differ, but
+        # all must make the same choice.
+        local_size = int(os.environ.get("LOCAL_WORLD_SIZE", world_size))
+        gpus = torch.cuda.device_count() if device.type == "cuda" else 0
+        has_own_gpu = torch.tensor([int(local_size <= gpus)])
+        distributed.all_reduce(has_own_gpu, distributed.ReduceOp.MIN)
+        group = distributed.new_group(backend="nccl", timeout=_TIMEOUT) if has_own_gpu else None
+        yield Distributed(distributed.get_rank(), world_size, device, group)
     finally:
         distributed.destroy_process_group()

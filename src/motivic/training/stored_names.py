@@ -48,6 +48,8 @@ _FIELDS = {
     "auxiliary_weight": "anchor",
     "feature_dropout": "forgetting",
 }
+#: Fields that version 0.1.0 lacked. They are stored only if they are set.
+_OPTIONAL_FIELDS = {"per_beat"}
 #: Their classes, in the hashes of checkpoints.
 _CLASSES = {
     "ValidationMetrics": "Check",
@@ -91,13 +93,14 @@ def submodule(name: str) -> str:
 def to_dict(record: Any) -> dict[str, Any]:
     """The fields of a dataclass or named tuple, under their stored names."""
     values = record._asdict() if isinstance(record, tuple) else asdict(record)  # type: ignore[attr-defined]
-    return {_FIELDS.get(name, name): value for name, value in values.items()}
+    kept = (name for name, value in values.items() if value or name not in _OPTIONAL_FIELDS)
+    return {_FIELDS.get(name, name): values[name] for name in kept}
 
 
 def from_dict(kind: type[_Record], stored: Mapping[str, Any]) -> _Record:
-    """The dataclass that `to_dict` gave `stored` for."""
+    """The dataclass that `to_dict` gave `stored` for. Other keys are ignored."""
     names = {_FIELDS.get(f.name, f.name): f.name for f in fields(kind)}  # type: ignore[arg-type]
-    return kind(**{names[name]: value for name, value in stored.items()})
+    return kind(**{names[name]: value for name, value in stored.items() if name in names})
 
 
 def to_text(value: object) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from statistics import fmean
@@ -12,6 +12,7 @@ import numpy as np
 
 from motivic.concepts.concept import Concept
 from motivic.errors import RequestError
+from motivic.evaluation.intervals import bootstrap, mean
 from motivic.evaluation.melody import likeness
 from motivic.evaluation.melody.copying import copy_rates
 from motivic.evaluation.melody.heldout import HeldOut
@@ -28,6 +29,9 @@ from motivic.runtime.folder import Folder
 _AMOUNTS = (0.1, 0.25, 0.5, 0.75, 1)
 #: The share of notes that random changes move: about what a default variation does.
 _RANDOM_CHANGE_SHARE = 0.4
+
+#: The rows that no model has a part in.
+REFERENCE_ROWS = {"real phrases", "random in-key changes", "held-out phrases"}
 
 #: Some real phrases, and the melodies generated from them.
 _Results = Sequence[tuple[Sequence[Tune], Sequence[Tune]]]
@@ -57,15 +61,22 @@ class Features:
             ([p], [nudged(p, _RANDOM_CHANGE_SHARE, random) for _ in range(8)]) for p in self.phrases
         ]
         self._naturalness("random in-key changes", changed)
+        self._whole_tunes = {
+            name: shuffled(tunes, random)[: size // 4 + 1]
+            for name, tunes in held_out.corpora.items()
+        }
+        self._first_seed = self._seed()
 
     def measure(self, concept: Concept) -> None:
+        """Every concept has the same tunes and the same seeds, whichever others are measured."""
+        self.random = np.random.default_rng(self._first_seed)
         for verb in ("keep", "change"):
             row = f"{verb} {concept.name}"
             results = {name: self._varied(p, **{verb: concept}) for name, p in self.corpora.items()}
             self._by_corpus(row, results)
             self.tables["notes changed at amount"][row] = {
-                f"{amount:g}": _mean(
-                    variation.change.share
+                f"{amount:g}": mean(
+                    (variation.title, variation.change.share)
                     for _, variations in self._varied(
                         self._subset(), amount=amount, **{verb: concept}
                     )
@@ -107,23 +118,45 @@ class Features:
 
     def _compare(self, results: _Results) -> dict[str, float]:
         """The cost is relative to the sources or, for samples, to the real phrases in 4/4."""
-        sources = [tune for real, new in results if new for tune in real] or self.common
-        generated = [tune for _, new in results for tune in new]
-        if not generated:
+        if not (groups := [(real, new) for real, new in results if new]):
             return {}
-        ours, theirs = self.trigrams.measure(generated), self.trigrams.measure(sources)
+        if not any(real for real, _ in groups):
+            groups += [([phrase], []) for phrase in self.common]
+        # Each group of samples counts as a tune.
+        tunes = [real[0].title if real else index for index, (real, _) in enumerate(groups)]
+        totals = [(self._totals(new), self._totals(real)) for real, new in groups]
+
+        def sums(measure: int) -> Iterator[tuple[str | int, Sequence[float]]]:
+            for tune, ((ours, count), (theirs, real_count)) in zip(tunes, totals, strict=True):
+                yield tune, (ours[measure], count, theirs[measure], real_count)
+
+        in_key = (
+            (tune, (in_key_share([each]) * len(each.notes), len(each.notes)))
+            for tune, (_, new) in zip(tunes, groups, strict=True)
+            for each in new
+            if each.notes
+        )
         return {
-            "cost": ours.cost / theirs.cost,
-            "repeats": ours.repeats,
-            "leaps": ours.leaps,
-            "in key": in_key_share(generated),
+            "cost": bootstrap(sums(0), lambda a, b, c, d: (a / b) / (c / d)),
+            "repeats": bootstrap(sums(1), lambda a, b, *_: a / b),
+            "leaps": bootstrap(sums(2), lambda a, b, *_: a / b),
+            "in key": bootstrap(in_key, np.divide),
         }
+
+    def _totals(self, tunes: Sequence[Tune]) -> tuple[list[float], int]:
+        """The sum of each of the trigram model's measures, and the number of intervals."""
+        count = sum(len(tune.notes[1:]) for tune in tunes)
+        return [count * each for each in self.trigrams.measure(tunes)] if count else [0] * 3, count
 
     def _naturalness(
         self, row: str, results: _Results, sets: Iterable[Sequence[Tune]] = ()
     ) -> None:
         sets = sets or (new for _, new in results)
-        spread = _mean(likeness.diversity(tunes) for tunes in sets if len(tunes) > 1)
+        spread = mean(
+            (tunes[0].title or index, likeness.diversity(tunes))
+            for index, tunes in enumerate(sets)
+            if len(tunes) > 1
+        )
         self.tables["naturalness"][row] = self._compare(results) | {"diversity": spread}
 
     def _by_corpus(
@@ -143,12 +176,12 @@ class Features:
 
         def moved(source: Tune, variation: Tune) -> float:
             labels = list(zip(concept.of(source), concept.of(variation), strict=False))
-            return _mean(a != b for a, b in labels if (a, b) != ("_", "_"))
+            return fmean([a != b for a, b in labels if (a, b) != ("_", "_")] or [0])
 
         self.tables["a changed concept"][concept.name] = {
-            "labels changed": _mean(moved(p, v) for (p,), new in own for v in new),
-            "rest's distance": _mean(distance(p, v) for (p,), new in own for v in new),
-            "if unrelated": _mean(distance(p, v) for (p,), new in unrelated for v in new),
+            "labels changed": mean((p.title, moved(p, v)) for (p,), new in own for v in new),
+            "rest's distance": mean((p.title, distance(p, v)) for (p,), new in own for v in new),
+            "if unrelated": mean((p.title, distance(p, v)) for (p,), new in unrelated for v in new),
         }
 
     def _blends(self, concept: Concept) -> None:
@@ -166,17 +199,17 @@ class Features:
         self._by_corpus(f"centre of a {concept.name} blend", centres, inner)
 
         def new(*cells: tuple[int, int]) -> float:
-            results = (
-                (g[r][c].notes, (g[0][0].notes, g[4][4].notes)) for g in grids for r, c in cells
-            )
-            return fmean(notes not in inputs for notes, inputs in results)
+            results = ((g[0][0], g[4][4], g[r][c].notes) for g in grids for r, c in cells)
+            return mean((a.title, notes not in (a.notes, b.notes)) for a, b, notes in results)
 
         self.tables["blends"][concept.name] = {
-            "backward steps": fmean(
-                likeness.backward_steps([grid[i][i] for i in range(5)]) / 4 for grid in grids
+            "backward steps": mean(
+                (g[0][0].title, likeness.backward_steps([g[i][i] for i in range(5)]) / 4)
+                for g in grids
             ),
-            "notes at the centre": fmean(
-                2 * len(g[2][2].notes) / len(g[0][0].notes + g[4][4].notes) for g in grids
+            "notes at the centre": mean(
+                (g[0][0].title, 2 * len(g[2][2].notes) / len(g[0][0].notes + g[4][4].notes))
+                for g in grids
             ),
             "new centres": new((2, 2)),
             "new corners": new((0, 4), (4, 0)),
@@ -185,8 +218,8 @@ class Features:
     def _note_f1(self, concept: Concept) -> None:
         """Reconstruction is measured on whole tunes, since a few phrases could be easy ones."""
         scores: dict[str, list[float]] = defaultdict(list)
-        for name, tunes in self.held_out.corpora.items():
-            for tune in shuffled(tunes, self.random)[: self.size // 4 + 1]:
+        for name, tunes in self._whole_tunes.items():
+            for tune in tunes:
                 again = replace(tune, notes=reconstructed_notes(tune, concept, self.model))
                 score = likeness.note_f1(tune, again)
                 meter = str(tune.meter) if len(tune.meters) == 1 else "changing"
@@ -194,13 +227,8 @@ class Features:
                     scores[row].append(score)
         for row in sorted(scores):
             cells = self.tables["note F1"].setdefault(row, {"tunes": len(scores[row])})
-            cells[concept.name] = fmean(scores[row])
+            cells[concept.name] = mean(enumerate(scores[row]))
 
 
 def _in_eights(tunes: Sequence[Tune]) -> list[Sequence[Tune]]:
     return [tunes[first : first + 8] for first in range(0, len(tunes), 8)]
-
-
-def _mean(values: Iterable[float]) -> float:
-    """Not a number where there are none, as when a concept leaves no variation."""
-    return fmean(list(values) or [math.nan])

@@ -102,7 +102,9 @@ _BLENDS = {
 
 
 def variation_settings(pair: VaePair) -> VariationSettings:
-    """The paper's model, and a concept that a user trained, have the defaults."""
+    """The paper's model has the defaults. A user's concept has noise levels from its training."""
+    if pair.extraction.noise_levels and pair.residual.noise_levels:
+        return VariationSettings(pair.extraction.noise_levels, pair.residual.noise_levels)
     tuned = not pair.residual.fragment and _VARIATIONS.get(pair.concept.name)
     return tuned or VariationSettings()
 

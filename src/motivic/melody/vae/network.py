@@ -44,8 +44,10 @@ class Network:
         #: In the paper's model, the beats that share a latent. Otherwise 0.
         self.fragment = int(shape.get("fragment", 0))
         #: The slots in one step of the LSTM.
-        self.stride = 1 if self.fragment else SLOTS
-        self.head_width = int(shape["width" if self.fragment else "head"])
+        self.stride = 1 if self.fragment and not shape.get("per_beat") else SLOTS
+        self.head_width = int(shape["width" if self.stride == 1 else "head"])
+        #: For a user's concept, the calibrated noise levels: see `VariationSettings`.
+        self.noise_levels = tuple(map(float, shape.get("noise_levels", ())))
         self._loaded = cache(lambda part: Graph(self.graph(part), f"{name}-{part}.onnx"))
 
     def graph(self, part: str) -> bytes:
@@ -191,6 +193,7 @@ class VaeDecoderState:
         self._conditions, self._condition = iter(conditions.swapaxes(0, 1)), conditions[:, 0].copy()
         hidden, cell = self._lstm_state
         hidden[:], cell[:], self._tokens[:] = initial[0] if initial else 0, 0, HOLD
+        self._recent[:] = 0
         self._run_lstm = self._network.bind_recurrence(
             self._contexts, hidden, cell, self._condition, self._tokens, self._recent
         )

@@ -2,24 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
 from motivic import arguments, remarks
-from motivic.arrays import Floats
+from motivic.arrays import Floats, Ints
 from motivic.concepts.concept import NOTHING, Concept, to_c_major
+from motivic.concepts.named import CONCEPTS
 from motivic.concepts.symbols import SLOTS
 from motivic.corpus.folder import read_folder
+from motivic.corpus.piece import Piece
+from motivic.corpus.seen import Seen
 from motivic.errors import ModelError, RequestError
-from motivic.evaluation.melody.features import Features
+from motivic.evaluation import intervals
+from motivic.evaluation.melody.features import REFERENCE_ROWS, Features
 from motivic.evaluation.melody.heldout import HeldOut
-from motivic.evaluation.melody.phrases import choose_phrases, phrases
+from motivic.evaluation.melody.phrases import phrases
 from motivic.evaluation.results import Table, as_files, as_text
 from motivic.io.files import PathLike, check_empty, expanded, save_together
+from motivic.io.files import shown as shown_path
 from motivic.melody.source import Source
 from motivic.melody.vae.extres import SPACES, Space
 from motivic.melody.vae.model import Model, VaePair
@@ -27,7 +33,7 @@ from motivic.melody.vae.network import Network
 from motivic.music import Meter, Tune
 from motivic.papers.extres import decoupling
 from motivic.papers.extres.figures import figures
-from motivic.papers.extres.fragments import LENGTHS, in_paper_range, lengths_for, rows_for
+from motivic.papers.extres.fragments import LENGTHS, fragments, lengths_for, rows_for
 from motivic.papers.extres.pictures import decoupling_picture
 from motivic.papers.extres.reconstruction import reconstruction
 from motivic.runtime.folder import Folder
@@ -48,7 +54,7 @@ QUICK = Sizes(200, 40, 10, 24)
 
 @dataclass
 class Evaluation:
-    tables: dict[str, Table] = field(default_factory=dict)
+    tables: dict[str, dict[str, dict[str, Any]]] = field(default_factory=dict)
     #: PNG files by name.
     pictures: dict[str, bytes] = field(default_factory=dict)
     #: The files that were left out, each with the reason.
@@ -75,6 +81,8 @@ def evaluate_melody(
 ) -> Evaluation:
     """Measure a model on those tunes under `folder` that it has not seen.
 
+    Beside another model's figures stand the shipped one's, on the same tunes.
+
     Args:
         folder: Without it, music21's tune books.
         out: A folder for the tables and pictures.
@@ -91,7 +99,11 @@ def evaluate_melody(
     seen = frozenset().union(
         *(Model.open(each).seen for each in (model, *arguments.several(baselines)))
     )
-    evaluation = study.run(HeldOut.of(library, seen, arguments.generator(seed)), quiet=quiet)
+    held = HeldOut.of(library, seen, arguments.generator(seed))
+    evaluation = study.run(held, quiet=quiet)
+    corpus = "music21's tune books" if folder is None else shown_path(folder)
+    evaluation.tables = study.about(corpus, held) | evaluation.tables
+    study.add_shipped(evaluation, held, quiet=quiet)
     evaluation.skipped = library.skipped
     if out is not None:
         evaluation.save(expanded(out))
@@ -119,12 +131,54 @@ class Study:
                 raise ModelError(f"the model in {folder} has no baseline VAE")
             self.baselines[f"baseline in {folder}"] = network
 
-    def run(self, held: HeldOut, *, shown: Sequence[Tune] = (), quiet: bool = True) -> Evaluation:
+    def about(self, corpus: str, held: HeldOut) -> dict[str, dict[str, dict[str, Any]]]:
+        """A table of what it takes to repeat a run."""
+        model = Model.open(self.model)
+        facts = {
+            "seed": self.seed,
+            "model": "shipped" if self.model is None else shown_path(self.model),
+            "model's SHA-256": model.identity[:12],
+            "corpus": corpus,
+            "held-out tunes": len(held.tunes),
+            "most fragments": self.sizes.fragments,
+            "most phrases": self.sizes.phrases,
+            "Motivic": version("motivic"),
+        }
+        return {"run": {name: {"value": value} for name, value in facts.items()}}
+
+    def add_shipped(self, evaluation: Evaluation, held: HeldOut, *, quiet: bool = True) -> None:
+        """Put the shipped model's figure after each of this one's, for the concepts that it has."""
+        shipped = Model.open(None)
+        concepts = [pair.concept.name for pair in self.pairs if pair.concept.name in CONCEPTS]
+        if not concepts or Model.open(self.model).identity == shipped.identity:
+            return
+        study = Study(None, concepts, sizes=self.sizes, seed=self.seed)
+        with remarks.collect():
+            theirs = study.run(held, pictures=False, quiet=quiet).tables
+        for title, table in evaluation.tables.items():
+            for name in table.keys() - REFERENCE_ROWS:
+                table[name] = dict(_side_by_side(table[name], theirs.get(title, {}).get(name, {})))
+        seen = Seen(shipped.seen)
+        if count := sum(Piece.of(tune) in seen for tune in held.tunes):
+            run = evaluation.tables.setdefault("run", {})
+            run["of those tunes, seen by the shipped model"] = {"value": count}
+            remarks.warn(
+                f"the shipped model's figures flatter it: it has seen {count} of the tunes"
+            )
+
+    def run(
+        self,
+        held: HeldOut,
+        *,
+        shown: Sequence[Tune] = (),
+        pictures: bool = True,
+        quiet: bool = True,
+    ) -> Evaluation:
         """The pictures start from `shown`, two tunes in 4/4, or else from held-out ones."""
         evaluation = Evaluation()
         stages = len(self.pairs) * 3 + 1
         with remarks.collect():
-            work = self._stages(evaluation, held, shown or held.tunes)
+            work = self._stages(evaluation, held, shown or held.tunes, pictures)
             for _ in tqdm(work, "measuring", stages, leave=False, disable=quiet):
                 pass
         evaluation.tables = {name: table for name, table in evaluation.tables.items() if table}
@@ -144,7 +198,7 @@ class Study:
         ]
         table: Table = {}
         for length in sorted({n for _, _, network, _ in networks for n in lengths_for(network)}):
-            sources = self._fragments(tunes, length, self.sizes.fragments)
+            sources = fragments(tunes, length, self.sizes.fragments, self._random())
             for name, concept, network, space in networks:
                 if sources and length in lengths_for(network):
                     rows = rows_for(network, concept, sources, space)
@@ -153,7 +207,7 @@ class Study:
         return table
 
     def _stages(
-        self, evaluation: Evaluation, held: HeldOut, shown: Sequence[Tune]
+        self, evaluation: Evaluation, held: HeldOut, shown: Sequence[Tune], pictures: bool
     ) -> Iterator[None]:
         tables = evaluation.tables
         tables["Table 1"], tables["Figure 2"] = self.table_1(held.tunes), {}
@@ -166,34 +220,35 @@ class Study:
         inputs = {length: self._inputs(shown, length) for length in LENGTHS}
         curves: dict[int, dict[str, Floats]] = {}
         for pair in self.pairs:
-            for length, name, shares in self._decoupling(pair):
-                curves.setdefault(length, {})[name] = shares
-                within = {f"within {count}": shares[count] for count in (1, 2, 4)}
-                tables["Figure 2"][f"{name}, T={length}"] = {"perfect": shares[0], **within}
+            for length, name, counts in self._decoupling(pair):
+                curves.setdefault(length, {})[name] = decoupling.cumulative(counts, length)
+                tables["Figure 2"][f"{name}, T={length}"] = {
+                    f"within {most}" if most else "perfect": intervals.mean(
+                        enumerate((counts <= most).mean(1))
+                    )
+                    for most in (0, 1, 2, 4)
+                }
             yield
             features.measure(pair.concept)
             yield
-            baselines = list(self.baselines.values())
-            evaluation.pictures.update(figures(pair, self.model, inputs, baselines, self.seed))
+            if pictures:
+                baselines = list(self.baselines.values())
+                evaluation.pictures.update(figures(pair, self.model, inputs, baselines, self.seed))
             yield
-        evaluation.pictures["figure-2.png"] = decoupling_picture(curves)
+        if pictures:
+            evaluation.pictures["figure-2.png"] = decoupling_picture(curves)
         tables |= features.finish()
 
-    def _decoupling(self, pair: VaePair) -> Iterator[tuple[int, str, Floats]]:
+    def _decoupling(self, pair: VaePair) -> Iterator[tuple[int, str, Ints]]:
         sizes = (self.sizes.sequences, self.sizes.melodies)
         for length in lengths_for(pair.residual):
             for masks in (False, True):
                 counts = decoupling.mistakes(pair, length, *sizes, self._random(), masks=masks)
                 name = f"{pair.concept.name}, masks {'on' if masks else 'off'}"
-                yield length, name, decoupling.cumulative(counts, length)
+                yield length, name, counts
 
     def _random(self) -> np.random.Generator:
         return arguments.generator(self.seed)
-
-    def _fragments(self, tunes: Sequence[Tune], length: int, most: int) -> list[Source]:
-        random = self._random()
-        common = [tune for tune in tunes if Meter() in dict(tune.meters).values()]
-        return in_paper_range(choose_phrases(common, LENGTHS[length], most, random), random)
 
     def _inputs(self, tunes: Sequence[Tune], length: int) -> list[Tune]:
         """A phrase of each of the first two tunes that have one of some substance, in C."""
@@ -208,3 +263,11 @@ class Study:
             if len(found) == 2:
                 break
         return found
+
+
+def _side_by_side(ours: dict[str, Any], theirs: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Counts of tunes and fragments are the same for both models, and stand once."""
+    for column, value in ours.items():
+        yield column, value
+        if isinstance(theirs.get(column), float):
+            yield f"{column}, shipped", theirs[column]

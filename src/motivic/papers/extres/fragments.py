@@ -11,6 +11,8 @@ from motivic.concepts.concept import Concept
 from motivic.concepts.grid import Grid
 from motivic.concepts.pitch_window import PAPER_RANGE, PAPER_WINDOW
 from motivic.concepts.symbols import SLOTS
+from motivic.evaluation.melody.heldout import numbered
+from motivic.evaluation.melody.phrases import choose_phrases
 from motivic.melody.source import Source
 from motivic.melody.vae.extres import Space, encoder_inputs
 from motivic.melody.vae.network import Network
@@ -27,6 +29,8 @@ class Rows(NamedTuple):
     labels: Ints
     #: The true symbols, which say where the notes are.
     symbols: Ints
+    #: (rows,) The title of each one's tune.
+    tunes: list[str]
 
 
 def lengths_for(network: Network) -> list[int]:
@@ -38,10 +42,13 @@ def empty_grid(length: int) -> Grid:
     return Grid.of([Bar(Fraction(4 * index), Meter()) for index in range(LENGTHS[length])])
 
 
-def in_paper_range(phrases: Iterable[Tune], random: np.random.Generator) -> list[Source]:
-    """Those that the paper's grid and range can hold, each in one of the keys that fit."""
+def fragments(
+    tunes: Iterable[Tune], length: int, most: int, random: np.random.Generator
+) -> list[Source]:
+    """Phrases that the paper's grid and range can hold, each in one of the keys that fit."""
+    common = numbered(tune for tune in tunes if Meter() in dict(tune.meters).values())
     sources = []
-    for phrase in phrases:
+    for phrase in choose_phrases(common, LENGTHS[length], most, random):
         pitches = [note.pitch for note in phrase.notes]
         shifts = range(PAPER_RANGE.start - min(pitches), PAPER_RANGE.stop - max(pitches))
         if shifts and phrase.meter == Meter():
@@ -59,4 +66,5 @@ def rows_for(network: Network, concept: Concept, sources: Sequence[Source], spac
         for source, window in zip(sources, windows, strict=True)
     ]
     tokens, labels = np.stack(given, 1)
-    return Rows(tokens, labels, np.stack([source.symbols for source in sources]))
+    symbols = np.stack([source.symbols for source in sources])
+    return Rows(tokens, labels, symbols, [source.tune.title for source in sources])

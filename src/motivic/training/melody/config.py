@@ -23,11 +23,13 @@ class VaeConfig:
     dropout: float = 0.1
     #: In the paper's network, the beats that share one latent. At 0, each beat has its own.
     fragment: int = 0
+    #: What steps once a beat in the paper's network: nothing, the "decoder", or "both" halves.
+    per_beat: str = ""
 
     @property
     def stride(self) -> int:
-        """The symbols in one step of the LSTMs."""
-        return 1 if self.fragment else SLOTS
+        """The symbols in one step of the decoder's LSTM."""
+        return 1 if self.fragment and not self.per_beat else SLOTS
 
     @property
     def label_embedding_size(self) -> int:
@@ -37,4 +39,4 @@ class VaeConfig:
     @property
     def context_size(self) -> int:
         """The size of the condition encoder's output for one step."""
-        return self.label_embedding_size + self.latent if self.fragment else self.width
+        return self.label_embedding_size + self.latent if self.stride == 1 else self.width

@@ -45,7 +45,8 @@ def export(
         configs |= base.shapes
         files |= {name: base.read(name) for name in base.files}
     for name, vae in networks.items():
-        configs[name] = stored_names.to_dict(vae.config)
+        levels = {key: old for key, old in configs.get(name, {}).items() if key == "noise_levels"}
+        configs[name] = stored_names.to_dict(vae.config) | levels
         for part in _PARTS:
             files[f"{name}-{stored_names.submodule(part)}.onnx"] = _to_graph(vae, part)
     for concept in concepts:
@@ -106,8 +107,9 @@ def _example_inputs(config: VaeConfig) -> dict[str, dict[str, Input]]:
     slots = example_input(("given", "beats", SLOTS), torch.long)
     conditioning = example_input(("given", "beats", CONDITIONING_SIZE))
     state = example_input((2, "rows", config.width))
+    read = example_input(("given", config.fragment or "beats", SLOTS), torch.long)
     return {
-        "encoder": {"tokens": slots, "last": slots, "labels": slots, "conditioning": conditioning},
+        "encoder": {"tokens": read, "last": read, "labels": read, "conditioning": conditioning},
         "condition_encoder": {
             "labels": slots,
             "conditioning": conditioning,
@@ -123,7 +125,9 @@ def _example_inputs(config: VaeConfig) -> dict[str, dict[str, Input]]:
             "cell": state,
         },
         "head": {
-            "slot_state": example_input(("rows", config.width if config.fragment else config.head)),
+            "slot_state": example_input(
+                ("rows", config.width if config.stride == 1 else config.head)
+            ),
             "earlier": example_input(("rows", config.stride), torch.long),
             "recent": example_input(("rows", RECENT), torch.long),
             "label": example_input(("rows",), torch.long),

@@ -46,13 +46,25 @@ def fit(
 ) -> list[ValidationMetrics]:
     """Train `vae` with `loop.train`, and return every validation."""
     distributed = distributed or Distributed()
-    beats = min(validation.lengths[:2])
-    rows = min(_VALIDATION_BEATS, 8 * len(validation.corpus.symbols)) // beats
-    batch = validation.sample(np.random.default_rng(0), rows, beats).to(distributed.device)
+    batch = _validation_batch(validation).to(distributed.device)
     task = _ReconstructionTask(vae, train, batch, settings)
     return loop.train(
         vae, task, settings, checkpoint, distributed, clock=clock, on_progress=on_progress
     )
+
+
+@torch.no_grad()
+def prior_nll(vae: Vae, validation: BatchSampler) -> float:
+    """In nats a beat, with a latent that says nothing: how well the decoder knows the style."""
+    batch = _validation_batch(validation)
+    torch.manual_seed(0)
+    return float(vae.eval()(*batch._replace(noise_level=torch.ones_like(batch.noise_level))).nll)
+
+
+def _validation_batch(validation: BatchSampler) -> Batch:
+    beats = min(validation.lengths[:2])
+    rows = min(_VALIDATION_BEATS, 8 * len(validation.corpus.symbols)) // beats
+    return validation.sample(np.random.default_rng(0), rows, beats)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from motivic.concepts.symbols import PITCH, SLOTS
 from motivic.melody.vae.latents import add_noise
 from motivic.training.melody import beatwise
 from motivic.training.melody.config import VaeConfig
-from motivic.training.melody.paper import symbolwise
+from motivic.training.melody.paper import per_beat, symbolwise
 from motivic.training.stored_names import StoredModule
 
 
@@ -48,8 +48,9 @@ class Vae(StoredModule):
     def __init__(self, config: VaeConfig) -> None:
         super().__init__()
         self.config = config
-        parts = symbolwise if config.fragment else beatwise
-        self.encoder: nn.Module = parts.Encoder(config)
+        parts = per_beat if config.per_beat else symbolwise if config.fragment else beatwise
+        encoding = symbolwise if config.per_beat == "decoder" else parts
+        self.encoder: nn.Module = encoding.Encoder(config)
         self.condition_encoder: nn.Module = parts.ConditionEncoder(config)
         self.recurrence: nn.Module = parts.Recurrence(config)
         self.head: nn.Module = parts.Head(config)

@@ -17,7 +17,7 @@ from motivic.training.checkpoint import ValidationMetrics, best_metrics, checkpo
 from motivic.training.distributed import Distributed
 from motivic.training.loop import progress_bar
 from motivic.training.melody.export import load_vae, load_vae_resized
-from motivic.training.melody.fit import VaeSettings, fit
+from motivic.training.melody.fit import VaeSettings, fit, prior_nll
 from motivic.training.melody.network import Vae
 from motivic.training.melody.paper.beta_search import largest_beta
 from motivic.training.melody.presets import Preset
@@ -32,6 +32,8 @@ class TrainedNetwork(NamedTuple):
     network: Vae
     beta: float
     history: list[ValidationMetrics]
+    #: Before and after training. The paper's decoder has no way to do without its latent.
+    prior_nll: tuple[float, float] | None
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ class TrainingPlan:
         train = self.preset.sampler(self.train, concept, space)
         validation = self.preset.sampler(self.validation, concept, space)
         title = f"{name}, β {settings.beta:g}" if self.accuracy else name
+        before = None if vae.config.fragment else prior_nll(vae, validation)
         with progress_bar(title, quiet=self.quiet) as on_progress:
             history = fit(
                 vae,
@@ -105,7 +108,8 @@ class TrainingPlan:
                 distributed=self.distributed,
                 on_progress=on_progress,
             )
-        return TrainedNetwork(vae, settings.beta, history)
+        both = None if before is None else (before, prior_nll(vae, validation))
+        return TrainedNetwork(vae, settings.beta, history, both)
 
     def _initialize(
         self, concept: Concept, space: str, beta: float | None

@@ -10,17 +10,24 @@ from motivic import arguments, remarks
 from motivic.concepts.concept import NOTHING, Concept
 from motivic.concepts.named import CONCEPTS, NAMED
 from motivic.corpus.beats import Corpus
-from motivic.corpus.folder import read_folder
+from motivic.corpus.folder import Library, read_folder
+from motivic.corpus.piece import Piece
+from motivic.corpus.seen import fingerprints
 from motivic.corpus.split import split
 from motivic.errors import RequestError
+from motivic.evaluation.melody.naturalness import IntervalTrigrams
+from motivic.evaluation.results import Table
 from motivic.io.files import PathLike, expanded, save
 from motivic.melody.language.model import load as load_language_model
 from motivic.melody.vae.model import Model
+from motivic.music import Tune
 from motivic.runtime.folder import UNFINISHED, Folder
 from motivic.training.checkpoint import ValidationMetrics, best_metrics, remove_checkpoints
 from motivic.training.distributed import process_group
 from motivic.training.language import fine_tuning
 from motivic.training.loop import Schedule
+from motivic.training.melody.calibration import calibrate
+from motivic.training.melody.comparison import loss_table, sample_table
 from motivic.training.melody.export import export
 from motivic.training.melody.paper.beta_search import MAX_TRIALS
 from motivic.training.melody.paper.presets import PAPER_PRESETS
@@ -44,6 +51,8 @@ _MINUTES = {"known": 1, "new": 5, "scratch": 10}
 class MelodyReport(Report):
     #: For each network, its β, and its validation metrics at the step that was kept.
     networks: dict[str, tuple[float, ValidationMetrics]]
+    #: Some measures before and after training, beside those of the validation tunes.
+    comparison: Table
 
 
 def train_melody(
@@ -73,7 +82,8 @@ def train_melody(
             and when fine-tuning the language model too.
         model: The model to fine-tune, instead of the shipped one.
         scratch: Start from random weights, as the paper's presets always do.
-        preset: `"default"`, `"paper-24"` or `"paper-96"`.
+        preset: `"default"`, the paper's `"paper-24"` or `"paper-96"`, or one of those that step
+            once a beat: `"beat-24"`, `"beat-96"`, `"beat-both-24"` or `"beat-both-96"`.
         minutes: The time to train for, shared among all the networks.
         steps: The steps for each network, instead of a time.
         beta: The weight of the KL divergence, instead of the preset's.
@@ -146,19 +156,29 @@ def train_melody(
         if not distributed.is_main:
             return None
 
+    # The model is measured as users will run it, before it takes the place of any in `out`.
+    networks, draft = (
+        {name: run.network for name, run in trained.items()},
+        plan.checkpoints / "model",
+    )
+    export(networks, draft, concepts=with_labels, seen=data.seen, base=base)
+    longest = max(run.history[-1].step for run in trained.values())
+    calibrate(draft, with_labels, data.validation_tunes + data.training_tunes, longest)
+    comparison = loss_table(trained, tuned.history if tuned else None)
+    comparison |= sample_table(base, draft, with_labels[0], data.trigrams, data.validation_tunes)
     if tuned:
         tuned.write(out)
     else:
         fine_tuning.carry_over(model, out)
-    networks = {name: run.network for name, run in trained.items()}
-    export(networks, out, concepts=with_labels, seen=data.seen, base=base)
+    finished = Model(draft)
+    Model.write(out, finished.shapes, {name: finished.read(name) for name in finished.files})
     save(plot, out / PLOT, force=True)
     remove_checkpoints(plan.checkpoints)
     if inaccurate := [name for name, run in trained.items() if not plan.is_accurate(run)]:
         names = ", ".join(inaccurate)
         remarks.warn(f"no beta kept an accuracy of {accuracy} for {names}: train for longer")
     kept = {name: (run.beta, best_metrics(run.history)) for name, run in trained.items()}
-    return MelodyReport(out, data.tunes, data.skipped, kept)
+    return MelodyReport(out, data.tunes, data.skipped, kept, comparison)
 
 
 def _preset_and_base(
@@ -174,8 +194,12 @@ def _preset_and_base(
     if width is not None:
         raise RequestError("a width goes with scratch: fine-tuning keeps the model's own")
     base = Model.open(model)
-    fragments = {network.fragment for network in base.networks.values()}
-    return next(preset for preset in PRESETS.values() if {preset.fragment} == fragments), base
+    network = next(iter(base.networks.values()))
+    configs = {preset: preset.config(NOTHING, "residual") for preset in PRESETS.values()}
+    kind = network.fragment, network.shape.get("per_beat", "")
+    return next(
+        p for p, config in configs.items() if (config.fragment, config.per_beat) == kind
+    ), base
 
 
 def _concepts(given: Sequence[str | Concept], base: Model | None) -> list[Concept]:
@@ -210,6 +234,10 @@ class _Data(NamedTuple):
     skipped: dict[str, str]
     #: For the language model, if it is trained.
     melodies: fine_tuning.Melodies | None
+    #: A few tunes of each split in full, and a model of the training tunes' intervals.
+    training_tunes: list[Tune]
+    validation_tunes: list[Tune]
+    trigrams: IntervalTrigrams
 
 
 def _read_data(
@@ -222,6 +250,23 @@ def _read_data(
     if not quiet:
         print_data_summary(splits, library.skipped)
     train, validation = splits["train"], splits["validation"]
-    seen = [piece.fingerprint for piece in (*train, *validation)]
+    seen = fingerprints((*train, *validation))
     melodies = fine_tuning.Melodies.of(library, train, validation) if language else None
-    return _Data(Corpus.of(train), Corpus.of(validation), seen, tunes, library.skipped, melodies)
+    return _Data(
+        Corpus.of(train),
+        Corpus.of(validation),
+        seen,
+        tunes,
+        library.skipped,
+        melodies,
+        _read_again(library, train, min(len(train) // 5 + 1, 20)),
+        _read_again(library, validation, 40),
+        IntervalTrigrams(piece.pitches for piece in train),
+    )
+
+
+def _read_again(library: Library, pieces: Sequence[Piece], most: int) -> list[Tune]:
+    """Up to `most` tunes, spread over the pieces, without their files and other tracks."""
+    with remarks.collect():
+        tunes = map(library.tune, pieces[:: -(-len(pieces) // most)])
+        return [replace(tune, source=None, accompaniment=(), events=()) for tune in tunes]

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from motivic.training.melody.config import EMBEDDING_SIZE, VaeConfig
 
 
-def _mlp(inputs: int, width: int, outputs: int) -> nn.Sequential:
+def mlp(inputs: int, width: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, width), nn.ReLU(), nn.Linear(width, outputs))
 
 
@@ -40,7 +40,7 @@ class Encoder(nn.Module):
             nn.Embedding(config.labels, EMBEDDING_SIZE) if config.label_embedding_size else None
         )
         self.lstm = _lstm(EMBEDDING_SIZE + config.label_embedding_size, config.width)
-        self.moments = _mlp(config.width, config.width, 2 * config.latent)
+        self.moments = mlp(config.width, config.width, 2 * config.latent)
         # The posterior starts narrow, so that its noise doesn't drown the mean.
         self.moments.get_parameter("2.bias").data[config.latent :] = -6
 
@@ -61,7 +61,7 @@ class ConditionEncoder(nn.Module):
         self.label = (
             nn.Embedding(config.labels, EMBEDDING_SIZE) if config.label_embedding_size else None
         )
-        self.start = _mlp(config.latent, config.width, 2 * config.width)
+        self.start = mlp(config.latent, config.width, 2 * config.width)
 
     def forward(
         self,
@@ -98,7 +98,7 @@ class Head(nn.Module):
 
     def __init__(self, config: VaeConfig) -> None:
         super().__init__()
-        self.by_token = _mlp(config.width, config.width, config.tokens)
+        self.by_token = mlp(config.width, config.width, config.tokens)
 
     def forward(self, slot_state: Tensor, earlier: Tensor, recent: Tensor, label: Tensor) -> Tensor:
         logits: Tensor = self.by_token(slot_state)
