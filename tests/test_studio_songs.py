@@ -76,6 +76,9 @@ def test_every_chord_sounds_to_the_end_of_its_bar(post):
         assert bass["notes"][-1][1:3] == [9, 3] and bass["notes"][-1][0] % 12 == 7
     written = post("export/mid", {"notes": notes, "chords": chords}, backing="tracks")
     assert tracks_of(written)["Bass"].notes[-1][1:3] == (9, 3)
+    read = post("read", b'X:1\nM:4/4\nL:1\nK:C\n"C"c|"G7"B|')["tune"]
+    written = post("export/mid", read | {"notes": read["notes"][:1]}, backing="tracks")
+    assert tracks_of(written)["Bass"].notes[-1][1:3] == (4, 4)
 
 
 @pytest.mark.parametrize(

@@ -23,16 +23,23 @@ def with_backing(tune: Tune, backing: Backing, *, plays_chords: bool) -> Tune:
     if backing == "chords":
         own = tuple(track for track in own if track.is_drum)
     elif backing == "tracks":
-        is_as_read = tune.source is not None and tune.chords == tune.source.reading.chords
-        if is_as_read or band_end(tune):
+        source = tune.source
+        is_as_read = source is not None and tune.chords == source.reading.chords
+        # The writers play chords only as far as the melody's last bar.
+        runs_on = plays_chords and _last_chord(tune) >= tune.bars[-1].end
+        is_untouched_midi = source is not None and source.format == "mid" and tune == source.reading
+        if band_end(tune) or is_untouched_midi or (is_as_read and not runs_on):
             return tune
     return replace(tune, accompaniment=own + (every_chord(tune) if plays_chords else ()))
 
 
 def every_chord(tune: Tune) -> tuple[Track, ...]:
     """Like `chord_tracks`, with the chords that come after the melody's last bar too."""
-    last = next((chord.start for chord in reversed(tune.chords) if chord.root), Fraction(0))
-    return chord_tracks(reaching(tune, last))
+    return chord_tracks(reaching(tune, _last_chord(tune)))
+
+
+def _last_chord(tune: Tune) -> Fraction:
+    return next((chord.start for chord in reversed(tune.chords) if chord.root), Fraction(0))
 
 
 def reaching(tune: Tune, time: Fraction) -> Tune:
