@@ -51,13 +51,14 @@ const places = () => [...new Set([...work().source.chords.map(({ start }) => sta
 
 export function drawLane() {
   const labels = new Map(inRows(chordLabels(work().source)).map((label) => [label.start, label]));
+  const isCramped = xOf(view.end / view.bars.length) < 20;
   let taken = 0;
   refill($("lane"), places().flatMap((start) => {
     const { text, row, width } = labels.get(start) ?? {}, left = xOf(start);
     const attributes = { style: { left: `${left}px` }, "aria-pressed": start === chosen, onclick: () => press(start) };
     if (row === 0) taken = left + width;
     if (text) return h("button", { ...attributes, class: `row-${row ?? "none"}`, title: text, "aria-label": text }, row === null ? "" : text);
-    return left < taken ? [] : h("button", { ...attributes, class: "add", "aria-label": `Add a chord in bar ${barAt(view.bars, start).number}` }, "+");
+    return left < taken || isCramped ? [] : h("button", { ...attributes, class: "add", "aria-label": `Add a chord in bar ${barAt(view.bars, start).number}` }, "+");
   }));
   $("lane").style.setProperty("--rows", [...labels.values()].some(({ row }) => row !== 0) ? 2 : 1);
   $("chosen").hidden = chosen === null;

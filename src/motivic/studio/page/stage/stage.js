@@ -10,11 +10,11 @@ import { drawMelody, isEditedByHand, tool } from "./editor.js";
 import { drawLane } from "./lane.js";
 import { drawGrid, drawLyrics, drawPreview } from "./roll.js";
 import { drawRuler, drawSelection } from "./ruler.js";
-import { centre, fitAcross, fitRows, isInView, layOut, reveal, showsAllPitches, view, xOf, zoom } from "./view.js";
+import { centre, fitAcross, fitRows, isInView, layOut, reveal, showsAllPitches, view, xOf, zoom, zoomToWhole } from "./view.js";
 
 const HINTS = {
   select: "Drag across bars to select them. Drag a note to move it. Click under a beat to type its chord.",
-  draw: "Click to add a note, drag to move or stretch it, right-click to delete it. Drag across the bar numbers to select bars.",
+  draw: "Click to add a note, drag to move or stretch it, right-click to delete it.",
   lock: "Click the notes that must stay as they are.",
   notation: "",
 };
@@ -50,6 +50,7 @@ watch((p) => [p.identity, p.source.notes, p.source.chords, p.source.lyrics, p.lo
   const isRewritten = source.notes !== shown.notes && !isEditedByHand();
   const isLonger = bars !== shown.bars && (isRewritten || document.activeElement === $("progression"));
   const hasNewWords = isRewritten && source.lyrics.length > 0 && !shown.hasWords;
+  $("scroller").classList.toggle("with-words", source.lyrics.length > 0);
   shown = { identity, bars, notes: source.notes, hasWords: source.lyrics.length > 0 };
   if (isAnother || ((isLonger || hasNewWords) && !view.isZoomed)) fit();
   else draw();
@@ -69,7 +70,10 @@ new ResizeObserver(() => {
 
 $("zoom-in").onclick = () => zoom(1.4, draw);
 $("zoom-out").onclick = () => zoom(1 / 1.4, draw);
-$("zoom-fit").onclick = fit;
+$("zoom-fit").onclick = () => {
+  zoomToWhole(draw);
+  fitPitches();
+};
 $("scroller").addEventListener("wheel", (event) => {
   if (!event.ctrlKey && !event.metaKey) return;
   event.preventDefault();
@@ -121,7 +125,7 @@ function showTool() {
   engrave();
 }
 
-export function chooseTool(name) {
+function chooseTool(name) {
   document.querySelector(`[name=tool][value=${name}]`).checked = true;
   showTool();
 }
@@ -131,9 +135,11 @@ export function showRemarks(remarks) {
 }
 
 for (const radio of document.getElementsByName("tool")) radio.onchange = showTool;
-watch((p) => [p.identity], ({ source }) => {
-  showRemarks([]);
-  chooseTool(source.notes.length ? tool() : "draw");
+watch((p) => [p.identity, p.source.notes, p.results], () => showRemarks([]));
+// An empty song is for drawing in. One that arrives with notes is safe from a stray click.
+watch((p) => [p.identity, !p.source.notes.length], ({ source }) => {
+  if (!source.notes.length) chooseTool("draw");
+  else chooseTool(tool() === "draw" && !isEditedByHand() ? "select" : tool());
 });
 
 $("title").oninput = ({ target }) => edit({ source: { ...work().source, title: target.value } }, "title");

@@ -8,7 +8,7 @@ import { TINY, barsOf, meterLength, songEnd, spanOf, within } from "../state/tim
 export const ROWS = 128;
 const FEWEST_BARS = 4;
 /** Pixels for a quarter note: the limits of zooming, and of the zoom that a song opens at. */
-const ZOOM = [3, 240], OPENING_ZOOM = [13, 72];
+const ZOOM = [1, 240], OPENING_ZOOM = [13, 72];
 const scroller = $("scroller");
 
 /** `px` is the width of a quarter note, `row` the height of a pitch, and `end` the last time shown. */
@@ -57,12 +57,17 @@ function zoomFor(labels, step, share) {
   return needs.sort((a, b) => a - b)[Math.floor(share * (needs.length - 1))] ?? 0;
 }
 
-/** Shows the whole song, or as much as leaves its chords and words readable. */
+/** The song's length with a spare bar. */
+function lengthOf(tune) {
+  const end = Math.max(songEnd(tune), FEWEST_BARS * meterLength(tune.meters[0][1]));
+  return spanOf(barsOf(tune, { end, spare: 1 }))[1];
+}
+
+/** Shows the whole song, or as much as leaves its notes, chords and words readable. */
 export function fitAcross() {
-  const { source } = work(), end = Math.max(songEnd(source), FEWEST_BARS * meterLength(source.meters[0][1]));
-  const length = spanOf(barsOf(source, { end, spare: 1 }))[1];
+  const { source } = work(), length = lengthOf(source), notes = source.notes.map(([, start]) => ({ start, width: 6 }));
   const chords = chordLabels(source), whole = width() / length;
-  const legible = within(Math.max(zoomFor(chords, 2, 1), zoomFor(syllableLabels(source), 1, 0.8)), ...OPENING_ZOOM);
+  const legible = within(Math.max(zoomFor(notes, 1, 0.8), zoomFor(chords, 2, 1), zoomFor(syllableLabels(source), 1, 0.8)), ...OPENING_ZOOM);
   // A song that has to scroll anyway gets room for its chords in one row.
   view.px = whole >= legible ? whole : Math.max(legible, Math.min(zoomFor(chords, 1, 0.95), OPENING_ZOOM[1] / 2));
   Object.assign(view, { end: length, isZoomed: false });
@@ -112,3 +117,5 @@ export function zoom(factor, redraw, anchor = width() / 2) {
   redraw();
   scroller.scrollLeft = xOf(time) - anchor;
 }
+
+export const zoomToWhole = (redraw) => zoom(width() / lengthOf(work().source) / view.px, redraw, 0);

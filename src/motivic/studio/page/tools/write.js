@@ -94,9 +94,12 @@ async function ask(verb) {
   results.cards = distinct(song, results);
   if (!results.cards.length) throw new Error(lines(remarks) || `${verb} finds nothing to change in ${nameOfBars(source, span)}`);
   edit({ results: [results, ...work().results].slice(0, MOST_RESULTS) });
-  reveal(span[0]);
-  // The sound waits for the cards to be drawn.
-  requestAnimationFrame(() => setTimeout(playCard, 0, results.cards, results.cards[0]));
+  // All else waits for the cards to be drawn.
+  requestAnimationFrame(() => setTimeout(() => {
+    $("results").querySelector(".card")?.scrollIntoView({ block: "nearest" });
+    reveal(span[0]);
+    playCard(results.cards, results.cards[0]);
+  }));
 }
 
 for (const verb of Object.keys(PLANS)) onPress(verb, "write-error", () => ask(verb));
@@ -144,16 +147,17 @@ $("progression").onblur = async () => {
   if (faultAt(null)) showError("write-error", faultAt(null));
 };
 addEventListener("chordread", () => ($("progression").ariaInvalid = !!faultAt(null)));
-watch((p) => [p.source.chords, p.identity], ({ source }) => source.notes.length || showValue($("progression"), typedAt(null)?.[1] ?? progressionOf(source)));
-
-watch((p) => [!p.source.notes.length], ({ source, controls }) => {
-  $("write").classList.toggle("no-melody", !source.notes.length);
-  showWords(!source.notes.length || !!controls.words.trim());
-  if (source.notes.length) queueMicrotask(() => dropTyped(null));
+watch((p) => [p.source], ({ source }) => {
+  if (source.notes.length) dropTyped(null);
   else showValue($("progression"), typedAt(null)?.[1] ?? progressionOf(source));
 });
+
+watch((p) => [p.identity, !p.source.notes.length], ({ source, controls }) => {
+  $("write").classList.toggle("no-melody", !source.notes.length);
+  showWords(!source.notes.length || !!controls.words.trim());
+});
 watch((p) => [p.source, p.selection], ({ source, selection }) => {
-  $("scope").textContent = selection ? `Selected: ${nameOfBars(source, selection)}` : "No bars are selected: this is about the whole song";
+  $("scope").textContent = selection ? `Selected: ${nameOfBars(source, selection)}` : "Working on the whole song";
   $("select-none").hidden = !selection;
   $("replace").disabled = !source.chords.length;
 });
