@@ -56,7 +56,7 @@ function erase() {
 }
 
 export function drawRuler() {
-  const { source } = work(), every = Math.ceil(24 / xOf(view.end / view.bars.length));
+  const { source } = work(), every = Math.ceil(32 / xOf(view.end / view.bars.length));
   refill($("ruler"), view.bars.map(({ span, number, meter }, index) => {
     const locked = isLocked(span), changes = index && meter !== view.bars[index - 1].meter;
     const name = number || (xOf(span[1] - span[0]) > 48 ? "pickup" : "0");
