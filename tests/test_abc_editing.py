@@ -315,3 +315,10 @@ def test_abc2midi_finds_no_other_difference_in_the_examples():
         faults = [f for path in root.glob("examples/*.abc") for f in check(path, 1, counts)]
     assert faults == []
     assert counts["Of those, it plays the new notes and no other difference"] == counts["Tunes"] > 0
+
+
+def test_new_notes_in_a_new_key_are_spelled_from_that_key():
+    moved = formats.parse(b"X:1\nL:1/4\nK:C\nCGAG|FEDC|\n").in_key("Cm")
+    pitches = {1: 68, 2: 70}
+    notes = [n._replace(pitch=pitches.get(i, n.pitch)) for i, n in enumerate(moved.notes)]
+    assert formats.render(moved.with_notes(tuple(notes)), "abc").endswith(b"K:Cm\nCABG|FEDC|\n")

@@ -198,7 +198,8 @@ class _Transposer:
         moved, pitch = Spelling(moved.fifths + 7 * alteration), pitch + alteration
         if self._is_same_key and pitch == head.pitch:
             return NewHead.kept(head, event)
-        if self._is_same_key and alteration:
+        # A new pitch that is in the scale takes its name from there, and not from the old letter.
+        if alteration and (self._is_same_key or pitch % 12 in Key(new_key.fifths).scale):
             moved = Key(new_key.fifths).spell(pitch)
         if abs(moved.alter) > max(abs(head.alter), 1) or moved.pitch_class != pitch % 12:
             moved = Key(new_key.fifths).spell(pitch)
