@@ -1,4 +1,5 @@
-from itertools import chain
+from itertools import chain, pairwise
+from operator import ne
 
 import pytest
 from hypothesis import given, settings
@@ -17,7 +18,9 @@ from melodies import (
 )
 
 import motivic
+from motivic.concepts import named
 from motivic.errors import RequestError
+from motivic.evaluation.melody import structure
 from motivic.evaluation.melody.likeness import backward_steps, note_f1
 
 every_concept = pytest.mark.parametrize("concept", CONCEPTS)
@@ -144,3 +147,74 @@ def test_each_cell_has_the_nearer_tunes_chords():
     grid = motivic.blend(a, b, steps=4, seed=1)
     assert grid[0][1].chords == grid[1][1].chords == a.chords
     assert grid[3][2].chords == grid[2][2].chords == b.chords
+
+
+@every_concept
+def test_each_column_is_a_step_from_the_last(concept):
+    sizes = []
+    for seed in range(3):
+        grid = motivic.blend(LANTERNS, HARBOUR, concept=concept, seed=seed)
+        labels = [named.CONCEPTS[concept].of(cell) for cell in grid[2]]
+        sizes.append([sum(map(ne, *pair)) for pair in (*pairwise(labels), labels[::4])])
+    *steps, across = map(sum, zip(*sizes, strict=True))
+    assert min(steps[0], steps[-1]) > 0.15 * across
+    assert min(steps) > 0
+
+
+SEQUENCE = abc('"Am"A2 cB A2 E2|"G"G2 BA G2 D2|"F"F2 AG F2 C2|"E"E2 ^G2 B4|', key="Am")
+BREATHING = abc('"C"zE EE ED CD-|"G"D2 z2 z4|"Am"zE EG A2 GE|"F"F4 z4|')
+RUNNING = abc("CDEF GABc|d2 BG c3 A|GEGc e2 dc|B2 d2 c4|")
+
+
+@every_concept
+def test_a_blend_keeps_the_nearer_tunes_sequence(concept):
+    made = (
+        motivic.blend_at(SEQUENCE, RUNNING, (0.5, 0.5), concept=concept, seed=s) for s in range(5)
+    )
+    kept = [alike for each in made for _, alike in structure.motifs_kept(SEQUENCE, each)]
+    assert sum(kept) >= 0.85 * len(kept) > 0
+
+
+@every_concept
+def test_a_blend_keeps_the_nearer_tunes_breaths_and_no_bar_falls_silent(concept):
+    for row in motivic.blend(BREATHING, RUNNING, concept=concept, seed=1):
+        assert all(all(structure.breaths_kept(BREATHING, cell)) for cell in row[:3])
+        assert not any(any(structure.bars_silenced(RUNNING, cell)) for cell in row[3:])
+
+
+@every_concept
+def test_a_blend_contradicts_no_chord(concept):
+    minor = abc('"Dm"D3E F2A2|"A7"G2E2 ^C2E2|"A7"A2G2 F2E2|"Dm"D8|', key="Dm")
+    for row in motivic.blend(minor, RUNNING, concept=concept, seed=1)[:3]:
+        assert not any(any(structure.contradictions(cell)) for cell in row[:3])
+
+
+@every_concept
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [
+        (abc("C2 C2|G2 G2|A2 A2|G4|F2 F2|E2 E2|D2 D2|C4|", "2/4"), RUNNING),
+        (abc("G|c/d/e/f/ ge|f/e/d/c/ BG|A/B/c/d/ e/d/c/B/|c3|", "2/4"), RUNNING),
+        (abc("G|c2 G2|E2 C2|D3|", "2/4"), LANTERNS),
+        (abc("CEG|c2G|AFD|C3|", "3/8"), abc("G2E C2E|FGA G3|", "6/8")),
+    ],
+)
+def test_short_bars_blend_with_long_ones_and_a_column_has_the_nearer_meter(concept, short, long):
+    for a, b in ((short, long), (long, short)):
+        grid = motivic.blend(a, b, concept=concept, steps=4, seed=1)
+        assert (grid[0][0], grid[-1][-1]) == (a, b)
+        assert all(is_melody(cell) for cell in chain(*grid))
+        for row in grid:
+            assert [cell.meter for cell in row] == [a.meter, a.meter, b.meter, b.meter]
+            assert concept_of(concept, row[0]) == concept_of(concept, a)
+            assert concept_of(concept, row[-1]) == concept_of(concept, b)
+
+
+@every_concept
+def test_the_second_tunes_key_changes_only_the_keys_of_the_cells_near_it(concept):
+    near, far = (
+        motivic.blend(RUNNING, other, concept=concept, steps=3, seed=1)
+        for other in (BREATHING, BREATHING.transposed(2))
+    )
+    assert near[1][1].notes == far[1][1].notes
+    assert near[1][2].transposed(2).notes == far[1][2].notes

@@ -12,7 +12,7 @@ from motivic.concepts.named import CONCEPTS
 from motivic.concepts.repeats import Repeats
 from motivic.concepts.symbols import PITCH, SYMBOLS, beat_slots
 from motivic.melody.decoding import rules
-from motivic.melody.decoding.biases import CopyBias
+from motivic.melody.decoding.biases import LogitBias
 from motivic.melody.decoding.constraints import Constraints, Ending, KeptConcept, Locks, PitchRange
 from motivic.melody.decoding.decoder import Sampling, decode
 from motivic.melody.decoding.rules import Priority, pitch_set
@@ -66,8 +66,12 @@ def test_the_lower_priority_gives_way(priority, expected):
 
 def test_a_bias_moves_choices_but_never_breaks_a_rule():
     wanted = np.tile([PITCH + 64, PITCH + 61], 24)
-    bias = CopyBias(wanted[None], np.full((30, 1), 25))
-    rows = decoded(Constraints(EMPTY, OCTAVE, key=C_MAJOR), bias)
+
+    class Wanted(LogitBias):
+        def logits(self, slot):
+            return 25.0 * (self.choices.values == wanted[slot])
+
+    rows = decoded(Constraints(EMPTY, OCTAVE, key=C_MAJOR), Wanted())
     assert (rows[:, ::2] == PITCH + 64).all()
     assert 61 not in pitches_in(rows)
 

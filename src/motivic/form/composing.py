@@ -14,7 +14,7 @@ from motivic.form.joining import Placed, joined
 from motivic.form.sections import SectionWriter
 from motivic.harmony.accompaniment import own_tracks
 from motivic.harmony.recognition import recognize
-from motivic.melody.blending.alignment import check_meters
+from motivic.melody.blending.meters import check_meters
 from motivic.melody.vae.model import Model
 from motivic.melody.variation.request import PITCHES
 from motivic.music import Key, Tune

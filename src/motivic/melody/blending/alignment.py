@@ -1,7 +1,6 @@
 """The bars of one column of a blend, and how they line up with both inputs."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -11,12 +10,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from motivic.arrays import Floats, Ints
+from motivic.arrays import Bools, Floats, Ints
 from motivic.concepts.conditioning import beat_conditioning
 from motivic.concepts.grid import Grid
-from motivic.concepts.repeats import Repeats, beat_contents, beat_onsets
-from motivic.concepts.symbols import HOLD, PITCH, beat_slots
-from motivic.errors import RequestError
+from motivic.concepts.motifs import Motifs
+from motivic.concepts.repeats import Repeats
+from motivic.concepts.symbols import HOLD, REST, SLOTS, beat_slots
+from motivic.melody.decoding.chord_scales import ChordScales
 from motivic.melody.source import Source
 from motivic.music import Bar, Chord, Key, Tune, value_at
 from motivic.music.tune import tidy
@@ -24,22 +24,11 @@ from motivic.music.tune import tidy
 _MOST_PLACES = 1000
 
 
-def check_meters(a: Tune, b: Tune, verb: str = "blend") -> None:
-    """Refuse two tunes whose usual bars don't have the same beats."""
-    first, second = (
-        Counter(bar.meter for bar in tune.bars).most_common(1)[0][0] for tune in (a, b)
-    )
-    if first.beats != second.beats:
-        raise RequestError(
-            f"can't {verb} {first} with {second}: the tunes need the same beats in a bar"
-        )
-
-
 class BlendAlignment:
     """The grid of some columns: `count` full bars, with the pickup and meters of input `side`.
 
     Each input is laid against it with their first full bars together, looped or cut to fit. With
-    `own`, it is that input's grid.
+    `own`, it is that input's grid. The columns have the form of input `side`: its motifs and rests.
     """
 
     def __init__(self, sources: Sequence[Source], side: int, count: int, own: bool) -> None:
@@ -63,15 +52,15 @@ class BlendAlignment:
             _matching_beats(self.grid, source.grid, bars)
             for source, bars in zip(sources, self._bars, strict=True)
         ]
-        #: Equal for alignments that can be decoded together.
-        self.layout = b"".join(part.tobytes() for part in (self.grid.bar, *self.beats))
         #: The slots of each input that these are laid against.
         self.slots = [beat_slots(beats) for beats in self.beats]
         #: Each input's symbols at these slots.
         self.symbols = self.at_slots([source.symbols for source in sources])
-        #: Where a note or a rest may start: wherever one does in either input.
-        self.usable = self.grid.usable & (self.symbols[0] + self.symbols[1] > HOLD)
-        self.usable[0] = True
+        for symbols in self.symbols:
+            symbols[~self.grid.usable], symbols[0] = HOLD, max(symbols[0], REST)
+        #: This grid, with each input's melody on it.
+        self.grids = [replace(self.grid, symbols=symbols) for symbols in self.symbols]
+        self.breaths: list[Bools] = self.at_slots([source.breaths for source in sources])
         self._conditioning: dict[int, Floats] = {}
         self._chords: dict[int, tuple[Chord, ...]] = {}
 
@@ -97,21 +86,49 @@ class BlendAlignment:
         """Each input's values at these slots."""
         return [values[slots] for values, slots in zip(by_slot, self.slots, strict=True)]
 
-    def common_repeats(self) -> Repeats:
-        """What both inputs repeat, which the blend then repeats too."""
-        contents = (beat_contents(source.grid) for source in self.sources)
-        held = [
-            [own[beat] for beat in beats.tolist()]
-            for own, beats in zip(contents, self.beats, strict=True)
-        ]
-        onsets = np.maximum(*self.at_beats([beat_onsets(source.grid) for source in self.sources]))
-        return Repeats.find(self.grid, list(zip(*held, strict=True)), onsets)
+    @cached_property
+    def motifs(self) -> Motifs | None:
+        return self._motifs_of(self.side)
+
+    @cached_property
+    def common_motifs(self) -> Motifs | None:
+        """For the farther input's pitches in this rhythm: only the shapes that both repeat."""
+        own, other = self.motifs, self._motifs_of(1 - self.side)
+        if not (own and other):
+            return None
+        firsts = own.shape.slots
+        shape = np.where(firsts == other.shape.slots, firsts, np.arange(len(firsts)))
+        return replace(other, rhythm=own.rhythm, shape=Repeats(shape))
+
+    def _motifs_of(self, side: int) -> Motifs | None:
+        grid = self.grids[side]
+        return Motifs.find(grid, self.keys(side)) if len(grid.onsets) else None
+
+    @cached_property
+    def first_times(self) -> Ints:
+        """(slots,) The slot whose rhythm each one repeats, or itself."""
+        return self.motifs.rhythm.slots if self.motifs else np.arange(len(self.grid.symbols))
+
+    @cached_property
+    def half_bars(self) -> Ints:
+        """(beats,) A number for each half bar, or each bar that is short or has odd beats.
+
+        They count from the first full bar, so that all alignments agree.
+        """
+        grid, pickup = self.grid, self.sources[self.side].tune.has_pickup
+        is_second = (grid.places > 2) & (grid.places % 2 == 0) & (2 * grid.place >= grid.places)
+        return (2 * (grid.bar + 1 - pickup) + is_second)[self.first_times[::SLOTS] // SLOTS]
 
     @cached_property
     def outer_notes(self) -> tuple[int, int]:
         """The first and last slots at which a note of the nearer input falls."""
-        onsets = np.flatnonzero((self.symbols[self.side] >= PITCH) & self.usable)
+        onsets = self.grids[self.side].onsets
         return (int(onsets[0]), int(onsets[-1])) if len(onsets) else (0, 0)
+
+    def harmony(self, side: int) -> ChordScales | None:
+        if not any(chord.root for chord in self.chords(side)):
+            return None
+        return ChordScales.of(self.grids[side], self.keys(side), self.chords(side))
 
     def keys(self, side: int) -> tuple[tuple[Fraction, Key], ...]:
         tune = self.sources[side].tune

@@ -1,10 +1,14 @@
 """The two tunes of a blend, moved to where they can be blended, and its cells moved back."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
+from motivic import arguments
 from motivic.concepts.concept import Concept, to_c_major
-from motivic.melody.blending.alignment import BlendAlignment, check_meters
+from motivic.concepts.symbols import NO_PITCH, PITCH
+from motivic.melody.blending.alignment import BlendAlignment
+from motivic.melody.blending.meters import in_one_meter
 from motivic.melody.decoding.constraints import WIDEST_MARGIN, PitchRange
 from motivic.melody.source import Source
 from motivic.music import Note, Tune
@@ -18,36 +22,39 @@ class Position(NamedTuple):
 
 
 class BlendInputs:
+    """The second tune is blended in the first's key and register, if the concept allows."""
+
     def __init__(self, a: Tune, b: Tune, concept: Concept, *, match_key: bool) -> None:
-        first, second = Source(a), Source(b)
-        check_meters(a, b)
+        a, b = arguments.melody(a), arguments.melody(b)
         if match_key:
-            second = Source(b.transposed((7 * (a.key.fifths - b.key.fifths) + 6) % 12 - 6))
+            b = b.transposed((7 * (a.key.fifths - b.key.fifths) + 6) % 12 - 6)
         #: The first and the last cell.
-        self.tunes = (a, second.tune)
-        self._concept = known = concept.known
-        # A concept that reads tunes in their keys is blended in the first tune's.
-        self._key_shift = to_c_major(second.tune.key) - to_c_major(a.key) if concept.in_key else 0
-        movable = known.ignores_octave or known.names_pitches
-        self._octaves = _octaves_apart(first, second) if movable else 0
+        self.tunes = (a, b)
+        self._concept, self._barrings = concept.known, in_one_meter(a, b)
+        first, second = (barring.tune for barring in self._barrings)
+        self._key_shift, self._octaves = _shifts(first, second, concept)
         if shift := self._key_shift - 12 * self._octaves:
-            second = Source(replace(second.tune, accompaniment=()).transposed(shift))
+            second = second.transposed(shift)
         #: The two as they are blended.
-        self.sources = (first, second)
+        self.sources = Source(first), Source(second)
         self.pitch_range = PitchRange.around(
-            min(first.low, second.low), max(first.high, second.high)
+            min(source.low for source in self.sources), max(source.high for source in self.sources)
         )
 
     def nearer(self, position: Position) -> int:
-        """Which input a cell is nearer to. A tie goes to the axis that carries the pitches."""
+        """Which input gives a cell its key and chords.
+
+        A tie goes to the axis that carries the pitches. A concept that names them decides alone.
+        """
         excess = position.concept + position.residual - 1
-        return int(excess > 0 if abs(excess) > 1e-9 else self._pitch_position(position) > 0.5)
+        is_tie = abs(excess) < 1e-9 or self._concept.names_pitches
+        return int(self._pitch_position(position) > 0.5 if is_tie else excess > 0)
 
     def tune(self, notes: tuple[Note, ...], alignment: BlendAlignment, position: Position) -> Tune:
         """A cell as a tune, with the nearer input's key, chords and instrument."""
         side = self.nearer(position)
-        first, second = self.tunes
-        tempo = first.tempo + (second.tempo - first.tempo) * sum(position) / 2
+        first, second = (barring.tune.tempo for barring in self._barrings)
+        tempo = first + (second - first) * sum(position) / 2
         tune = Tune(
             notes,
             alignment.chords(side),
@@ -58,6 +65,7 @@ class BlendInputs:
             written_pickup=self.tunes[alignment.side].has_pickup,
             program=self.tunes[side].program,
         )
+        tune = self._barrings[alignment.side].undone(tune)
         shift = 12 * round(self._octaves * self._pitch_position(position)) - side * self._key_shift
         return tune.transposed(shift) if shift else tune
 
@@ -65,10 +73,22 @@ class BlendInputs:
         return position.concept if self._concept.names_pitches else position.residual
 
 
-def _octaves_apart(first: Source, second: Source) -> int:
-    """Tunes in far registers are blended in the first's, and each cell then moved by octaves."""
-    gap = (second.low + second.high - first.low - first.high) / 2
-    shift = 12 * round(gap / 12) if abs(gap) > 12 else 0
-    low, high = min(first.low, second.low - shift), max(first.high, second.high - shift)
-    fits = low + min(shift, 0) >= WIDEST_MARGIN and high + max(shift, 0) <= 127 - WIDEST_MARGIN
-    return shift // 12 if fits else 0
+def _shifts(first: Tune, second: Tune, concept: Concept) -> tuple[int, int]:
+    """The semitones up, and then the octaves down, that bring the second tune to the first."""
+    known, semitones = concept.known, 0
+    notes = known.table[:, PITCH:]
+    ignores_key = (notes[PITCH:-1, :-1] == notes[PITCH + 1 :, 1:]).all()
+    ignores_key &= (notes[NO_PITCH] == notes[NO_PITCH, 0]).all()
+    if concept.in_key:
+        semitones = to_c_major(second.key) - to_c_major(first.key)
+    elif concept.exact and (ignores_key or known.names_pitches):
+        semitones = (7 * (first.key.fifths - second.key.fifths) + 6) % 12 - 6
+    ours, theirs = (np.array([note.pitch for note in tune.notes]) for tune in (first, second))
+    movable = concept.exact and (known.ignores_octave or known.names_pitches)
+    octaves = round((theirs.mean() + semitones - ours.mean()) / 12) * movable
+    # Any cell may be moved back by either shift, and must stay among the MIDI pitches.
+    both = np.concatenate([ours, theirs + semitones - 12 * octaves])
+    down, up = (f(12 * octaves, 0) + f(-semitones, 0) for f in (min, max))
+    if both.min() + down >= WIDEST_MARGIN and both.max() + up <= 127 - WIDEST_MARGIN:
+        return semitones, octaves
+    return semitones * concept.in_key, 0

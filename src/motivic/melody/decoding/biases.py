@@ -58,20 +58,6 @@ class ChordToneBias(StaticBias):
         weights[::SLOTS, :, PITCH:] *= np.exp(-self.nats * outside)[:, None]
 
 
-class CopyBias(LogitBias):
-    """Favours the choices of some (sequences, slots), by (rows, sequences) nats."""
-
-    def __init__(self, sequences: Ints, nats: Floats) -> None:
-        self.sequences, self.nats = sequences, nats
-
-    def start(self, choices: Choices) -> None:
-        copied = self.sequences.T[choices.open, :, None] == choices.values
-        self._by_slot = iter(self.nats.astype(np.float32) @ copied.astype(np.float32))
-
-    def logits(self, slot: int) -> Floats:
-        return next(self._by_slot)
-
-
 #: Intervals fall into five classes. These are the widest, in semitones, of the first four.
 _WIDEST = np.array([0, 2, 4, 7])
 #: Each class's share of the intervals in the training tunes.

@@ -42,20 +42,6 @@ class VariationSettings(NamedTuple):
     pitch_set: float = 0
 
 
-class BlendSettings(NamedTuple):
-    #: The noise level halfway between two tunes, in each latent space.
-    concept_noise: float = 0.6
-    residual_noise: float = 0.6
-    temperature: float = 0.6
-    #: Logit biases on notes, repeated notes and leaps, of which blends have too few or too many.
-    notes: float = 0
-    repeats: float = 0
-    leaps: float = 0
-    #: Nats for the inputs' own labels and notes, where a blend would wander between them.
-    copy_labels: float = 0
-    copy_notes: float = 0
-
-
 _VARIATIONS = {
     "rhythm": VariationSettings(
         concept_noise=(0.25, 0.58, 0.74, 0.88, 1),
@@ -82,23 +68,6 @@ _VARIATIONS = {
         stutter=15,
     ),
 }
-_BLENDS = {
-    "rhythm": BlendSettings(
-        residual_noise=0.58, temperature=0.85, notes=0.6, repeats=-0.6, leaps=0.1
-    ),
-    "contour": BlendSettings(
-        residual_noise=0.7,
-        temperature=0.5,
-        notes=1.7,
-        repeats=0.3,
-        leaps=-0.35,
-        copy_labels=3,
-        copy_notes=2,
-    ),
-    "skeleton": BlendSettings(
-        concept_noise=0.68, residual_noise=0.85, temperature=0.68, notes=2, repeats=0.5, leaps=-0.18
-    ),
-}
 
 
 def variation_settings(pair: VaePair) -> VariationSettings:
@@ -107,8 +76,3 @@ def variation_settings(pair: VaePair) -> VariationSettings:
         return VariationSettings(pair.extraction.noise_levels, pair.residual.noise_levels)
     tuned = not pair.residual.fragment and _VARIATIONS.get(pair.concept.name)
     return tuned or VariationSettings()
-
-
-def blend_settings(pair: VaePair) -> BlendSettings:
-    tuned = not pair.residual.fragment and _BLENDS.get(pair.concept.name)
-    return tuned or BlendSettings()
