@@ -151,7 +151,7 @@ def ablations(pairs: Sequence[Pair], trigrams: IntervalTrigrams) -> Table:
     for concept in CONCEPTS:
         own = blend_settings(models.load(concept))
         for name in ("nothing", *(name for name in ABLATED if getattr(own, name))):
-            without = own if name == "nothing" else own._replace(**{name: 0})  # type: ignore[arg-type]
+            without = own if name == "nothing" else own._replace(**{name: 0})
             with patch.object(interpolation, "blend_settings", return_value=without):
                 made = blended(pairs, concept)
             table[f"{concept}, without {name}"] = centres(pairs, made, trigrams)[0]

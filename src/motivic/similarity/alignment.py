@@ -128,7 +128,7 @@ class Text:
             np.minimum(costs, UNMATCHED, out=costs)
             costs += np.int16(UNMATCHED) * (labels != label) + np.int16(_REST) * (rests != rest)
             costs += _REPLACED if passed and size == 2 else steps[size].passed + passed
-            total: Costs = barriers[size] + costs * kind(unit)
+            total: Costs = barriers[size] + costs.astype(kind) * unit
             return total[size:]
 
         @cache

@@ -54,7 +54,7 @@ def _barred_like(tune: Tune, other: Tune) -> Barring:
     if meter.beats not in (own.beats * 2, own.beats * 4):
         return Barring(tune, tune)
     is_quicker = _pace(tune) > math.sqrt(2) * _pace(other)
-    stretch = 2 if is_quicker and own.beats == (1, 1) else 1
+    stretch = 2 if is_quicker and own.beats == Meter(2, 4).beats else 1
     delay = -stretch * tune.bars[0].end % meter.length if tune.has_pickup else ZERO
     moved = _retimed(tune, lambda time: stretch * time + delay, stretch)
     moved = replace(moved, meters=((ZERO, meter),), measures=(), written_pickup=tune.has_pickup)
