@@ -72,12 +72,12 @@ def clicks(studio: Studio, data: Path, runs: int = 21) -> None:
             page.set_input_files("#file", path)
             page.wait_for_selector("#bringing", state="hidden")
             page.evaluate(WATCH, ["#verbs", "click", "#results"])
-            middle = len(tune.bars) // 2
-            bars = f"{middle}-{middle + 3}"
+            first = tune.bar_number(tune.notes[len(tune.notes) // 3].start)
+            bars = f"{first}-{first + 3}"
             for verb in ("vary", "continue"):
                 report(f"{name}: {verb}", [click(page, tune, verb, None) for _ in range(runs)])
-            page.get_by_label(f"Bar {middle}", exact=True).click()
-            page.get_by_label(f"Bar {middle + 3}", exact=True).click(modifiers=["Shift"])
+            page.get_by_label(f"Bar {first}", exact=True).click()
+            page.get_by_label(f"Bar {first + 3}", exact=True).click(modifiers=["Shift"])
             for verb in ("vary", "fill", "ornament", "simplify", "harmonize"):
                 times = [click(page, tune, verb, bars) for _ in range(runs)]
                 report(f"{name}: {verb} 4 bars", times)
