@@ -22,8 +22,8 @@ def test_fill_writes_bars_well_after_the_melody(client):
     ("text", "meter", "chords"),
     [
         ("C-7", None, [(0, "Cm7")]),
-        ("C | F G7", "3/4", [(0, "C"), (3, "F"), (4, "G7")]),
-        ("Am | E7 | %", "4/4", [(0, "Am"), (4, "E7"), (8, "E7")]),
+        ("C | F G7", "3/4", [(0, "C"), (3, "F"), (5, "G7")]),
+        ("Am | E7 | |", "4/4", [(0, "Am"), (4, "E7"), (8, "E7")]),
     ],
 )
 def test_typed_chords_fall_on_the_beats_of_their_bars(client, text, meter, chords):

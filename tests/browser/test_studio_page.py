@@ -85,6 +85,8 @@ def test_typed_chords_and_words_get_a_topline_with_lyrics_under_its_notes(page):
     page.finish("topline")
     page.expect("#write-error").to_contain_text("chords first")
     page.fill("#progression", "Am | Dm G7 | E7 | Am")
+    page.click("#play")
+    assert {pitch % 12 for pitch in page.pitches_heard(4)} == {9, 0, 4}
     page.fill("#words", "Morning comes again\nOver the hill")
     page.finish("topline")
     page.press("Use topline 1")

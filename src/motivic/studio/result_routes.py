@@ -9,6 +9,7 @@ from pydantic import Field
 import motivic
 from motivic.chords.inputs import typed_progression
 from motivic.harmony.spelling import find_key
+from motivic.melody.topline import over_chords
 from motivic.music import Chord, Tune
 from motivic.music.note import exact
 from motivic.music.score import MAX_BARS
@@ -16,7 +17,7 @@ from motivic.remarks import collect
 from motivic.studio.fields import Data, LongText, Text, Time
 from motivic.studio.project.schema import Card, Controls
 from motivic.studio.tracks import plain_notes
-from motivic.studio.tunes import ChordData, TuneData, parse_meter, plain_chords, plain_lyrics
+from motivic.studio.tunes import ChordData, TuneData, plain_chords, plain_lyrics
 
 router = APIRouter(prefix="/api")
 
@@ -117,11 +118,8 @@ def typed(asked: Typing) -> Typed:
         chords = [Chord.parse(asked.text)]
     else:
         with collect():
-            read = typed_progression(asked.text)
-        bar = read.meters[0][1].length
-        chords = [*read]
-        if chords[-1].start < read.end - bar:
-            chords.append(replace(chords[-1], start=read.end - bar))
-        stretch = parse_meter(asked.meter).length / bar
-        chords = [replace(chord, start=chord.start * stretch) for chord in chords]
+            draft = over_chords(typed_progression(asked.text), meter=asked.meter)
+        chords, last_bar = [*draft.tune.chords], draft.bars[-1].start
+        if chords[-1].start < last_bar:
+            chords.append(replace(chords[-1], start=last_bar))
     return Typed(chords=plain_chords(tuple(chords)), key=str(find_key(chords)))

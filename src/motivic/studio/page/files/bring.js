@@ -28,7 +28,7 @@ function openProject(other) {
   const { controls, blend, form, phrases } = other;
   stop();
   edit({ ...opening(other), kept: joined(other, work()), form, phrases, blend });
-  set({ controls });
+  set({ controls: { ...controls, words: controls.words || work().controls.words } });
   dialog.close();
 }
 

@@ -5,6 +5,7 @@ import { call, coalesced } from "../api.js";
 import { backingWithChords } from "./songs.js";
 import { edit, set, watch, work } from "./store.js";
 
+const RETRY_MS = 2000;
 /** The error of each entry of `typed_chords` that is no chord. */
 const faults = new WeakMap();
 /** For each entry, the chords to go back to if it is no chord. */
@@ -48,9 +49,7 @@ export const readTyped = coalesced(async () => {
     faults.delete(entry);
   } catch (error) {
     faults.set(entry, error);
-    dispatchEvent(new Event("chordread"));
-    if (!error.status) return void setTimeout(readTyped, 2000);
-    read = { chords: fallbacks.get(entry) };
+    read = { chords: error.status ? fallbacks.get(entry) : null };
   }
   if (typedAt(time) === entry) {
     if (!faults.has(entry)) dropTyped(time);
@@ -58,7 +57,8 @@ export const readTyped = coalesced(async () => {
     else if (read.chords) placeChord(time, read.chords[0], `chord ${time}`);
   }
   dispatchEvent(new Event("chordread"));
-  readTyped();
+  if (faults.get(entry)?.status === 0) setTimeout(readTyped, RETRY_MS);
+  else readTyped();
 });
 
 watch((p) => [p.typed_chords], readTyped);
