@@ -63,6 +63,12 @@ def test_every_result_ends_on_the_tonic_and_contradicts_no_note(style):
     assert measures.contradictions(found) == {"false relations": 0, "held clashes": 0}
 
 
+def test_a_change_of_key_under_the_last_note_leaves_its_chord_alone():
+    tune = abc("E2 G2 A2 F2|D2 B,2 C4-|C8|")
+    found = results([replace(tune, keys=((0, Key()), (8, Key(5))))])
+    assert measures.tonic_endings(found) == 1
+
+
 @every_style
 def test_a_leading_note_that_is_left_by_leap_has_no_natural_under_it(style):
     for found in results([GREENSLEEVES], n=8, style=style):

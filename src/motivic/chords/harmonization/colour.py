@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from motivic.arrays import Bools, Floats, Ints
-from motivic.chords.harmonization.features import CHORDS
+from motivic.chords.harmonization.features import CHORDS, DIMINISHED
 from motivic.harmony.functions import Function, function
 from motivic.music import Chord, Key
 from motivic.music.chord import Tone
@@ -66,13 +66,12 @@ def _has_function(*kinds: Function) -> Floats:
 @cache
 def _resolution_penalties(*, minor: bool) -> Floats:
     key = _KEYS[minor]
-    diminished = _has_function(Function.DIMINISHED)[int(minor), :, 0] > 0
     penalties = np.zeros((len(CHORDS), len(CHORDS)))
     for row, chord, root in zip(penalties, CHORDS, _ROOTS, strict=True):
         if resolutions := _resolutions(chord, key):
             usual, unusual = (np.isin((_ROOTS - root) % 12, each) for each in resolutions)
             row[:] = np.select([usual, unusual], [0, _UNUSUAL], _UNRESOLVED)
-    penalties[np.ix_(diminished, diminished)] = _UNRESOLVED
+    penalties[np.ix_(DIMINISHED, DIMINISHED)] = _UNRESOLVED
     return penalties
 
 

@@ -8,7 +8,7 @@ note* is any other that lies a semitone above a chord tone: F under C major.
 import numpy as np
 
 from motivic.arrays import Bools, Floats
-from motivic.chords.harmonization.features import CHORDS, TONES, HarmonizerInput
+from motivic.chords.harmonization.features import CHORDS, DIMINISHED, TONES, HarmonizerInput
 from motivic.concepts.symbols import HOLD, SLOTS
 from motivic.harmony.scales import chord_scale
 from motivic.music import Chord, Key
@@ -54,7 +54,6 @@ _BELOW = np.roll(_IN_CHORD, -1, 0) & ~_IN_CHORD
 _FALSE = np.array([*map(_false_relations, CHORDS)]).T
 #: A major seventh chord under its own root sets that a semitone above the seventh.
 _CROWDED = np.roll(_IN_CHORD, 1, 0) & _IN_CHORD
-_DIMINISHED = np.array([Tone(5, -1) in chord.tones for chord in CHORDS])
 
 
 def dissonance(melody: HarmonizerInput) -> tuple[Floats, Bools]:
@@ -91,7 +90,7 @@ def dissonance(melody: HarmonizerInput) -> tuple[Floats, Bools]:
     )
     unresolved = _ABOVE[own] & ~(resolves & (step <= 2)) | _CROWDED[own]
     penalties += _UNRESOLVED * (unresolved & (accented | held)[:, None])
-    tensions = _HELD_TENSION * held[:, None] + _DIMINISHED_TENSION * _DIMINISHED
+    tensions = _HELD_TENSION * held[:, None] + _DIMINISHED_TENSION * DIMINISHED
     penalties += tensions * (~_IN_CHORD[own] & (accented | held)[:, None])
     penalties += _LEFT_BY_LEAP * (_FALSE[own] & chromatic[:, None] & (step > 2))
     penalties[false & (accented | held)[:, None] | _ABOVE[own] & held[:, None]] = FORBIDDEN

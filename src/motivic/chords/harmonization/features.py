@@ -24,6 +24,7 @@ CHORDS = [
 CHORD_IDS = np.array([*map(chord_ids.of_chord, CHORDS)])
 #: (chords, 12) A 1 for each chord's pitch classes.
 TONES = chord_ids.features(CHORD_IDS)[:, 0]
+DIMINISHED = np.array([Tone(5, -1) in chord.tones for chord in CHORDS])
 #: Three rows of twelve pitch classes, the meter, and five for density, mode and place in the tune.
 FEATURES = 36 + METER.stop + 5
 

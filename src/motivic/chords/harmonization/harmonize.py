@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from motivic import arguments, remarks
-from motivic.chords.harmonization.features import SAME_TRIAD, TRIADS, HarmonizerInput
+from motivic.chords.harmonization.features import DIMINISHED, SAME_TRIAD, TRIADS, HarmonizerInput
 from motivic.chords.harmonization.reharmonization import Reharmonizer
 from motivic.chords.harmonization.scores import ChordScores
 from motivic.chords.harmonization.symbols import symbols
@@ -85,7 +85,8 @@ def harmonize(
         emissions = scores.emissions + scores.lengths[:, None] * biases[scores.origin]
         path = reharmonizer.path(emissions) if reharmonizer else scores.best_path(emissions)
         kept = reharmonizer.kept(path) if reharmonizer else None
-        used += SAME_TRIAD[path]
+        # Diminished chords fit most notes, and would otherwise stand in for every used chord.
+        used += SAME_TRIAD[path] | DIMINISHED
         chords = symbols(melody, scores, path, kept, chord_model, style)
         if chords not in found and (amount is None or chords != tune.chords):
             found.append(chords)

@@ -204,9 +204,9 @@ def _ending(melody: HarmonizerInput, with_band: Bools) -> Floats:
     last = min(grid.beat_at(note.start), grid.beat_at(note.end) - 1)
     tonic = tonic_chord(melody.tune.keys[melody.key[last]][1])
     if note.pitch % 12 == tonic.pitch_classes[0]:
-        in_c = tonic.transposed(-int(melody.tonics[last]))
-        others = (triad(in_c) != TRIADS) | _DOMINANT_SEVENTHS
-        biases[last:, others] = -_FINAL_TONIC_BONUS if with_band[last] else -10 * FORBIDDEN
+        in_c = chord_ids.transposed(np.array(triad(tonic)), -melody.tonics[last:, None])
+        others = (in_c != TRIADS) | _DOMINANT_SEVENTHS
+        biases[last:] -= others * (_FINAL_TONIC_BONUS if with_band[last] else 10 * FORBIDDEN)
     return biases
 
 
