@@ -27,7 +27,7 @@ SHOWN = [
 ]
 SIZES = Sizes(phrases=1050)
 #: How many eight-bar passages each part takes.
-PASSAGES = {"variations": 300, "chords": 40, "amounts": 16, "ablations": 80}
+PASSAGES = {"variations": 300, "chords": 40, "amounts": 16, "ablations": 120}
 #: For each mode, the settings that are taken away or put back to a plain value, one at a time.
 ABLATIONS: dict[str, list[dict[str, float]]] = {
     "keep rhythm": [

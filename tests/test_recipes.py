@@ -234,8 +234,6 @@ def test_results_measures_the_shipped_model_on_each_corpus(corpus, tmp_path):
 
 
 def test_results_measures_variations_on_eight_bars(corpus, tmp_path, monkeypatch):
-    # The made-up songs are too few for a forest, which has its own tests.
-    monkeypatch.setattr(variations, "detectability", lambda real, made, groups: len(made))
     monkeypatch.setattr(variations, "MODES", {"change contour": {"change": "contour"}})
     sizes = dict.fromkeys(import_module("results").PASSAGES, 2)
     parts = [word for part in sizes for word in ("--part", part)]

@@ -29,6 +29,9 @@ MODES: dict[str, dict[str, Any]] = {
 }
 #: So that a long song doesn't outweigh the rest.
 _PER_TUNE = 3
+_FEWEST_FOR_FOREST = 100
+#: The other modes are slower, so their ablations take this part of the passages.
+_SLOWER = 4
 _AMOUNTS = (0.1, 0.25, DEFAULT_AMOUNT, 0.75, 1)
 
 
@@ -72,8 +75,10 @@ def naturalness(
 ) -> dict[str, float]:
     real, made = [each.tune for each, _ in pairs], [tune for _, tune in pairs]
     ours = trigrams.measure(made)
-    row = {
-        "detectability": detectability(real, made, [each.group for each, _ in pairs]),
+    row = {}
+    if len(pairs) >= _FEWEST_FOR_FOREST:
+        row["detectability"] = detectability(real, made, [each.group for each, _ in pairs])
+    row |= {
         "cost": ours.cost / trigrams.measure(real).cost,
         "repeats": ours.repeats,
         "leaps": ours.leaps,
@@ -159,7 +164,8 @@ def ablation_table(
     table, trigrams = {}, _trigrams(training)
     for mode, changes in ablations.items():
         for overrides in ({}, *changes):
-            pairs = varied(sources, mode, **overrides)
+            some = sources if mode == "keep rhythm" else sources[: -(-len(sources) // _SLOWER)]
+            pairs = varied(some, mode, **overrides)
             row = naturalness(pairs, trigrams) | harmony([tune for _, tune in pairs])
             if distance := RESIDUAL_DISTANCES.get(MODES[mode].get("change", "")):
                 row["residual"] = fmean(distance(each.tune, tune) for each, tune in pairs)
