@@ -33,7 +33,7 @@ from motivic.melody.blending.settings import blend_settings
 from motivic.melody.vae import model as models
 from motivic.music import Tune
 
-ABLATED = ("intervals", "notes", "repeats", "leaps", "runs", "mismatch")
+ABLATED = ("stagger", "notes", "repeats", "leaps", "runs")
 
 
 class Pair(NamedTuple):
@@ -146,7 +146,7 @@ def blended(pairs: Sequence[Pair], concept: str) -> list[Tune]:
 
 
 def ablations(pairs: Sequence[Pair], trigrams: IntervalTrigrams) -> Table:
-    """The centres without each bias in turn."""
+    """The centres without each setting in turn."""
     table = {}
     for concept in CONCEPTS:
         own = blend_settings(models.load(concept))
@@ -163,7 +163,7 @@ def main() -> None:
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--split", choices=["validation", "test"], default="validation")
     parser.add_argument("--size", type=int, default=400, help="The most pairs.")
-    parser.add_argument("--ablate", action="store_true", help="Leave out each bias in turn.")
+    parser.add_argument("--ablate", action="store_true", help="Leave out each setting in turn.")
     options = parser.parse_args()
     random, training = (
         np.random.default_rng(0),

@@ -1,4 +1,4 @@
-"""Measures harmony and composing: the figures of docs/song-results.md.
+"""Measures composing: the figures of docs/song-results.md.
 
     python recipes/song_results.py runs/corpus --split test
 
@@ -6,11 +6,9 @@ Settings are chosen on validation alone.
 """
 
 import argparse
-from dataclasses import replace
 from itertools import chain, pairwise
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 from corpora import load_split
@@ -18,40 +16,12 @@ from harmonizer import lead_sheets
 
 import motivic
 from motivic import remarks
-from motivic.concepts.named import CONCEPTS
-from motivic.evaluation.chords.harmony import chord_tone_share
 from motivic.evaluation.melody.likeness import note_f1
 from motivic.evaluation.melody.naturalness import IntervalTrigrams
 from motivic.evaluation.melody.phrases import choose_phrases
 from motivic.evaluation.results import Table, as_text
 from motivic.form.joining import SINGABLE
-from motivic.harmony.accompaniment import accompanied
 from motivic.music import Tune
-
-WAYS = [*(("keep", name) for name in (*CONCEPTS, "pitches")), *(("change", n) for n in CONCEPTS)]
-
-
-def chord_tones(tunes: list[Tune], trigrams: IntervalTrigrams) -> Table:
-    """Variations of whole lead sheets, with their chords as symbols, only sounding, and gone."""
-    real = trigrams.measure(tunes).cost
-    table = {"the melodies": {"symbols": chord_tone_share(tunes)}}
-    for verb, name in WAYS:
-        row = table[f"{verb} {name}"] = {}
-        way: dict[str, Any] = {verb: name}
-        for how, given in {
-            "symbols": tunes,
-            "tracks": [replace(accompanied(tune), chords=()) for tune in tunes],
-            "no chords": [replace(tune, chords=()) for tune in tunes],
-        }.items():
-            varied = [
-                replace(each, chords=tune.chords)
-                for tune, source in zip(tunes, given, strict=True)
-                for each in motivic.vary(source, n=2, seed=0, **way)
-            ]
-            row[how] = chord_tone_share(varied)
-            if how != "no chords":
-                row[f"cost, {how}"] = trigrams.measure(varied).cost / real
-    return table
 
 
 def composing(phrases: list[Tune], trigrams: IntervalTrigrams) -> Table:
@@ -101,11 +71,8 @@ def main() -> None:
 
     training = chain(*load_split(corpus, "train").values())
     trigrams = IntervalTrigrams([note.pitch for note in tune.notes] for tune in training)
-    tables = {
-        f"chord tones, {s}": chord_tones(t, trigrams) for s, t in lead_sheets(corpus, split).items()
-    }
     phrases = choose_phrases(chain(*load_split(corpus, split).values()), 4, 300, random)
-    tables["compose"] = composing(phrases, trigrams)
+    tables = {"compose": composing(phrases, trigrams)}
     tables["chorus"] = choruses(choose_phrases(lead_sheets(corpus, split)["pop"], 8, 50, random))
     print(*as_text(tables), sep="\n")
 

@@ -278,3 +278,10 @@ def test_a_cut_section_takes_its_band_along_and_lifts_the_pedal():
 def test_a_section_that_is_cut_at_a_bar_of_rest_keeps_that_bar():
     piece = motivic.compose(abc("C4 E4|G8|z8|E8|"), "A(bars=3) A' A", seed=1)
     assert [start for start, _ in piece.sections] == [0, 12, 24]
+
+
+@pytest.mark.parametrize("seed", range(1, 21))
+def test_no_section_hiccups(seed):
+    motif = abc('"C"z G GA c2 AG|"Am"E3 D- D C3|')
+    piece = motivic.compose(motif, "A B A", chords=False, seed=seed)
+    assert not any(0 < b.start - a.end < 0.5 for a, b in pairwise(piece.notes))

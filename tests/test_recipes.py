@@ -261,10 +261,15 @@ def test_style_measures_before_and_after_fine_tuning(data, tmp_path, monkeypatch
     assert 0 < float(tables["prior nll"]["fine-tuned"]["rhythm"]) < math.log(50)
 
 
-def test_song_results_measures_harmony_and_form(corpus):
-    tables = tables_in(run_recipe("song_results", corpus, WAYS=[("keep", "rhythm")]))
-    fit = tables["chord tones, pop"]["keep rhythm"]
-    assert float(fit["symbols"]) > float(fit["no chords"])
+def test_song_results_measures_form(corpus):
+    (row,) = tables_in(run_recipe("song_results", corpus))["compose"].values()
+    assert float(row["notes of A in A'"]) > float(row["in B"])
+
+
+def test_edit_results_measures_ornaments_simplifications_and_keys(data, corpus):
+    tables = tables_in(run_recipe("edit_results", data, corpus, "--size", 1))
+    assert tables["simplify"]["simplify"]["downbeats kept"] == "1.000"
+    assert tables["another key"]["in_key"]["exact"] == "1.000"
 
 
 def test_search_results_finds_hooks_and_repeats(data, corpus):

@@ -16,15 +16,11 @@ from motivic.melody.blending.constraints import blend_constraints, required_note
 from motivic.melody.blending.inputs import BlendInputs, Position
 from motivic.melody.blending.schedule import even_weights, staggered_weights
 from motivic.melody.blending.settings import blend_settings
-from motivic.melody.decoding.biases import (
-    IntervalPrior,
-    LogitBias,
-    interval_nats,
-    label_interval_prior,
-)
+from motivic.melody.decoding.biases import IntervalPrior, LogitBias
 from motivic.melody.decoding.constraints import Constraints
 from motivic.melody.decoding.decoder import Sampling, batch_sizes, decode
 from motivic.melody.vae.extres import ExtRes
+from motivic.melody.vae.hyperparameters import MISMATCH_NOISE_LEVEL
 from motivic.melody.vae.latents import Latents
 from motivic.melody.vae.model import VaePair
 from motivic.melody.vae.network import VaeConditioning
@@ -42,11 +38,6 @@ class Interpolator:
         self.seeds = random.integers(2**63, size=2)
         #: The order in which the half bars cross.
         self.order = random.random(2 * max(len(each.tune.bars) for each in inputs.sources) + 4)
-        self.interval_nats = self.settings.intervals * interval_nats(
-            [each.pitches for each in inputs.sources],
-            leaps=self.settings.leaps,
-            repeats=self.settings.repeats,
-        )
         self.concept_means = [each.mean for each in self.model.encode(inputs.sources, "extraction")]
         self.residual_means = [each.mean for each in self.model.encode(inputs.sources, "residual")]
         self._known_constraints: dict[tuple[BlendAlignment, int, bool], Constraints] = {}
@@ -105,10 +96,7 @@ class Interpolator:
             biases = self._pitch_biases(self.settings.notes)
             melodies = decode(network, given, [constraints], biases, self._sampling(0))
             return known.extract(melodies)
-        prior = label_interval_prior(known, self.interval_nats, self.settings.notes)
-        labels = model.decode_labels(
-            latents, conditioning, [constraints], [prior], self._sampling(0)
-        )
+        labels = model.decode_labels(latents, conditioning, [constraints], (), self._sampling(0))
         has_shapes = alignment.motifs and len(alignment.motifs.copies)
         if has_shapes and known.has_rhythm and known.stateful:
             return self._suited_to_motifs(labels, columns, alignment)
@@ -191,7 +179,7 @@ class Interpolator:
         means = alignment.at_beats(self.residual_means)
         latents = _interpolate(means, weights, self.settings.residual_noise)
         mismatch = abs(self._concept_weights(columns, alignment) - weights)
-        return latents.at_least(self.settings.mismatch * np.sqrt(mismatch))
+        return latents.at_least(MISMATCH_NOISE_LEVEL * np.sqrt(mismatch))
 
     def _constraints(self, alignment: BlendAlignment, side: int, *, rhythm: bool) -> Constraints:
         if (asked := (alignment, side, rhythm)) not in self._known_constraints:
@@ -201,8 +189,10 @@ class Interpolator:
         return self._known_constraints[asked]
 
     def _pitch_biases(self, notes: float = 0) -> list[LogitBias]:
-        runs = [RunBias(self.settings.runs)] if self.settings.runs else []
-        return [IntervalPrior(self.interval_nats, notes), *runs]
+        settings, biases = self.settings, list[LogitBias]()
+        if settings.repeats or settings.leaps or notes:
+            biases.append(IntervalPrior(settings.repeats, settings.leaps, notes))
+        return [*biases, RunBias(settings.runs)] if settings.runs else biases
 
     def _sampling(self, stage: int) -> Sampling:
         random = np.random.default_rng(self.seeds[stage])

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from motivic.melody.vae.hyperparameters import MISMATCH_NOISE_LEVEL
 from motivic.melody.vae.model import VaePair
 
 
@@ -15,22 +14,15 @@ class BlendSettings(NamedTuple):
     temperature: float = 0.7
     #: For a step that goes on in the direction of the last.
     runs: float = 0
-    #: For notes, repeated notes and leaps, of which blends have too few or too many.
-    notes: float = 0.7
+    #: For repeated notes and leaps, and for a skeleton's changes of pitch.
     repeats: float = 0
     leaps: float = 0
-    #: The weight of all the biases on intervals, with one toward the inputs' own mix of them.
-    intervals: float = 1
-    #: The least noise level of a residual that is under the other tune's labels.
-    mismatch: float = MISMATCH_NOISE_LEVEL
+    notes: float = 0
 
 
 _SETTINGS = {
-    "rhythm": BlendSettings(residual_noise=0.92, temperature=0.85, runs=0.8, repeats=-0.5),
-    "contour": BlendSettings(leaps=-0.3),
-    "skeleton": BlendSettings(
-        stagger=0.75, concept_noise=0.8, notes=1.5, runs=0.5, repeats=-1.2, leaps=-0.5
-    ),
+    "rhythm": BlendSettings(residual_noise=0.92, temperature=0.85, runs=0.8, repeats=-0.6),
+    "skeleton": BlendSettings(stagger=0.7, concept_noise=0.8, repeats=-3.5, leaps=-0.4, notes=2.5),
 }
 
 
