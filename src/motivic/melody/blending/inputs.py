@@ -79,9 +79,10 @@ def _shifts(first: Tune, second: Tune, concept: Concept) -> tuple[int, int]:
     notes = known.table[:, PITCH:]
     ignores_key = (notes[PITCH:-1, :-1] == notes[PITCH + 1 :, 1:]).all()
     ignores_key &= (notes[NO_PITCH] == notes[NO_PITCH, 0]).all()
+    moves_with_key = known.names_pitches and (notes[NO_PITCH] >= PITCH).all()
     if concept.in_key:
         semitones = to_c_major(second.key) - to_c_major(first.key)
-    elif concept.exact and (ignores_key or known.names_pitches):
+    elif concept.exact and (ignores_key or moves_with_key):
         semitones = (7 * (first.key.fifths - second.key.fifths) + 6) % 12 - 6
     ours, theirs = (np.array([note.pitch for note in tune.notes]) for tune in (first, second))
     movable = concept.exact and (known.ignores_octave or known.names_pitches)
