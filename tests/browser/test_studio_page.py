@@ -150,6 +150,7 @@ def test_notes_are_drawn_moved_stretched_and_deleted(page):
 def test_a_drawn_tune_gets_the_key_of_its_notes(page):
     page.blank()
     page.press("Notation", "radio")
+    page.expect("#notation").to_contain_text("no notes")
     page.blank()
     for step in (2, 2, 2, 1, 2, -2, -1, -2, -2):  # From G: A B C# D E D C# B A
         page.keys("Enter", *["ArrowUp" if step > 0 else "ArrowDown"] * abs(step))

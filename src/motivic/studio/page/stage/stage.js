@@ -103,17 +103,17 @@ addEventListener("played", ({ detail: { inPlace, time } }) => {
 });
 
 let engraved;
-const engrave = coalesced(() => attempt("stage-error", async () => {
+const engrave = coalesced(async () => {
   const { source } = work();
   if (tool() !== "notation" || engraved === source) return;
   engraved = null;
-  $("notation").replaceChildren();
-  if (!source.notes.length) return;
-  const svg = await (await send("notation", source)).text();
+  $("notation").replaceChildren(source.notes.length ? "" : h("p", { class: "dim" }, "There are no notes to show yet."));
+  const svg = source.notes.length && await attempt("stage-error", async () => (await send("notation", source)).text());
+  if (!svg) return;
   // In an image element, an SVG can run nothing.
   $("notation").append(h("img", { src: `data:image/svg+xml,${encodeURIComponent(svg)}`, alt: "The melody in notation" }));
   engraved = source;
-}));
+});
 
 function showTool() {
   const wasHidden = $("scroller").hidden;
