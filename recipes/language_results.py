@@ -39,6 +39,7 @@ CORPORA = {
 }
 #: The verbs are measured on these, and `topline` on the first two.
 WRITTEN = [*CORPORA][:5]
+STYLES = dict(zip(WRITTEN, ("pop", "jazz", "lied", "folk", "dance"), strict=True))
 #: The most tunes of a corpus that are scored, that tune the PPM, and the most passages.
 SCORED, TUNING, PASSAGES = 40, 15, 80
 OPENINGS = 12
@@ -97,12 +98,18 @@ def verb_tables(
     filled |= {f"fill by {name}": Trial(corpora, study.as_filler(w)) for name, w in rivals.items()}
     fresh = {"topline": Trial(with_chords, verbs["topline"])}
     fresh |= {n: Trial(corpora, w) for n, w in ({"sample": verbs["sample"]} | old_sample).items()}
+    for verb, chosen in (("topline", with_chords), ("sample", corpora)):
+        told = {name: study.verbs(model, STYLES[name])[verb] for name in chosen}
+        fresh[f"{verb}, told the style"] = Trial(chosen, told)
     trials = added | filled | fresh
 
     yield "Passages", {"all": {name: len(made) for name, made in added["extend"].made.items()}}
     yield "Note F1, bars 5-8", {name: trial.f1(4, 8) for name, trial in added.items()}
     yield "Note F1, bars 5-6", {name: trial.f1(4, 6) for name, trial in filled.items()}
-    yield "Chord tones", study.chord_tones(fresh["topline"], list(with_chords))
+    yield (
+        "Chord tones",
+        study.chord_tones(fresh["topline"], {name: held_out[name] for name in with_chords}),
+    )
     made = {name: trial.tunes for name, trial in trials.items()} | {"real passages": real}
     known = measures.passages_of(train)
     yield "Results", {name: measures.repetition(t, known, real) for name, t in made.items()}

@@ -30,12 +30,13 @@ def test_rows_that_share_a_cache_get_the_likelihoods_of_whole_sequences():
     rows, first = np.array([grid.symbols for grid in grids]), grids[0].onsets[3] + 1
     prompt = Prompt(features, rows[0] * (np.arange(rows.shape[1]) < first), MIDDLE)
     state = LanguageState(load(), prompt, 3, 0, 127, Temperatures())
+    likelihoods = np.zeros(3)
     for slot in range(grids[0].onsets[-1] + 1):
         if slot >= first:
-            state.logits(slot)
+            likelihoods += state.logits(slot)[range(3), rows[:, slot]]
         state.advance(slot, rows[:, slot])
     whole = [log_probabilities(load(), features, row)[4:].sum() for row in rows]
-    assert state.log_likelihood == pytest.approx(whole, abs=1e-3)
+    assert likelihoods == pytest.approx(whole, abs=1e-3)
 
 
 @pytest.mark.parametrize("estimated", [False, True])

@@ -19,7 +19,7 @@ def test_samples_have_the_key_meter_range_and_length_asked_for(concept, meter, b
     for tune in samples:
         assert is_melody(tune)
         assert (len(tune.bars), str(tune.meter), str(tune.key)) == (bars, meter, "F# minor")
-        assert {pitch % 12 for pitch in pitches(tune)} <= tune.key.scale
+        assert {pitch % 12 for pitch in pitches(tune)} <= tune.key.scale | {5}  # and E sharp
         assert 60 <= min(pitches(tune)) <= max(pitches(tune)) <= 78
         assert tune.notes[-1].pitch % 12 == 6
 
@@ -53,3 +53,10 @@ def test_a_tune_comes_back_from_its_latents(concept, tune):
 @given(tunes())
 def test_any_tune_reconstructs_to_a_melody(concept, tune):
     assert is_melody(motivic.reconstruct(tune, concept=concept))
+
+
+def test_a_minor_sample_has_its_leading_note_at_the_cadence():
+    samples = motivic.sample(key="Am", concept="contour", n=40, seed=1)
+    last_but_one = {n.pitch % 12 for tune in samples for n in tune.notes if 8 <= n.start < 12}
+    assert 8 in last_but_one
+    assert 7 not in last_but_one

@@ -72,6 +72,38 @@ def test_every_verb_ends_as_asked(ending):
         assert result.notes[-1].duration >= 1
 
 
+def comes_to_rest(tune):
+    return tune.notes[-1].start <= tune.bars[-1].start + 2
+
+
+def test_continuations_end_as_the_tune_does():
+    running = abc("z2 E2 G2 c2|B6 A2|G3 F E2 G2|A6 Bc|")
+    resting, ran_on = (
+        fmean(map(comes_to_rest, motivic.extend(tune, n=24, seed=1)))
+        for tune in (PERIOD.excerpt(0, 4), running)
+    )
+    assert resting > 0.9
+    assert 0 < ran_on < 0.7
+    assert all(map(comes_to_rest, motivic.extend(running, ending="open", seed=1)))
+
+
+def test_a_short_motif_is_heard_again():
+    def rhythms(tune):
+        return [tuple(n.start for n in tune.excerpt(bar, bar + 1).notes) for bar in range(8)]
+
+    results = [*map(rhythms, motivic.extend(OPENING, bars=6, n=12, seed=1))]
+    assert sum(bars[0] in bars[2:] for bars in results) >= 6
+
+
+def test_most_new_melodies_close_by_step_and_in_minor_never_from_the_flat_seventh():
+    approaches = [
+        next(n.pitch for n in tune.notes[::-1] if n.pitch != tune.notes[-1].pitch) % 12
+        for tune in motivic.sample(key="Am", n=24, seed=1)
+    ]
+    assert sum(each in (8, 11) for each in approaches) > 12
+    assert 7 not in approaches
+
+
 def test_key_and_range_bind_the_new_notes():
     for result in motivic.extend(OPENING, key="Eb", pitch_range="Bb4-G5", seed=1):
         new = new_notes(result, OPENING)

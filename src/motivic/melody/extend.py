@@ -40,7 +40,7 @@ def extend(
     >>> len(longer.bars), longer.notes[:4] == opening.notes, longer.notes[-1].pitch % 12
     (4, True, 0)
     """
-    controls = Controls(density, register, ending, style)
+    controls = Controls(density, register, ending, style, rests=lyrics is not None)
     plan = Plan.of(continuation(tune, bars), controls, key, pitch_range)
     return write_to_lyrics(plan, lyrics, density, n, seed, model)
 

@@ -51,7 +51,7 @@ def fill(
     >>> (whole.notes[0], whole.notes[-1]) == ends.notes, len(whole.notes) > 3
     (True, True)
     """
-    controls = Controls(density, register, ending, style)
+    controls = Controls(density, register, ending, style, rests=lyrics is not None)
     draft = with_gaps(arguments.melody(tune), bars, lock_bars, lock_notes)
     plan = Plan.of(draft, controls, key, pitch_range)
     return write_to_lyrics(plan, lyrics, density, n, seed, model)

@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from motivic import arguments
 from motivic.concepts.concept import Concept
-from motivic.concepts.conditioning import beat_conditioning, key_scales, mark_ending
+from motivic.concepts.conditioning import CHORD, beat_conditioning, key_scales, mark_ending
 from motivic.concepts.grid import Grid
 from motivic.concepts.pitch_window import PitchWindow
 from motivic.concepts.symbols import SLOTS, merge_rests
 from motivic.errors import RequestError
 from motivic.melody.decoding import rules
+from motivic.melody.decoding.chord_scales import with_leading_note
 from motivic.melody.decoding.constraints import Constraints, Ending, PitchRange
 from motivic.melody.decoding.decoder import Sampling, batch_sizes
 from motivic.melody.decoding.rules import MIDI_PITCHES, Priority
@@ -68,11 +71,7 @@ def sample(
 
     draft = Draft(empty, bars_after(empty, count=count), range(count))
     plan = Plan.of(draft, controls, pitch_range=pitch_range)
-    constraints = replace(
-        plan.constraints,
-        key=key_scales(draft.grid, empty.keys),
-        rules=(*plan.constraints.rules, rules.require_note(0)),
-    )
+    constraints = replace(plan.constraints, rules=(*plan.constraints.rules, rules.require_note(0)))
     return write(replace(plan, constraints=constraints), n, seed, model)
 
 
@@ -100,10 +99,13 @@ def _from_prior(
         raise RequestError(f"the range {named} doesn't hold the tonic, {key.tonic}")
     # The last note is on the last bar's downbeat, or in a single bar on its last beat.
     last = SLOTS * (grid.beats - (len(meter.beats) if count > 1 else 1))
+    if key.mode == "minor":  # The networks expect a leading note only over the dominant.
+        dominant = (key.tonic.pitch_class + np.array([7, 11, 2])) % 12
+        conditioning[max(last // SLOTS - 1, 0), CHORD.start + dominant] = 1
     constraints = Constraints(
         grid,
         span,
-        key=key_scales(grid, [(ZERO, key)]),
+        key=with_leading_note(key_scales(grid, [(ZERO, key)]), grid, key, last // SLOTS),
         ending=Ending(last, (tonics,), fixed_onset=True),
         rules=(
             rules.only_pitches(visible, Priority.RANGE),

@@ -52,7 +52,7 @@ def topline(
     >>> len(tune.bars), str(tune.key), tune.notes[-1].pitch % 12
     (4, 'A minor', 9)
     """
-    controls = Controls(density, register, ending, style)
+    controls = Controls(density, register, ending, style, rests=lyrics is not None)
     draft = over_chords(chords, bars, meter, lock_bars, lock_notes)
     plan = Plan.of(draft, controls, key, pitch_range)
     return write_to_lyrics(plan, lyrics, density, n, seed, model)

@@ -60,17 +60,20 @@ def passages(tunes: Sequence[Tune], most: int, random: np.random.Generator) -> l
 
 
 class Trial:
-    """What one writer makes of each passage of each corpus."""
+    """What one writer, or one for each corpus, makes of each passage of each corpus."""
 
-    def __init__(self, corpora: Mapping[str, list[list[Tune]]], writer: Writer) -> None:
+    def __init__(
+        self, corpora: Mapping[str, list[list[Tune]]], writer: Writer | Mapping[str, Writer]
+    ) -> None:
         #: For each corpus: the number of a tune, one of its passages, and what was made of that.
         self.made: dict[str, list[tuple[int, Tune, Sequence[Tune]]]] = {}
         number = 0
         for name, tunes in corpora.items():
+            write = writer[name] if isinstance(writer, Mapping) else writer
             for own in tunes:
                 number += 1
                 for index, passage in enumerate(own):
-                    made = writer(passage, 100 * number + index)
+                    made = write(passage, 100 * number + index)
                     self.made.setdefault(name, []).append((number, passage, made))
         self.made["all"] = [*chain(*self.made.values())]
 
@@ -110,8 +113,11 @@ def _ends(passage: Tune) -> bool:
     return passage.notes[-1].start <= passage.bars[-1].start + passage.meter.length / 2
 
 
-def verbs(model: Folder) -> dict[str, Writer]:
-    """Each verb with its default options, and with the passage's chords if it has any."""
+def verbs(model: Folder, style: str | None = None) -> dict[str, Writer]:
+    """Each verb with its default options, and with the passage's chords if it has any.
+
+    Only those that start from no notes are told the `style`.
+    """
 
     def extended(passage: Tune, seed: int) -> list[Tune]:
         opening = replace(passage.excerpt(0, 4), chords=passage.chords)
@@ -122,7 +128,7 @@ def verbs(model: Folder) -> dict[str, Writer]:
         return fill(empty, bars="5-6", seed=seed, model=model)
 
     def over_chords(passage: Tune, seed: int) -> list[Tune]:
-        options: dict[str, Any] = {"key": passage.key, "seed": seed, "model": model}
+        options: dict[str, Any] = {"key": passage.key, "style": style, "seed": seed, "model": model}
         end = passage.bars[-1].end
         return topline(Progression(passage.chords, end, passage.meters), **options)
 
@@ -131,7 +137,7 @@ def verbs(model: Folder) -> dict[str, Writer]:
         "fill": filled,
         "topline": over_chords,
         "sample": lambda passage, seed: sample(
-            n=2, bars=8, key=passage.key, meter=passage.meter, seed=seed, model=model
+            n=2, bars=8, key=passage.key, meter=passage.meter, style=style, seed=seed, model=model
         ),
     }
 
@@ -154,10 +160,10 @@ def as_filler(writer: Writer) -> Writer:
     return lambda real, seed: [baselines.spliced(real, each, 4, 6) for each in writer(real, seed)]
 
 
-def chord_tones(toplines: Trial, corpora: Sequence[str]) -> Table:
-    """Of the real melodies, of the toplines, and of real melodies over another tune's chords."""
+def chord_tones(toplines: Trial, corpora: Mapping[str, Sequence[Tune]]) -> Table:
+    """Of whole real tunes, their passages, the toplines, and passages over another's chords."""
     table: Table = {}
-    for name in corpora:
+    for name, whole in corpora.items():
         _, real, made = zip(*toplines.made[name], strict=True)
         others = [*real[len(real) // 2 :], *real[: len(real) // 2]]
         mismatched = [
@@ -166,7 +172,12 @@ def chord_tones(toplines: Trial, corpora: Sequence[str]) -> Table:
             )
             for tune, other in zip(real, others, strict=True)
         ]
-        rows = {"real": real, "topline": [*chain(*made)], "another tune's chords": mismatched}
+        rows = {
+            "whole tunes": whole,
+            "passages": real,
+            "topline": [*chain(*made)],
+            "another tune's chords": mismatched,
+        }
         table |= {f"{name}, {row}": measures.chord_tone_shares(t) for row, t in rows.items()}
     return table
 

@@ -1,4 +1,4 @@
-"""Logit biases that keep a language model from its usual faults: silence, loops, no ending, copies.
+"""Logit biases that keep a language model from its usual faults: silence, no ending, copies.
 
 Each follows the rows as they are decoded. All are in nats.
 """
@@ -12,20 +12,17 @@ from motivic.concepts.symbols import HOLD, PITCH, REST
 from motivic.melody.decoding.biases import Choices, LogitBias
 from motivic.melody.language.copies import INTERVALS, CopyFilter, next_hashes
 from motivic.melody.language.draft import Draft
-from motivic.melody.language.features import Phrase, closing_rows
+from motivic.melody.language.features import Phrase
 from motivic.melody.language.timeline import BAR, QUARTER
 
 #: This outweighs the model, but no tie or rule.
 _FORBIDDEN = np.float32(-25)
-_LOOP_PENALTY = 3.0
+#: For a note next to the last tonic, and for the step from it.
+_APPROACH, _RESOLUTION = 1.5, 1.5
 #: For holding a pushed note into a chord that has it, and into one that does not.
 _ANTICIPATION, _CLASH = 0.5, -2.5
-#: With this, answers repeat a bar about as often as in real tunes.
-_ANSWER_BONUS = 1.0
 #: For each note that a row is behind its density, up to so many notes.
 _NATS_A_NOTE, _MOST_BEHIND = 0.45, 7
-#: Loops of this many bars are looked for.
-_PERIODS = (8, 4, 2, 1)
 
 
 class _Following(LogitBias):
@@ -78,29 +75,30 @@ class SilencePenalty(_Following):
 
 
 class CadenceBias(_Following):
-    """A phrase's last note is one of some MIDI pitches, starts by the middle of its last bar.
+    """A phrase's last note is one of some MIDI pitches, and starts by the middle of its last bar.
 
     The model is told of the ending, and mostly gets there alone. This holds it to that, without
-    fixing where the last note starts. No note may start after `deadline`.
+    fixing where the last note starts.
     """
 
     def __init__(self, draft: Draft, phrase: Phrase, pitches: Bools) -> None:
-        """`pitches` is (2, 128), for the rows that don't close and for those that do."""
+        """The rows take the (endings, 128) `pitches` in turn. One that has none may run on."""
         super().__init__(draft)
         line, self.pitches, self._stop = draft.timeline, pitches, phrase.stop
         self._barline = int(line.barlines[line.bar[phrase.stop - 1]])
         beats = draft.beats[(draft.beats >= self._barline) & (draft.beats < phrase.stop)]
         early = line.bar_time[beats] % BAR <= BAR // 2
         roomy = beats[early & (line.time[beats] + QUARTER <= line.time_at(phrase.stop))]
-        self.deadline = int([self._barline, *beats[:1], *roomy][-1])
+        self._deadline = int([self._barline, *beats[:1], *roomy][-1])
         if len(draft.bars) == 1:  # That would leave a whole melody too little room.
-            self.deadline = int(
+            self._deadline = int(
                 beats[-1] or np.flatnonzero(~(draft.grid.sixteenths | draft.grid.triplets))[-1]
             )
 
     def start(self, choices: Choices) -> None:
         super().start(choices)
-        by_row = self.pitches[1 * closing_rows(choices.rows)]
+        by_row = self.pitches[np.arange(choices.rows) % len(self.pitches)]
+        self._bound = by_row.any(1, keepdims=True)
         self._suits = np.pad(by_row[:, choices.values[PITCH:] - PITCH], ((0, 0), (PITCH, 0)))
 
     def logits(self, slot: int) -> Floats:
@@ -108,14 +106,49 @@ class CadenceBias(_Following):
             return self._nothing
         time = self._draft.timeline.time
         unfinished = ~self._suits[np.arange(len(self._suits)), self._choice]
-        if slot == self.deadline:
+        if slot == self._deadline:
             unfinished |= (self._release >= 0) & (self._release <= self._barline)
-        logits = self._needing_a_note(unfinished & (slot == self.deadline))
-        if slot == self.deadline:
+        logits = self._needing_a_note(unfinished & (slot == self._deadline))
+        if slot == self._deadline:
             logits[:, PITCH:] = _FORBIDDEN * ~self._suits[:, PITCH:]
+        elif slot > self._deadline:
+            logits[:, PITCH:] = _FORBIDDEN
         short = time[slot] - time[self._onset] < QUARTER
         logits[short | (slot == self._barline), REST] = _FORBIDDEN
-        return 3 * logits  # The ending is promised, however unlikely the model finds it.
+        # The ending is promised, however unlikely the model finds it.
+        return 3 * logits * self._bound
+
+
+class ApproachBias(_Following):
+    """Favours a step to the last tonic, from the second degree or the leading note, on a downbeat.
+
+    Most real songs close so. The model, told only of the tonic, often gets there by chance.
+    """
+
+    def __init__(self, draft: Draft, phrase: Phrase, closes: Sequence[bool]) -> None:
+        """The rows take `closes` in turn."""
+        super().__init__(draft)
+        line, self._closes = draft.timeline, closes
+        self._tonic = int(line.tonic[phrase.stop - 1])
+        self._barline = int(line.barlines[line.bar[phrase.stop - 1]])
+        self._first = (line.barlines[max(line.bar[self._barline] - 1, 0)] + self._barline) // 2
+
+    def start(self, choices: Choices) -> None:
+        super().start(choices)
+        self._rows = np.resize(self._closes, (choices.rows, 1))
+        degrees = np.where(choices.values < PITCH, -1, (choices.values - PITCH - self._tonic) % 12)
+        self._leads, self._is_tonic = np.isin(degrees, (2, 11)), degrees == 0
+
+    def logits(self, slot: int) -> Floats:
+        if not self._first <= slot <= self._barline:
+            return self._nothing
+        values, waiting = self.choices.values, self._rows & ~self._leads[self._choice, None]
+        # The other pitches lose what these gain, so that the rhythm stays.
+        logits = _APPROACH * waiting * (self._leads - 0.3 * (values >= PITCH))
+        if slot == self._barline:
+            step = abs(values - values[self._choice, None]) <= 2
+            logits += _RESOLUTION * (self._rows & ~waiting & step & self._is_tonic)
+        return np.asarray(logits)
 
 
 class AnticipationBias(_Following):
@@ -161,87 +194,6 @@ class DensityBias(LogitBias):
 
     def advance(self, slot: int, chosen: Ints) -> None:
         self._notes += self._counted[slot] & (chosen >= PITCH)
-
-
-class AnswerBias(LogitBias):
-    """Favours a parallel period: the two halves of eight bars start alike, if their chords do.
-
-    Where one half is given, a row is drawn to its notes until it departs from them, for two bars at
-    most. The model needs no help to repeat what it wrote itself.
-    """
-
-    def __init__(self, draft: Draft) -> None:
-        line, barlines = draft.timeline, draft.timeline.barlines
-        self._known = draft.grid.symbols
-        #: (slots,) The slot that each answers, or -1.
-        self._sources = np.full(len(line), -1)
-        self._openings = set()
-        for first in range(int(draft.pickup > 0), len(draft.bars) - 6, 8):
-            call, answer = (np.arange(*barlines[[bar, bar + 2]]) for bar in (first, first + 4))
-            if len(call) != len(answer) or draft.written[first] == draft.written[first + 4]:
-                continue
-            if draft.written[first]:
-                call, answer = answer, call
-            alike = np.logical_and.accumulate(line.root[call] == line.root[answer])
-            self._sources[answer[alike]] = call[alike]
-            self._openings.add(int(answer[0]))
-
-    def start(self, choices: Choices) -> None:
-        super().start(choices)
-        self._nothing = np.zeros(len(choices.values), np.float32)
-        self._chosen = np.tile(choices.values.searchsorted(self._known), (choices.rows, 1))
-        self._following = np.zeros(choices.rows, bool)
-
-    def logits(self, slot: int) -> Floats:
-        self._following |= slot in self._openings
-        if (source := self._sources[slot]) < 0 or not self._following.any():
-            return self._nothing
-        same = self._chosen[:, source, None] == np.arange(len(self._nothing))
-        return _ANSWER_BONUS * (same & self._following[:, None])
-
-    def advance(self, slot: int, chosen: Ints) -> None:
-        self._chosen[:, slot] = chosen
-        if (source := self._sources[slot]) >= 0:
-            other = self._chosen[:, source]
-            self._following |= slot in self._openings
-            self._following &= (chosen == other) | (np.maximum(chosen, other) < PITCH)
-
-
-class LoopPenalty(LogitBias):
-    """Where some bars have just come twice running, discourages a third time until it differs."""
-
-    def __init__(self, draft: Draft) -> None:
-        self._barlines = draft.timeline.barlines.tolist()
-        self._bar_at = {self._barlines[bar]: bar for bar in np.flatnonzero(draft.written).tolist()}
-
-    def start(self, choices: Choices) -> None:
-        super().start(choices)
-        self._nothing = np.zeros(len(choices.values), np.float32)
-        self._notes = np.zeros((choices.rows, self._barlines[-1]), np.int16)
-        #: For each row that is in a loop, its length in slots.
-        self._loops: dict[int, int] = {}
-
-    def logits(self, slot: int) -> Floats:
-        if (bar := self._bar_at.get(slot)) is not None:
-            self._loops = {}
-            for period in (period for period in _PERIODS if 2 * period <= bar):
-                length = slot - self._barlines[bar - period]
-                if 2 * length <= slot:
-                    first, second = np.split(self._notes[:, slot - 2 * length : slot], 2, 1)
-                    looping = np.flatnonzero((first == second).all(1))
-                    self._loops |= dict.fromkeys(looping.tolist(), length)
-        if not self._loops:
-            return self._nothing
-        logits = np.zeros((len(self._notes), len(self._nothing)), np.float32)
-        for row, length in self._loops.items():
-            if (again := self._notes[row, slot - length]) != HOLD:
-                # The other pitches gain what it loses, so that the rhythm stays.
-                logits[row, PITCH:], logits[row, again] = _LOOP_PENALTY, 0
-        return logits
-
-    def advance(self, slot: int, chosen: Ints) -> None:
-        self._notes[:, slot] = notes = chosen * (chosen >= PITCH)
-        self._loops = {r: n for r, n in self._loops.items() if notes[r] == self._notes[r, slot - n]}
 
 
 class TrainingCopyPenalty(LogitBias):

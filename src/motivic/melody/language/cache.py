@@ -11,8 +11,8 @@ from motivic.melody.language import tokens as tokenizer
 from motivic.melody.language.model import MASKED, LanguageModel
 from motivic.melody.language.tokens import HIDDEN, LONGEST_MATCH, Tokens
 
-#: The cache grows by this many tokens at a time, since a step costs as if it were full.
-_GROWTH = 48
+#: The cache grows by only so many tokens, or so much of itself, since a step costs as if full.
+_GROWTH, _GROWTH_SHARE = 48, 0.08
 
 
 class Cache:
@@ -93,7 +93,8 @@ class Cache:
     def _add(self, tokens: Tokens, parents: Ints) -> slice:
         new = slice(self._count, self._count + len(parents))
         if new.stop > len(self._parent):
-            self._grow(new.stop + _GROWTH - len(self._parent))
+            room = max(_GROWTH, int(_GROWTH_SHARE * new.stop))
+            self._grow(new.stop + room - len(self._parent))
         self.traits[new], self._bar_time[new] = tokens.traits, tokens.bar_time
         self._parent[new], self._count = parents, new.stop
         return new

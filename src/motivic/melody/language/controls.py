@@ -9,7 +9,7 @@ import numpy as np
 
 from motivic.errors import RequestError
 from motivic.melody.language.draft import Draft
-from motivic.melody.language.features import EITHER, ENDINGS, ROLES, STYLES, Phrase
+from motivic.melody.language.features import ANY, BY_ROW, ROLES, STYLES, Phrase, comes_to_rest
 from motivic.melody.language.timeline import NO_ROOT, QUARTER
 
 #: A `density` of 1 multiplies the number of notes by this, and -1 divides it.
@@ -18,7 +18,7 @@ DENSITY_FACTOR = 2.0
 REGISTER_SEMITONES = 5
 #: Notes in a quarter note, where there is no melody to go by.
 _USUAL_DENSITY = 1.1
-_PHRASE_BARS = 8
+_PHRASE_BARS, _PHRASE_NOTES = 8, 32
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Controls:
     style: str | None = None
     #: The section of a song that the notes are for.
     role: str | None = None
+    #: Whether the notes must come to rest even with no `ending`, as those with words must.
+    rests: bool = False
 
     def __post_init__(self) -> None:
         for name in ("density", "register"):
@@ -78,38 +80,71 @@ def cadence(draft: Draft, controls: Controls, planned: Sequence[Phrase]) -> Phra
     return phrase._replace(start=max(phrase.start - delay, 0), stop=phrase.stop - delay)
 
 
+def row_endings(draft: Draft, controls: Controls, phrase: Phrase) -> tuple[str | None, ...]:
+    """The endings that the rows take in turn for the `cadence`. With None, a row just runs on.
+
+    Most real phrases end as the one before them did: at rest, or running on into the next.
+    """
+    if phrase.ending != BY_ROW:
+        return (phrase.ending,)
+    line, last = draft.timeline, phrase.stop - 1
+    resting = ("final", "open", "final")
+    if line.root[last] != NO_ROOT:
+        resting = ("final" if line.root[last] == line.tonic[last] else "open",) * 3
+    if controls.rests or not runs_on(draft):
+        return resting if controls.rests or draft.pickup or not draft.kept else (*resting[:2], ANY)
+    return (resting[0], None, ANY, None, None, None)
+
+
+def runs_on(draft: Draft) -> bool:
+    """Whether the bars before the new ones stop in the middle of a phrase."""
+    first = int(draft.written.argmax())
+    if not first or (draft.pickup and len(draft.bars) % 2):  # A pickup leaves room for a cadence.
+        return False
+    return _own_ending(draft, int(draft.timeline.barlines[first])) == ANY
+
+
 def _density(draft: Draft) -> float:
     """Of the bars in which the tune has notes."""
     if not (notes := draft.tune.notes):
         return _USUAL_DENSITY
     line = draft.timeline
-    slots = line.time.searchsorted([float(note.start) * QUARTER for note in notes], "right") - 1
+    slots = line.time.searchsorted(draft.onsets, "right") - 1
     lengths = np.diff(line.time[line.barlines[:-1]], append=line.end)
     lengths[0] = draft.pickup or lengths[0]
     return float(len(notes) * QUARTER / lengths[np.unique(line.bar[slots])].sum())
 
 
 def _with_endings(draft: Draft, ending: str | None) -> list[Phrase]:
-    """Phrases of eight bars. Where a tune's length doesn't suggest those, its phrases go untold."""
+    """Phrases of eight bars, or of four in a new melody, which would otherwise seldom breathe.
+
+    Where a tune's length doesn't suggest such phrases, its own go untold.
+    """
     line, count, first = draft.timeline, len(draft.bars), int(draft.pickup > 0)
     last_written = int(np.flatnonzero(draft.written)[-1]) + 1
     asked = last_written if ending else count
     square = (count - first) % 4 == 0
     if not (square or ending or draft.written[-1]):
         return []
-    inner = [
-        bar for bar in range(first + _PHRASE_BARS, count - 2, _PHRASE_BARS) if abs(bar - asked) > 2
-    ]
+    length = _PHRASE_BARS if draft.kept else _PHRASE_BARS // 2
+    inner = [bar for bar in range(first + length, count - 2, length) if abs(bar - asked) > 2]
     ends, barlines = sorted({*inner, asked, count}), line.barlines
     stops = [_before_pickup(draft, barlines[bar - 1], barlines[bar]) for bar in ends]
     found = []
     for index, (bar, (start, stop)) in enumerate(zip(ends, pairwise([0, *stops]), strict=True)):
-        closed = ending == "closed" if bar == asked and ending else _closes(draft, bar - 1, stop)
-        if closed is None and bar == count:
-            found.append(Phrase(start, stop, EITHER))
-        elif square or draft.written[bar - 1]:
-            closed = (len(ends) - index) % 2 == 1 if closed is None else closed
-            found.append(Phrase(start, stop, ENDINGS[closed * (1 + (bar == count))]))
+        told = _own_ending(draft, stop)
+        if bar == asked and ending:
+            told = ending
+        elif draft.written[bar - 1] and (root := line.root[stop - 1]) != NO_ROOT and told != ANY:
+            told = None if bar == count else "closed" if root == line.tonic[stop - 1] else "open"
+        if told is None and bar == count:
+            told = BY_ROW
+        elif told is None:
+            told = "closed" if (len(ends) - index) % 2 else "open"
+        if square or draft.written[bar - 1]:
+            found.append(
+                Phrase(start, stop, "final" if told == "closed" and bar == count else told)
+            )
     return found
 
 
@@ -121,14 +156,12 @@ def _before_pickup(draft: Draft, barline: int, end: int) -> int:
     return int(line.time.searchsorted(line.time_at(end) - room)) if room else int(end)
 
 
-def _closes(draft: Draft, bar: int, stop: int) -> bool | None:
-    """Whether a phrase ends on the tonic, if its last chord or the tune's own notes tell."""
-    line, notes = draft.timeline, draft.tune.notes
-    tonic, root = line.tonic[stop - 1], line.root[stop - 1]
-    if draft.written[bar] and root != NO_ROOT:
-        return bool(root == tonic)
-    time = line.time_at(stop) / QUARTER
-    last = next((note for note in reversed(notes) if note.start < time), None)
-    if last is None or last.end <= draft.bars[bar].start:
+def _own_ending(draft: Draft, stop: int) -> str | None:
+    """How the tune's own notes end at a slot, or None if it has none in that bar."""
+    line, end = draft.timeline, draft.timeline.time_at(stop)
+    notes = draft.tune.notes[: draft.onsets.searchsorted(end)]
+    if not notes or notes[-1].end <= draft.bars[line.bar[stop - 1]].start:
         return None
-    return bool(last.pitch % 12 == tonic)
+    if not comes_to_rest(draft.onsets[: len(notes)][-_PHRASE_NOTES:], end):
+        return ANY
+    return "closed" if notes[-1].pitch % 12 == line.tonic[stop - 1] else "open"

@@ -60,7 +60,7 @@ class Draft:
         self.grid = Grid.of(bars, self.kept)
         #: (slots,) In quarter notes.
         self.starts: Floats = np.array(self.grid.slot_ticks) / self.grid.resolution
-        self.timeline = Timeline.of(self.grid, bars, tune.keys, self._chords())
+        self.timeline = Timeline.of(self.grid, bars, tune.keys, self.chords)
         opened = edges.searchsorted(self.starts + _TOLERANCE) % 2 == 1
         changes = np.flatnonzero(np.diff(opened, prepend=False, append=False)).tolist()
         #: The slots at which each run of written bars, with any lead-in, starts and stops.
@@ -80,6 +80,11 @@ class Draft:
         """The first slot of each beat in which a new note may start."""
         starts = np.arange(0, len(self.free), SLOTS)
         return starts[self.free[starts]]
+
+    @cached_property
+    def onsets(self) -> Ints:
+        """When each of the tune's notes starts, in the units of `Timeline.time`."""
+        return np.rint(self._times[0] * QUARTER).astype(np.int64)
 
     @property
     def ahead(self) -> Ints:
@@ -124,7 +129,8 @@ class Draft:
         """The slots of the new notes in one row of symbols."""
         return np.flatnonzero((symbols >= PITCH) & self.free)
 
-    def _chords(self) -> Sequence[Chord]:
+    @cached_property
+    def chords(self) -> Sequence[Chord]:
         """The tune's chords, if they reach the written bars, and then no chord."""
         tune = self.tune
         chords = Source(tune).chords if tune.notes and tune.accompaniment else tune.chords

@@ -20,8 +20,8 @@ ROLES = ("verse", "chorus", "bridge")
 ENDINGS = ("open", "closed", "final")
 #: The model is told where the phrase stops, but not how: it may run on into the next.
 ANY = "any"
-#: An ending that is "final" for the rows whose `History.closes`, and "open" for the others.
-EITHER = "either"
+#: The rows of a batch end in different ways. See `Features`.
+BY_ROW = "by row"
 #: The kinds of token: the start of a passage, a note, and a given note that is shown ahead of time.
 START, NOTE, AHEAD = range(3)
 #: Stands for a pitch that isn't given.
@@ -56,7 +56,6 @@ RHYTHM_VALUES, SLOT_VALUES, NOTE_VALUES = (
     int(_OFFSETS[count]) for count in (RHYTHM_FEATURES, SLOT_FEATURES, NOTE_FEATURES)
 )
 GAPS = _RHYTHM["gap"]
-_ENDING = [*_RHYTHM].index("ending")
 
 
 class Phrase(NamedTuple):
@@ -64,7 +63,7 @@ class Phrase(NamedTuple):
 
     start: int
     stop: int
-    #: One of `ENDINGS`, `ANY` or `EITHER`. With it, the model is also told how much is left.
+    #: One of `ENDINGS`, `ANY` or `BY_ROW`. With it, the model is also told how much is left.
     ending: str | None = None
     #: Notes in a quarter note.
     density: float | None = None
@@ -84,15 +83,16 @@ class History(NamedTuple):
     release: Ints
     #: The rounded mean of the pitches so far.
     mean: Ints
-    #: 1 or 0. See `EITHER`.
-    closes: Ints
+    #: An index into `Features.endings`.
+    ending: Ints
 
 
 class Features:
     """The inputs for one timeline, under its phrases and style.
 
     `given` holds a symbol at each slot whose note is known ahead of time, and 0 elsewhere. The next
-    such note is the target that the melody leads into.
+    such note is the target that the melody leads into. A phrase that ends `BY_ROW` has one of
+    `endings` in each row.
     """
 
     def __init__(
@@ -101,13 +101,14 @@ class Features:
         phrases: Sequence[Phrase] = (),
         style: str | None = None,
         given: Ints | None = None,
+        endings: Sequence[str | None] = (None,),
     ) -> None:
         self.timeline = line = timeline
+        self.endings = endings
         given = np.zeros(len(line), np.int64) if given is None else given
         target, to_target = line.following(np.flatnonzero(given >= PITCH))
         self._target = np.where(target < 0, NO_PITCH, given[target].astype(np.int64) - PITCH)
         self._register = np.full(len(line), NO_PITCH)
-        self._either = np.zeros(len(line), np.int64)
         # A change is looked for from the next slot on, so that it is still to come.
         change, _ = line.following(np.flatnonzero(np.diff(line.tones) | np.diff(line.root)))
         to_chord = np.where(change < 0, NEVER, line.time[change + 1] - line.time)
@@ -128,10 +129,12 @@ class Features:
             in_key = tones.astype(np.int64) * 0x1001 >> line.signature  # a rotation of 12 bits
             for shift, name in enumerate(("low", "middle", "high")):
                 row[f"{prefix}{name}_tones"][:] = in_key >> 4 * shift & 15
-        for phrase in phrases:
-            self._describe(phrase, row)
-        self.has_either = bool(self._either.any())
-        self._slots = np.ascontiguousarray(values.T) + _OFFSETS[:SLOT_FEATURES]
+        by_ending = np.tile(values.T, (len(endings), 1, 1))
+        for ending, table in zip(endings, by_ending, strict=True):
+            for phrase in phrases:
+                own = phrase._replace(ending=ending) if phrase.ending == BY_ROW else phrase
+                self._describe(own, dict(zip(_SIZES, table.T, strict=False)))
+        self._slots = by_ending.reshape(-1, SLOT_FEATURES) + _OFFSETS[:SLOT_FEATURES]
         references = (self._target, self._register, line.signature, line.root, line.tones)
         self._references = np.stack([*references, next_tones], 1) + _RELATION_ROWS[2:8]
 
@@ -145,10 +148,7 @@ class Features:
             self._register[span] = round(phrase.register)
         if phrase.ending is not None:
             bars = line.bar[span]
-            either = phrase.ending == EITHER
-            told = None if phrase.ending == ANY else "open" if either else phrase.ending
-            row["ending"][span] = _choice(ENDINGS, told)
-            self._either[span] = either * ENDINGS.index("final")
+            row["ending"][span] = _choice(ENDINGS, None if phrase.ending == ANY else phrase.ending)
             row["to_end"][span] = _distance(line.time_at(phrase.stop) - line.time[span])
             row["bars_left"][span] = 1 + np.minimum(bars[-1] - bars, _SIZES["bars_left"] - 2)
             first = bars[0] + (line.position[phrase.start] > 0)  # A pickup doesn't count.
@@ -156,11 +156,11 @@ class Features:
 
     def of_slots(self, slots: Ints, history: History) -> Ints:
         """(n, SLOT_FEATURES) What the heads know at some slots."""
-        time, features = self.timeline.time, self._slots.take(slots, 0)
+        time = self.timeline.time
+        features = self._slots.take(slots + history.ending * len(time), 0)
         now = time.take(slots)
         features[:, 0] += _DURATIONS.searchsorted(now - time.take(history.onset), "right")
         features[:, 1] += (history.release >= 0) * (1 + _distance(now - time.take(history.release)))
-        features[:, _ENDING] += history.closes * self._either.take(slots)
         features[:, -2] += _intervals(12)[history.pitch, self._register.take(slots)]
         features[:, -1] += _intervals(12)[history.pitch, self._target.take(slots)]
         return features
@@ -195,9 +195,10 @@ class Features:
         return _RELATION_ROWS[8] + 12 * previous + self.timeline.signature.take(slots)
 
 
-def closing_rows(rows: int) -> Bools:
-    """Which rows of a batch close, where a phrase may end `EITHER` way: two in three."""
-    return np.arange(rows) % 3 != 1
+def comes_to_rest(onsets: Ints, end: int) -> bool:
+    """Whether the last of a phrase's notes is long for that phrase. Times are a timeline's."""
+    gaps = np.diff(onsets, append=end)
+    return bool(gaps[-1] >= max(QUARTER, 1.5 * np.median(gaps)))
 
 
 def _choice(names: Sequence[str], name: str | None) -> int:

@@ -2,44 +2,52 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import pairwise
 from statistics import fmean
 
 import numpy as np
 
 from motivic import arguments
-from motivic.arrays import Bools
+from motivic.arrays import Bools, Ints
 from motivic.concepts.conditioning import key_scales
 from motivic.concepts.symbols import SLOTS
 from motivic.errors import RequestError
+from motivic.harmony.scales import chord_scale
 from motivic.melody.decoding import rules
 from motivic.melody.decoding.biases import ChordToneBias, LogitBias, StaticBias
 from motivic.melody.decoding.constraints import Constraints, Locks, PitchRange
 from motivic.melody.decoding.rules import MIDI_PITCHES, Priority, Rule
 from motivic.melody.language.biases import (
-    AnswerBias,
     AnticipationBias,
+    ApproachBias,
     CadenceBias,
     DensityBias,
-    LoopPenalty,
     SilencePenalty,
 )
-from motivic.melody.language.controls import REGISTER_SEMITONES, Controls, cadence, phrases
+from motivic.melody.language.controls import (
+    REGISTER_SEMITONES,
+    Controls,
+    cadence,
+    phrases,
+    row_endings,
+)
 from motivic.melody.language.draft import Draft
-from motivic.melody.language.features import EITHER, Phrase
-from motivic.melody.language.timeline import MINOR
+from motivic.melody.language.features import ANY, BY_ROW, Phrase
+from motivic.melody.language.repetition import AnswerBias, LoopPenalty, MotifBias
 from motivic.music import Key, Tune, value_at
 from motivic.music.tune import ZERO, tidy
 
 #: A range that suits most voices, for when there is no melody to go by.
 VOICE = PitchRange(57, 77)
 #: Semitones that new notes may go past the tune's own, and at least from its mean pitch.
-_MARGIN, _REACH = 4, 9
+_MARGIN, _REACH = 5, 10
 #: A tune of this many notes shows which note values it uses.
 _TELLING_NOTES = 12
+#: With no more given bars than this, the tune is only a motif.
+_MOTIF_BARS = 2
 #: Nats against a note on the beat that such a chord lacks.
 _ALTERED_CHORD = 0.7
-_CLASSES = np.arange(12)
 
 
 @dataclass(frozen=True)
@@ -50,6 +58,8 @@ class Plan:
     constraints: Constraints
     #: What the model is told. A later phrase overrides an earlier one where both say something.
     phrases: tuple[Phrase, ...]
+    #: The rows of a batch take these in turn, for the end of the new notes.
+    endings: tuple[str | None, ...]
     style: str | None
     biases: tuple[LogitBias | StaticBias, ...]
     #: The MIDI pitch around which the melody lies.
@@ -77,7 +87,9 @@ class Plan:
             AnswerBias(draft),
             LoopPenalty(draft),
         ]
-        chords = _tones(draft) if draft.timeline.tones.any() else None
+        if not draft.ties and draft.written[_MOTIF_BARS + (draft.pickup > 0) :].all():
+            biases.append(MotifBias(draft))
+        chords = _by_beat(draft.timeline.tones) if draft.timeline.tones.any() else None
         if chords is not None:
             # The model has seen few chords from outside the key, and follows those too loosely.
             altered = (chords & ~key_scales(draft.grid, draft.tune.keys)).any(1, keepdims=True)
@@ -85,24 +97,34 @@ class Plan:
         if controls.density is not None:
             biases.append(DensityBias(draft, [phrase for phrase in planned if phrase.density]))
         timing = _timing_rules(draft, controls)
+        endings: tuple[str | None, ...] = (None,)
         if phrase := cadence(draft, controls, planned):
-            endings = ["open", "final"] if phrase.ending == EITHER else [phrase.ending] * 2
+            endings = row_endings(draft, controls, phrase)
             pitches = [
                 _last_pitches(draft, phrase._replace(ending=each), span, scale, controls.ending)
                 for each in endings
             ]
-            biases.append(ending := CadenceBias(draft, phrase, np.array(pitches)))
+            biases.append(CadenceBias(draft, phrase, np.array(pitches)))
+            biases.append(ApproachBias(draft, phrase, [e in ("closed", "final") for e in endings]))
             planned.append(phrase)
             # A gap inside the tune may still have a pickup to what follows it.
-            stop = next(stop for _, stop in draft.gaps if stop >= ending.deadline)
-            stop = stop if draft.written[-1] and not draft.ties else phrase.stop
-            timing.append(rules.forbid_note(slice(ending.deadline + 1, stop)))
+            ends = draft.written[-1] and not draft.ties and None not in endings
+            stop = draft.gaps[-1][1] if ends else phrase.stop
+            timing.append(rules.forbid_note(slice(phrase.stop, stop)))
             timing.append(rules.forbid_hold(slice(phrase.stop, min(phrase.stop + 1, stop))))
         locks = Locks(~draft.free)
         constraints = Constraints(
             draft.grid, span, scale, chords, locks=locks, ties=draft.ties, rules=tuple(timing)
         )
-        return cls(draft, constraints, tuple(planned), controls.style, tuple(biases), round(centre))
+        return cls(
+            draft,
+            constraints,
+            tuple(planned),
+            endings,
+            controls.style,
+            tuple(biases),
+            round(centre),
+        )
 
 
 def _in_key(draft: Draft, key: Key) -> Tune:
@@ -136,10 +158,10 @@ def _range(
     return PitchRange(max(low, 0), min(high, 127), Priority.REQUIRED), centre
 
 
-def _tones(draft: Draft) -> Bools:
-    """(beats, 12) The tones of any chord that sounds in each beat."""
-    masks = np.bitwise_or.reduce(draft.timeline.tones.reshape(-1, SLOTS), 1)
-    return np.asarray(masks[:, None] >> _CLASSES & 1, bool)
+def _by_beat(masks: Ints) -> Bools:
+    """(beats, 12) The pitch classes of any slot in each beat, from a bit for each."""
+    merged = np.bitwise_or.reduce(masks.reshape(-1, SLOTS), 1)
+    return np.asarray(merged[:, None] >> np.arange(12) & 1, bool)
 
 
 def _scale(draft: Draft, planned: Sequence[Phrase], *, own: bool) -> Bools:
@@ -147,28 +169,29 @@ def _scale(draft: Draft, planned: Sequence[Phrase], *, own: bool) -> Bools:
 
     A minor key has its leading note at cadences, unless the tune shows itself to be modal.
     """
-    line, tones = draft.timeline, _tones(draft)
-    scale = key_scales(draft.grid, draft.tune.keys)
-    first = draft.grid.downbeats[draft.written.argmax()]
-    scale[:first] = scale[first]  # A lead-in is in the key of the bar that it leads to.
-    used = np.isin(_CLASSES, [note.pitch % 12 for note in draft.tune.notes])
-    allowed = scale | used if own and len(draft.tune.keys) == 1 else scale.copy()
-    beats, tonic = np.arange(len(scale)), line.tonic[::SLOTS]
-    leading, subtonic = (tonic - 1) % 12, (tonic - 2) % 12
-    last_bars = [line.bar[phrase.stop - 1] for phrase in planned if phrase.ending]
-    closing = np.isin(draft.grid.bar, [*last_bars, *(bar - 1 for bar in last_bars)])
-    tonal = (line.mode[::SLOTS] == MINOR) & (used[leading] | ~used[subtonic])
-    allowed[beats, leading] |= tonal & closing & ~tones.any(1)
-    # Over a chord with an altered note, the scale's own form of that note would clash.
-    altered = tones & ~scale
-    sharpened = np.isin(_CLASSES, (1, 6, 8))[(_CLASSES - line.signature[::SLOTS, None]) % 12]
-    # A major third, as of B7 in C, is a sharpened note wherever it lies.
-    sharpened |= (line.root[::SLOTS, None] + 4) % 12 == _CLASSES
-    sharpened &= (line.root[::SLOTS, None] != _CLASSES) & (
-        (line.root[::SLOTS, None] + 3) % 12 != _CLASSES
+    line, keys, chords = draft.timeline, draft.tune.keys, [None, *draft.chords]
+    used = {note.pitch % 12 for note in draft.tune.notes}
+    chromatic = used if own and len(keys) == 1 else set()
+    last_bars = [line.bar[p.stop - 1] for p in planned if p.ending in ("closed", "final", BY_ROW)]
+    times = draft.starts + 1e-6
+    # A lead-in is in the key of the bar that it leads to.
+    key_times = np.maximum(times, times[line.barlines[draft.written.argmax()]])
+    by_slot = (
+        np.searchsorted([float(start) for start, _ in keys], key_times) - 1,
+        np.searchsorted([float(chord.start) for chord in draft.chords], times),
+        np.isin(line.bar, [*last_bars, *(bar - 1 for bar in last_bars)]) & (line.tones == 0),
     )
-    allowed &= ~(np.roll(altered & sharpened, -1, 1) | np.roll(altered & ~sharpened, 1, 1))
-    return allowed | tones
+
+    @cache
+    def mask(key_index: int, chord_index: int, closing: bool) -> int:
+        key = keys[key_index][1]
+        leading, subtonic = ((key.tonic.pitch_class - below) % 12 for below in (1, 2))
+        tonal = key.mode == "minor" and (leading in used or subtonic not in used)
+        raised = {leading} if tonal and closing else set()
+        allowed = chord_scale(key, chords[chord_index], altered=raised, added=chromatic)
+        return sum(1 << each for each in allowed)
+
+    return _by_beat(np.array([*map(mask, *(each.tolist() for each in by_slot))]))
 
 
 def _timing_rules(draft: Draft, controls: Controls) -> list[Rule]:
@@ -191,6 +214,8 @@ def _last_pitches(
     draft: Draft, phrase: Phrase, span: PitchRange, scale: Bools | None, asked: str | None
 ) -> Bools:
     """(128,) The tonic for a closed ending. For an open one, another note of the chord or key."""
+    if phrase.ending in (ANY, None):
+        return np.zeros(len(MIDI_PITCHES), bool)
     line, last = draft.timeline, phrase.stop - 1
     degrees, possible = (MIDI_PITCHES - line.tonic[last]) % 12, span.pitches
     if scale is not None:

@@ -12,7 +12,6 @@ from motivic.melody.language.features import (
     NOTE,
     Features,
     History,
-    closing_rows,
     onsets_of,
     relations,
 )
@@ -66,12 +65,10 @@ class LanguageState:
         self._symbols = np.tile(prompt.symbols.astype(np.int16), (rows, 1))
         self._cache: Cache | None = None
         self._history = History(*np.zeros((5, rows), np.int64))
-        self._history.closes[:] = closing_rows(rows) & prompt.features.has_either
+        endings = prompt.features.endings  # The rows take them in turn.
+        self._history.ending[:] = np.resize([*map(endings.index, endings)], rows)
         #: (2, rows) The sum and the number of the pitches in each row's context.
         self._totals = np.zeros((2, rows))
-        self._asked: tuple[int, Floats] | None = None
-        #: (rows,) The log-likelihood of the choices that the model was asked about.
-        self.log_likelihood = np.zeros(rows)
 
     def logits(self, slot: int) -> Floats:
         """(rows, tokens) Log-probabilities."""
@@ -90,13 +87,9 @@ class LanguageState:
         )
         events = log_softmax(events / self._temperatures.rhythm)
         pitches = log_softmax(pitches / self._temperatures.pitch) + events[:, PITCH:]
-        logits = np.concatenate([events[:, :PITCH], pitches], 1)
-        self._asked = slot, logits
-        return logits
+        return np.concatenate([events[:, :PITCH], pitches], 1)
 
     def advance(self, slot: int, tokens: Ints) -> None:
-        if self._asked and self._asked[0] == slot:
-            self.log_likelihood += self._asked[1][self._rows, tokens]
         self._symbols[:, slot] = np.where(tokens < PITCH, tokens, tokens + self._low)
         if not (self._cache and tokens.any()):
             return
@@ -122,9 +115,9 @@ class LanguageState:
         self._cache = cache = Cache(self._model, len(self._rows))
         # Rows that have been alike so far share one reading.
         alike: dict[tuple[bytes, int], list[int]] = {}
-        for row, closes in enumerate(self._history.closes.tolist()):
-            alike.setdefault((self._symbols[row].tobytes(), closes), []).append(row)
-        for (_, closes), members in alike.items():
+        for row, ending in enumerate(self._history.ending.tolist()):
+            alike.setdefault((self._symbols[row].tobytes(), ending), []).append(row)
+        for (_, ending), members in alike.items():
             rows = np.array(members)
             symbols = self._symbols[rows[0]].copy()
             onsets = onsets_of(symbols[:slot])[len(ahead) + _ROOM - CONTEXT :]
@@ -132,7 +125,7 @@ class LanguageState:
             symbols[:first] = 0
             start = int(features.timeline.bar.searchsorted(features.timeline.bar[first]))
             tokens, after = tokenizer.sequence(
-                features, symbols, start, slot, centre, ahead, closes
+                features, symbols, start, slot, centre, ahead, ending
             )
             cache.prefill(rows, tokens)
             for now, history in zip(self._history, after, strict=True):
@@ -149,7 +142,6 @@ class GuidedState:
     def __init__(self, told: LanguageState, plain: LanguageState, strength: float) -> None:
         self._told, self._plain, self._strength = told, plain, strength
         self.vocabulary, self.groups, self.slots = told.vocabulary, told.groups, told.slots
-        self.log_likelihood = told.log_likelihood
 
     def logits(self, slot: int) -> Floats:
         told, plain = self._told.logits(slot), self._plain.logits(slot)

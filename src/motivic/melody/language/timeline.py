@@ -23,7 +23,6 @@ NEVER = 1 << 20
 # In `Timeline.meter` and `Timeline.mode`, 0 stands for any other.
 _METERS = (None, *map(Meter.parse, "4/4 2/2 2/4 3/4 3/8 6/8 9/8 12/8 6/4 3/2 4/2".split()))
 _MODES = (None, "major", "minor", "dorian", "mixolydian")
-MINOR = _MODES.index("minor")
 
 
 @dataclass(frozen=True, eq=False)

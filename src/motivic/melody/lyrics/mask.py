@@ -12,7 +12,6 @@ from motivic.melody.decoding import rules
 from motivic.melody.decoding.biases import Choices, LogitBias
 from motivic.melody.decoding.note_count import ODDS, count_messages, note_probabilities
 from motivic.melody.language.draft import Draft
-from motivic.melody.language.features import closing_rows
 from motivic.melody.lyrics.layout import BREATH, Passage, upbeats
 from motivic.melody.lyrics.prosody import (
     BEAT,
@@ -86,8 +85,8 @@ class SyllableMask(LogitBias):
     """Rules out every choice after which a line could not have exactly its notes.
 
     A backward pass over the notes still due also weighs each choice by how well the rest of the
-    line can then be set. `cadence` has the MIDI pitches that may end the last line: (2, 128), for
-    the rows that don't close and for those that do.
+    line can then be set. `cadence` has the MIDI pitches that may end the last line, as for
+    `CadenceBias`.
     """
 
     def __init__(self, settings: Sequence[Setting], draft: Draft, cadence: Bools | None) -> None:
@@ -187,7 +186,7 @@ class SyllableMask(LogitBias):
         steps = abs(pitches - self._pitch[:, None])
         logits = -_POOR_SLUR * (self._slurs[due] & ((steps == 0) | (steps > 5)))
         if self._is_last and self._cadence is not None:
-            suits = self._cadence[1 * closing_rows(len(due))][:, pitches]
+            suits = self._cadence[np.arange(len(due)) % len(self._cadence)][:, pitches]
             # On its last pitch too soon, the model would take the tune to be over.
             logits -= _TOO_SOON * suits * (due > 2) * (slot >= self._setting.passage.last_bar)
             away = np.where(suits[:, None], abs(pitches - pitches[:, None]), 12).min(2)

@@ -16,6 +16,7 @@ from motivic.melody.language.controls import DENSITY_FACTOR
 from motivic.melody.language.draft import Draft
 from motivic.melody.language.features import Phrase, quarters
 from motivic.melody.language.plan import Plan
+from motivic.melody.language.repetition import MotifBias
 from motivic.melody.language.writing import write
 from motivic.melody.lyrics.layout import lay_out, note_counts
 from motivic.melody.lyrics.mask import Setting, SyllableMask, timing_rules
@@ -45,9 +46,8 @@ def write_to_lyrics(
 
     cadence = next((each.pitches for each in plan.biases if isinstance(each, CadenceBias)), None)
     # The mask takes over from the biases that say when notes start.
-    biases = (
-        b for b in plan.biases if not isinstance(b, CadenceBias | DensityBias | SilencePenalty)
-    )
+    timing = CadenceBias | DensityBias | MotifBias | SilencePenalty
+    biases = (each for each in plan.biases if not isinstance(each, timing))
     plan = replace(
         plan,
         constraints=replace(plan.constraints, rules=(*timing_rules(settings, draft, opened),)),

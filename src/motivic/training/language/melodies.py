@@ -9,7 +9,7 @@ import numpy as np
 from motivic.arrays import Ints
 from motivic.concepts.grid import Grid
 from motivic.concepts.symbols import PITCH
-from motivic.melody.language.features import ANY, ROLES, Phrase, onsets_of, quarters
+from motivic.melody.language.features import ANY, ROLES, Phrase, comes_to_rest, onsets_of, quarters
 from motivic.melody.language.timeline import QUARTER, Timeline
 from motivic.music import Meter, Tune
 
@@ -63,9 +63,8 @@ class Melody:
         pitches = self.symbols[onsets] - PITCH
         closed = pitches[-1] % 12 == self.timeline.tonic[onsets[-1]]
         ending = ("final" if end == len(self.symbols) else "closed") if closed else "open"
-        gaps = np.diff(self.timeline.time[onsets], append=self.timeline.time_at(end))
-        if ending != "final" and gaps[-1] < max(QUARTER, 1.5 * np.median(gaps)):
-            ending = ANY  # It does not come to rest.
+        rests = comes_to_rest(self.timeline.time[onsets], self.timeline.time_at(end))
+        ending = ending if rests or ending == "final" else ANY
         density = len(onsets) / max(quarters(self.timeline, start, end), 1)
         role = self.roles[first] if len({*self.roles[first:stop]}) == 1 else None
         return Phrase(start, end, ending, density, float(pitches.mean()), role)
