@@ -20,7 +20,7 @@ _FORBIDDEN = np.float32(-25)
 #: For a note next to the last tonic, and for the step from it.
 _APPROACH, _RESOLUTION = 1.5, 1.5
 #: For holding a pushed note into a chord that has it, and into one that does not.
-_ANTICIPATION, _CLASH = 0.5, -2.5
+_ANTICIPATION, _CLASH = 0.5, -5.0
 #: For each note that a row is behind its density, up to so many notes.
 _NATS_A_NOTE, _MOST_BEHIND = 0.45, 7
 

@@ -11,6 +11,7 @@ from motivic.errors import RequestError
 from motivic.melody.language.draft import Draft
 from motivic.melody.language.features import ANY, BY_ROW, ROLES, STYLES, Phrase, comes_to_rest
 from motivic.melody.language.timeline import NO_ROOT, QUARTER
+from motivic.music import Meter
 
 #: A `density` of 1 multiplies the number of notes by this, and -1 divides it.
 DENSITY_FACTOR = 2.0
@@ -94,6 +95,13 @@ def row_endings(draft: Draft, controls: Controls, phrase: Phrase) -> tuple[str |
     if controls.rests or not runs_on(draft):
         return resting if controls.rests or draft.pickup or not draft.kept else (*resting[:2], ANY)
     return (resting[0], None, ANY, None, None, None)
+
+
+def row_styles(draft: Draft, controls: Controls) -> tuple[str | None, str | None]:
+    """The styles that the rows take in turn. With nothing to go by, every other row is a song."""
+    if controls.style or draft.kept:
+        return controls.style, controls.style
+    return "pop" if draft.tune.meter == Meter(4, 4) else "folk", None
 
 
 def runs_on(draft: Draft) -> bool:

@@ -20,7 +20,7 @@ ROLES = ("verse", "chorus", "bridge")
 ENDINGS = ("open", "closed", "final")
 #: The model is told where the phrase stops, but not how: it may run on into the next.
 ANY = "any"
-#: The rows of a batch end in different ways. See `Features`.
+#: The rows of a batch end in different ways. See `Variant`.
 BY_ROW = "by row"
 #: The kinds of token: the start of a passage, a note, and a given note that is shown ahead of time.
 START, NOTE, AHEAD = range(3)
@@ -73,6 +73,14 @@ class Phrase(NamedTuple):
     role: str | None = None
 
 
+class Variant(NamedTuple):
+    """What the model is told in some rows of a batch, so that their melodies differ in kind."""
+
+    style: str | None = None
+    #: Of the phrase that ends `BY_ROW`.
+    ending: str | None = None
+
+
 class History(NamedTuple):
     """What the features need of the melody so far. Each array has an entry for each row or note."""
 
@@ -83,28 +91,26 @@ class History(NamedTuple):
     release: Ints
     #: The rounded mean of the pitches so far.
     mean: Ints
-    #: An index into `Features.endings`.
-    ending: Ints
+    #: An index into `Features.variants`.
+    variant: Ints
 
 
 class Features:
-    """The inputs for one timeline, under its phrases and style.
+    """The inputs for one timeline, under its phrases and for each of some variants.
 
     `given` holds a symbol at each slot whose note is known ahead of time, and 0 elsewhere. The next
-    such note is the target that the melody leads into. A phrase that ends `BY_ROW` has one of
-    `endings` in each row.
+    such note is the target that the melody leads into.
     """
 
     def __init__(
         self,
         timeline: Timeline,
         phrases: Sequence[Phrase] = (),
-        style: str | None = None,
+        variants: Sequence[Variant] = (Variant(),),
         given: Ints | None = None,
-        endings: Sequence[str | None] = (None,),
     ) -> None:
         self.timeline = line = timeline
-        self.endings = endings
+        self.variants = variants
         given = np.zeros(len(line), np.int64) if given is None else given
         target, to_target = line.following(np.flatnonzero(given >= PITCH))
         self._target = np.where(target < 0, NO_PITCH, given[target].astype(np.int64) - PITCH)
@@ -123,18 +129,18 @@ class Features:
         row["beats_left"][:] = np.minimum(line.beats_left, _SIZES["beats_left"] - 1)
         row["to_chord"][:], row["to_target"][:] = _distance(to_chord), _distance(to_target)
         row["to_end"][:] = _distance(np.array(NEVER))
-        row["style"][:] = _choice(STYLES, style)
         for prefix, root, tones in (("", line.root, line.tones), ("next_", next_root, next_tones)):
             row[f"{prefix}root"][:] = np.where(root == NO_ROOT, root, (root - line.signature) % 12)
             in_key = tones.astype(np.int64) * 0x1001 >> line.signature  # a rotation of 12 bits
             for shift, name in enumerate(("low", "middle", "high")):
                 row[f"{prefix}{name}_tones"][:] = in_key >> 4 * shift & 15
-        by_ending = np.tile(values.T, (len(endings), 1, 1))
-        for ending, table in zip(endings, by_ending, strict=True):
-            for phrase in phrases:
-                own = phrase._replace(ending=ending) if phrase.ending == BY_ROW else phrase
-                self._describe(own, dict(zip(_SIZES, table.T, strict=False)))
-        self._slots = by_ending.reshape(-1, SLOT_FEATURES) + _OFFSETS[:SLOT_FEATURES]
+        tables = np.tile(values.T, (len(variants), 1, 1))
+        for (style, ending), table in zip(variants, tables, strict=True):
+            row = dict(zip(_SIZES, table.T, strict=False))
+            row["style"][:] = _choice(STYLES, style)
+            for each in phrases:
+                self._describe(each._replace(ending=ending) if each.ending == BY_ROW else each, row)
+        self._slots = tables.reshape(-1, SLOT_FEATURES) + _OFFSETS[:SLOT_FEATURES]
         references = (self._target, self._register, line.signature, line.root, line.tones)
         self._references = np.stack([*references, next_tones], 1) + _RELATION_ROWS[2:8]
 
@@ -157,7 +163,7 @@ class Features:
     def of_slots(self, slots: Ints, history: History) -> Ints:
         """(n, SLOT_FEATURES) What the heads know at some slots."""
         time = self.timeline.time
-        features = self._slots.take(slots + history.ending * len(time), 0)
+        features = self._slots.take(slots + history.variant * len(time), 0)
         now = time.take(slots)
         features[:, 0] += _DURATIONS.searchsorted(now - time.take(history.onset), "right")
         features[:, 1] += (history.release >= 0) * (1 + _distance(now - time.take(history.release)))

@@ -31,9 +31,10 @@ from motivic.melody.language.controls import (
     cadence,
     phrases,
     row_endings,
+    row_styles,
 )
 from motivic.melody.language.draft import Draft
-from motivic.melody.language.features import ANY, BY_ROW, Phrase
+from motivic.melody.language.features import ANY, BY_ROW, Phrase, Variant
 from motivic.melody.language.repetition import AnswerBias, LoopPenalty, MotifBias
 from motivic.music import Key, Tune, value_at
 from motivic.music.tune import ZERO, tidy
@@ -58,9 +59,8 @@ class Plan:
     constraints: Constraints
     #: What the model is told. A later phrase overrides an earlier one where both say something.
     phrases: tuple[Phrase, ...]
-    #: The rows of a batch take these in turn, for the end of the new notes.
-    endings: tuple[str | None, ...]
-    style: str | None
+    #: The rows of a batch take these in turn.
+    variants: tuple[Variant, ...]
     biases: tuple[LogitBias | StaticBias, ...]
     #: The MIDI pitch around which the melody lies.
     centre: int
@@ -112,6 +112,7 @@ class Plan:
             stop = draft.gaps[-1][1] if ends else phrase.stop
             timing.append(rules.forbid_note(slice(phrase.stop, stop)))
             timing.append(rules.forbid_hold(slice(phrase.stop, min(phrase.stop + 1, stop))))
+        variants = tuple(map(Variant, row_styles(draft, controls) * len(endings), endings * 2))
         locks = Locks(~draft.free)
         constraints = Constraints(
             draft.grid, span, scale, chords, locks=locks, ties=draft.ties, rules=tuple(timing)
@@ -120,8 +121,7 @@ class Plan:
             draft,
             constraints,
             tuple(planned),
-            endings,
-            controls.style,
+            variants,
             tuple(biases),
             round(centre),
         )

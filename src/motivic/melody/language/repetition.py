@@ -12,7 +12,7 @@ _ANSWER_BONUS = 1.0
 _MOTIF_BONUS = 2.5
 #: The rows take these in turn: the bars of a phrase, from 0, that have the rhythm of its opening.
 #: They make a sentence, a period, or neither.
-_RETURNS = ({2, 3, 4}, {4, 5}, {2, 4, 5}, {4, 5}, set())
+_RETURNS = ({2, 3, 4}, {4, 5}, {2, 4, 5}, {4, 5}, set[int]())
 _LOOP_PENALTY = 3.0
 #: Loops of this many bars are looked for.
 _PERIODS = (8, 4, 2, 1)

@@ -65,8 +65,8 @@ class LanguageState:
         self._symbols = np.tile(prompt.symbols.astype(np.int16), (rows, 1))
         self._cache: Cache | None = None
         self._history = History(*np.zeros((5, rows), np.int64))
-        endings = prompt.features.endings  # The rows take them in turn.
-        self._history.ending[:] = np.resize([*map(endings.index, endings)], rows)
+        variants = prompt.features.variants  # The rows take them in turn.
+        self._history.variant[:] = np.resize([*map(variants.index, variants)], rows)
         #: (2, rows) The sum and the number of the pitches in each row's context.
         self._totals = np.zeros((2, rows))
 
@@ -115,9 +115,9 @@ class LanguageState:
         self._cache = cache = Cache(self._model, len(self._rows))
         # Rows that have been alike so far share one reading.
         alike: dict[tuple[bytes, int], list[int]] = {}
-        for row, ending in enumerate(self._history.ending.tolist()):
-            alike.setdefault((self._symbols[row].tobytes(), ending), []).append(row)
-        for (_, ending), members in alike.items():
+        for row, variant in enumerate(self._history.variant.tolist()):
+            alike.setdefault((self._symbols[row].tobytes(), variant), []).append(row)
+        for (_, variant), members in alike.items():
             rows = np.array(members)
             symbols = self._symbols[rows[0]].copy()
             onsets = onsets_of(symbols[:slot])[len(ahead) + _ROOM - CONTEXT :]
@@ -125,7 +125,7 @@ class LanguageState:
             symbols[:first] = 0
             start = int(features.timeline.bar.searchsorted(features.timeline.bar[first]))
             tokens, after = tokenizer.sequence(
-                features, symbols, start, slot, centre, ahead, ending
+                features, symbols, start, slot, centre, ahead, variant
             )
             cache.prefill(rows, tokens)
             for now, history in zip(self._history, after, strict=True):

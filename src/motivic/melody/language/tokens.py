@@ -63,7 +63,7 @@ def passage(
     start: int,
     pitch: int,
     kind: int = NOTE,
-    ending: int = 0,
+    variant: int = 0,
 ) -> tuple[Tokens, History]:
     """A start token at the slot `start`, then the notes at `onsets`, and the history after each."""
     slots, pitches = np.append(start, onsets), np.append(pitch, symbols[onsets] - PITCH)
@@ -71,7 +71,7 @@ def passage(
     ends = events[events.searchsorted(onsets, "right")]
     release = np.append(start, np.where(np.append(symbols, 0)[ends] == REST, ends, -1))
     mean = np.rint(pitches.cumsum() / np.arange(1, len(slots) + 1)).astype(np.int64)
-    after = History(slots, pitches, release, mean, np.full(len(slots), ending))
+    after = History(slots, pitches, release, mean, np.full(len(slots), variant))
     before = History(*(np.append(each[0], each[:-1]) for each in after))
     kinds = np.append(START, np.full(len(onsets), kind))
     return Tokens.of(features, slots, pitches, before, kinds), after
@@ -84,16 +84,16 @@ def sequence(
     stop: int,
     pitch: int,
     ahead: Ints,
-    ending: int = 0,
+    variant: int = 0,
 ) -> tuple[Tokens, History]:
     """The notes at the slots `ahead`, and then those from `start` up to `stop`, with their history.
 
     So a causal network sees both sides of a gap: what follows it comes first, at its true time.
     """
     onsets = start + onsets_of(symbols[start:stop])
-    tokens, history = passage(features, symbols, onsets, start, pitch, NOTE, ending)
+    tokens, history = passage(features, symbols, onsets, start, pitch, NOTE, variant)
     if len(ahead := ahead[:MOST_AHEAD]):
-        shown, _ = passage(features, symbols, ahead, int(ahead[0]), pitch, AHEAD, ending)
+        shown, _ = passage(features, symbols, ahead, int(ahead[0]), pitch, AHEAD, variant)
         tokens = Tokens(*map(np.concatenate, zip(shown, tokens, strict=True)))
     return tokens, history
 

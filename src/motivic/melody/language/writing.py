@@ -1,6 +1,6 @@
 """Writes a plan's gaps: draws more melodies than were asked for, and keeps the sound ones."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,7 +14,7 @@ from motivic.melody.language.biases import TrainingCopyPenalty
 from motivic.melody.language.copies import hashes_of, passage_hashes
 from motivic.melody.language.draft import Draft
 from motivic.melody.language.faults import Faults
-from motivic.melody.language.features import Features, onsets_of
+from motivic.melody.language.features import Features, Variant, onsets_of
 from motivic.melody.language.model import LanguageModel, load
 from motivic.melody.language.plan import Plan
 from motivic.melody.language.selection import Candidate, distinct, ranked
@@ -24,7 +24,7 @@ from motivic.render.notebook import Tunes
 from motivic.runtime.folder import Folder
 
 #: Beside given notes, and from nothing.
-TEMPERATURES, _UNPROMPTED = Temperatures(rhythm=0.8, pitch=0.95), Temperatures(0.85, 0.9)
+TEMPERATURES, _UNPROMPTED = Temperatures(rhythm=0.8, pitch=0.95), Temperatures(0.95, 0.95)
 #: Told a style, the model alone changes little where given notes tell it more.
 _STYLE_STRENGTH = 4
 #: Each further round of drawing multiplies the temperatures by this, so that its melodies are new.
@@ -94,15 +94,16 @@ class _Batch:
     temperatures: Temperatures
 
     def start(self, plan: Plan) -> DecoderState:
-        told = self._in_style(plan, plan.style)
-        if plan.style is None or not plan.draft.kept:
+        told = self._state(plan, plan.variants)
+        if not (plan.variants[0].style and plan.draft.kept):
             return told
-        return GuidedState(told, self._in_style(plan, None), _STYLE_STRENGTH)
+        plain = self._state(plan, [each._replace(style=None) for each in plan.variants])
+        return GuidedState(told, plain, _STYLE_STRENGTH)
 
-    def _in_style(self, plan: Plan, style: str | None) -> LanguageState:
+    def _state(self, plan: Plan, variants: Sequence[Variant]) -> LanguageState:
         draft = plan.draft
         low, high = (plan.constraints.symbols[[PITCH, -1]] - PITCH).tolist()
-        features = Features(draft.timeline, plan.phrases, style, draft.ahead, plan.endings)
+        features = Features(draft.timeline, plan.phrases, variants, draft.ahead)
         prompt = Prompt(features, draft.grid.symbols, plan.centre)
         return LanguageState(self.model, prompt, self.rows, low, high, self.temperatures)
 

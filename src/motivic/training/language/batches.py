@@ -12,7 +12,7 @@ from torch import Tensor
 from motivic.arrays import Bools, Ints
 from motivic.concepts.symbols import PITCH, sounding_pitches
 from motivic.melody.language.examples import IGNORED, Example, example
-from motivic.melody.language.features import ANY, Features, Phrase, onsets_of, relations
+from motivic.melody.language.features import ANY, Features, Phrase, Variant, onsets_of, relations
 from motivic.melody.language.timeline import Timeline
 from motivic.melody.language.tokens import CONTEXT, HIDDEN, MIDDLE, MOST_AHEAD
 from motivic.training.language.melodies import Melody
@@ -65,7 +65,7 @@ def random_example(melody: Melody, random: np.random.Generator) -> Example:
     if random.random() < 0.45:
         stop = _give(given, line, symbols, start, stop, random)
     style = melody.style if random.random() < 0.5 else None
-    features = Features(line, _phrases(melody, random), style, symbols * given)
+    features = Features(line, _phrases(melody, random), [Variant(style)], symbols * given)
     mean = melody.symbols[melody.symbols >= PITCH].mean() - PITCH
     pitch = round(float(mean) + random.normal(0, 1.5))
     return example(features, symbols, start, stop, min(max(pitch, 0), 127), given)
