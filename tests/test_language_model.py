@@ -14,7 +14,7 @@ from motivic.errors import ModelError
 from motivic.melody.language.copies import hashes_of
 from motivic.melody.language.features import Features
 from motivic.melody.language.model import LanguageModel, load
-from motivic.melody.language.scoring import log_probabilities
+from motivic.melody.language.scoring import PITCH_TEMPERATURE, log_probabilities
 from motivic.melody.language.state import LanguageState, Prompt, Temperatures
 from motivic.melody.language.timeline import Timeline
 from motivic.melody.language.tokens import MIDDLE
@@ -29,7 +29,7 @@ def test_rows_that_share_a_cache_get_the_likelihoods_of_whole_sequences():
     features = Features(Timeline.of(grids[0], tunes[0].bars, tunes[0].keys))
     rows, first = np.array([grid.symbols for grid in grids]), grids[0].onsets[3] + 1
     prompt = Prompt(features, rows[0] * (np.arange(rows.shape[1]) < first), MIDDLE)
-    state = LanguageState(load(), prompt, 3, 0, 127, Temperatures())
+    state = LanguageState(load(), prompt, 3, 0, 127, Temperatures(pitch=PITCH_TEMPERATURE))
     likelihoods = np.zeros(3)
     for slot in range(grids[0].onsets[-1] + 1):
         if slot >= first:

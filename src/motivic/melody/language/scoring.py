@@ -10,6 +10,8 @@ from motivic.melody.language.features import Features, onsets_of, relations
 from motivic.melody.language.model import LanguageModel, log_softmax
 from motivic.melody.language.tokens import CONTEXT, MIDDLE
 
+#: The network is a little too sure of its pitches in tunes that it has not learned from.
+PITCH_TEMPERATURE = 1.07
 #: Past the first context, each window scores this many more notes.
 _STRIDE = 192
 
@@ -56,5 +58,5 @@ def _score(model: LanguageModel, sequence: Example) -> Floats:
         classes=sequence.at_onset.astype(np.int64),
     )
     notes = np.arange(len(pitches) - 1)
-    by_note = log_softmax(pitches.astype(float))[notes, sequence.pitches[:-1]]
+    by_note = log_softmax(pitches.astype(float) / PITCH_TEMPERATURE)[notes, sequence.pitches[:-1]]
     return np.stack([np.bincount(sequence.owners, by_slot), by_note], 1)
