@@ -4,7 +4,6 @@ python recipes/language.py runs/language src/motivic/melody/language/weights
 """
 
 import argparse
-import time
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +36,9 @@ SOURCES = {
 RESCALED = 0.18
 DROPOUT = 0.07
 EXCERPTS_A_STEP = 22
+#: The steps of each cycle of the learning rate, and the share of its weights in the average that
+#: is kept. Longer training does not lower the validation loss: the data is the limit.
+CYCLES = ((4_600, 0.2), (10_300, 0.8))
 
 
 def versions(tune: Tune, style: str | None, random: np.random.Generator) -> dict[Melody, float]:
@@ -67,7 +69,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("out", type=Path)
-    parser.add_argument("--minutes", type=float, default=42, help="of processor time")
     arguments = parser.parse_args()
     weighted = weighted_melodies(arguments.corpus)
     validation = [
@@ -79,20 +80,15 @@ def main() -> None:
     losses = Losses(network := Network(Config()))
     network.transformer.dropout = DROPOUT
     task = LanguageTask(losses, [*weighted], [*weighted.values()], validation, EXCERPTS_A_STEP)
-    schedule = Schedule(
-        seconds=60 * arguments.minutes, learning_rate=5e-3, weight_decay=0.1, validations=25
-    )
-    checkpoint = arguments.corpus / "language.safetensors"
-    with progress_bar("language model", quiet=False) as watch:
-        train(
-            losses,
-            task,
-            schedule,
-            checkpoint,
-            Distributed(),
-            clock=time.process_time,
-            on_progress=watch,
-        )
+    average = {name: torch.zeros_like(value) for name, value in network.state_dict().items()}
+    for cycle, (steps, share) in enumerate(CYCLES, 1):
+        schedule = Schedule(steps, learning_rate=4.5e-3, validations=25, seed=cycle)
+        checkpoint = arguments.corpus / f"language-{cycle}.safetensors"
+        with progress_bar(f"language model, cycle {cycle}", quiet=False) as watch:
+            train(losses, task, schedule, checkpoint, Distributed(), on_progress=watch)
+        for name, value in network.state_dict().items():
+            average[name] += share * value
+    network.load_state_dict(average)
     corpora = load_split(arguments.corpus, "train").values()
     export(network, CopyFilter.of(tune.notes for tunes in corpora for tune in tunes), arguments.out)
 
