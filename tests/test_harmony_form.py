@@ -76,6 +76,13 @@ def test_a_leading_note_that_is_left_by_leap_has_no_natural_under_it(style):
         assert 7 not in chord.pitch_classes
 
 
+@every_style
+def test_a_raised_note_of_a_whole_beat_has_no_natural_under_it(style):
+    for found in results([WALTZ], style=style):
+        (chord,) = chords_at(found, [WALTZ.bars[7].start + 2])
+        assert 7 not in chord.pitch_classes
+
+
 def test_standards_have_more_colour_and_it_resolves():
     found = results(style="standards")
     plain, rich = measures.colour(results(style="pop")), measures.colour(found)

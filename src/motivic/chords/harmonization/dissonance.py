@@ -85,9 +85,9 @@ def dissonance(melody: HarmonizerInput) -> tuple[Floats, Bools]:
     resolves = _IN_CHORD[(following - melody.tonics[beat]) % 12] & (step > 0)
     false = _FALSE[own] | chromatic[:, None] & (_ABOVE[own] | _BELOW[own])
 
-    penalties = (
-        false * share * np.where(resolves & (step == 1), _CHROMATIC_PASSING, _FALSE_RELATION)
-    )
+    # For a whole beat, a chord tone's other form is heard against it even if it resolves.
+    passing = resolves & (step == 1) & ~(_FALSE[own] & (share == 1))
+    penalties = false * share * np.where(passing, _CHROMATIC_PASSING, _FALSE_RELATION)
     unresolved = _ABOVE[own] & ~(resolves & (step <= 2)) | _CROWDED[own]
     penalties += _UNRESOLVED * (unresolved & (accented | held)[:, None])
     tensions = _HELD_TENSION * held[:, None] + _DIMINISHED_TENSION * DIMINISHED
