@@ -82,11 +82,13 @@ $("scroller").addEventListener("wheel", (event) => {
 
 /** Where the playhead was at the last frame. */
 let lastTime = null;
-addEventListener("playing", ({ detail: { key, song, inPlace } }) => {
+addEventListener("playing", ({ detail: { key, song, span, inPlace } }) => {
   const tune = inPlace && key !== CURRENT ? song.source : null;
   if (tune && melodyEnd(tune) > view.end) {
+    // A continuation gets room on the roll, and is brought into view.
     view.end = melodyEnd(tune);
     draw();
+    $("scroller").scrollLeft = xOf(span[0]);
   }
   if (tune !== previewed) {
     drawPreview((previewed = tune));

@@ -43,7 +43,7 @@ function summary(song, { verb, span }, tune, fresh) {
   const added = after.length - before.length;
   if (!fresh.length && !added) return "in use";
   if (["ornament", "simplify"].includes(verb) && added) return `${added > 0 ? "+" : "−"}${counted(Math.abs(added), "note")}`;
-  if (["topline", "continue"].includes(verb) || !fresh.length) return counted(fresh.length || after.length, "note");
+  if (["topline", "continue"].includes(verb) || !fresh.length) return counted(after.length, "note");
   const free = after.filter((note) => !overlapsAny([note[1], note[1] + note[2]], song.locked_bars));
   return `${Math.ceil((100 * fresh.length) / Math.max(free.length, fresh.length))}% new`;
 }
