@@ -18,6 +18,8 @@ SIXTEENTH, EIGHTH, BEAT, HALF_BAR, DOWNBEAT = range(5)
 
 #: For a stressed syllable on a weaker position than its neighbour: in one word, and in two.
 _MISPLACED_IN_WORD, _MISPLACED = 4.0, 2.5
+#: The share of that cost if both positions are equally strong.
+_EQUAL = 0.15
 #: For each metrical level that a stressed syllable lacks, or a weak one has.
 _LEVEL = 0.4
 #: For a weak syllable on a downbeat, and for one that lasts twice as long as it should.
@@ -108,7 +110,7 @@ def rhythm_costs(sung: list[Sung | None], at: Positions) -> Floats:
             into += _DRAWLED * np.maximum(lengths + np.log2(pace / np.clip(1.3 * pace, 1, 2)), 0)
         if before and sung[index] and (step := int(stresses[index] - stress)):
             cost = (_MISPLACED_IN_WORD if before.hyphen else _MISPLACED) * abs(step) / 2
-            into += cost * (1 - np.sign(step) * rises) / 2
+            into += cost * np.array([0, _EQUAL, 1])[1 - np.sign(step) * rises]
     costs += _edge_costs(sung, at)[..., None]
     return np.minimum(costs - costs.min((1, 2), keepdims=True), _MOST)
 
