@@ -49,6 +49,8 @@ def sample(
 ) -> list[Tune]:
     """Invent `n` melodies that start on the downbeat, keep to the scale and end on the tonic.
 
+    A minor key has its leading note at cadences.
+
     The language model writes them, under the controls of `extend`. Given a `concept`, or a model
     folder with no language model, they come from ExtRes's prior: the concept is drawn first, and
     then the residual to suit it.
