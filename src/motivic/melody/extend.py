@@ -30,8 +30,8 @@ def extend(
     """`n` tunes, each the whole of `tune` and then `bars` new bars. The best comes first.
 
     The new bars follow any chords that run on past the melody. `density` and `register` go from
-    -1 to 1, where 0 is like the tune. `ending` is "closed", on the tonic, or "open". By default most
-    results come to rest if the tune does, and run on if it does. `lyrics` are words for the new
+    -1 to 1, where 0 is like the tune. `ending` is "closed", on the tonic, or "open". By default
+    most results come to rest or run on, as the tune does. `lyrics` are words for the new
     notes, with a line of text for each sung line.
 
     >>> import motivic
