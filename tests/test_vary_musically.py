@@ -163,3 +163,10 @@ def test_a_key_corrects_an_estimate_without_moving_the_notes():
     tune = replace(abc("G2 AB c3 B|AA G2 E2 G2|"), key_estimated=True)
     (variation,) = motivic.vary(tune, key="G", keep="pitches", n=1, seed=1)
     assert (str(variation.key), pitches(variation)) == ("G major", pitches(tune))
+
+
+def test_a_bar_full_of_syllables_gets_dotted_rhythms_and_is_not_hurried():
+    tune = abc('"C"z E EE ED C D-|D2 z6|z E EE ED C A,-|A,2 z6|\nw: a b c d e f g_ a b c d e f g_')
+    results = motivic.vary(tune, change="rhythm", n=4, seed=1)
+    assert all(result.notes[0].start == 0.5 for result in results)
+    assert sum(any(note.duration == 0.75 for note in result.notes) for result in results) >= 3

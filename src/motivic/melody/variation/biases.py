@@ -23,6 +23,10 @@ from motivic.melody.variation.request import Request
 
 #: How many notes a new rhythm may run ahead of the source, or behind it.
 _DRIFT = 3
+#: Nats for each onset of a suggested dotted rhythm.
+_DOTTED = 9.0
+#: A bar is full if it has more notes than this for each beat.
+_FULL = 1.5
 
 
 def label_biases(
@@ -35,6 +39,9 @@ def label_biases(
     counted = constraints.note_boundaries is not None
     if counted and constraints.harmony and request.residual_amount is None:
         biases.append(KeptPitchBias(constraints.grid, constraints.harmony, settings.unsuited))
+    grid = constraints.grid
+    if constraints.stress is not None and not grid.sixteenths[grid.onsets].any():
+        biases.append(DottedRhythmBias(grid))
     if not counted:
         biases += _residual_biases({NoteCountBias: settings.note_count}, constraints, request)
     return biases
@@ -238,3 +245,29 @@ class SilenceGuard(LogitBias):
 
     def advance(self, slot: int, chosen: Ints) -> None:
         self._latest[self._is_note.take(chosen)] = self._bar[slot]
+
+
+class DottedRhythmBias(LogitBias):
+    """Offers dotted pairs for even eighths, on other beats of the bar in each row.
+
+    A bar that is full of syllables has few other rhythms. Left alone, the decoder avoids sixteenths
+    for as long as it can, and then has to hurry all the syllables.
+    """
+
+    def __init__(self, grid: Grid) -> None:
+        self._place, self._onsets = grid.place.repeat(SLOTS), grid.symbols >= PITCH
+        is_pair = (self._onsets.reshape(-1, SLOTS) == (1, 0, 0, 1, 0, 0)).all(1)
+        notes = np.bincount(grid.bar, self._onsets.reshape(-1, SLOTS).sum(1))[grid.bar]
+        is_full = (notes > _FULL * grid.places) & ~grid.dotted
+        self._moves = np.outer(is_pair & is_full, (0, 0, 0, 1, 0, 1)).ravel() > 0
+        self._nats = _DOTTED * (self._moves | self._onsets & is_full.repeat(SLOTS))
+
+    def start(self, choices: Choices) -> None:
+        self._is_note = choices.values >= PITCH
+        #: (rows,) A bit for each beat of the bar, which says whether it is dotted.
+        self._patterns = np.arange(choices.rows) * 5 % 16
+
+    def logits(self, slot: int) -> Floats:
+        dotted = (self._patterns >> self._place[slot] % 4 & 1 > 0) & self._moves[slot]
+        wanted = dotted != self._onsets[slot]
+        return np.asarray(self._nats[slot] * (wanted[:, None] == self._is_note))
