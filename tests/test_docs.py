@@ -51,7 +51,7 @@ def stock(songs, tmp_path_factory):
         first.write(folder / name)
     for name in ("song", "sheet"):
         (folder / f"{name}.xml").rename(folder / f"{name}.mxl")
-    for name in ("b.mid", "b.abc", "chorus.abc", "riff.mid"):
+    for name in ("b.mid", "b.abc", "chorus.abc", "riff.mid", "hook.mid"):
         second.write(folder / name)
     backed = motivic.harmonize(first, n=1, seed=1)[0]
     replace(backed, part="Flute").write(folder / "song.mid")

@@ -45,10 +45,10 @@ def held(folder=Path()):
 @contextmanager
 def failing(fault, number):
     """The file of this number that is written stops halfway."""
-    real, opened = Path.open, []
+    opened = []
 
     def open_(path, mode="r", *more, **options):
-        file = real(path, mode, *more, **options)
+        file = open(path, mode, *more, **options)  # noqa: PTH123, SIM115
         opened.extend([path] * (mode == "xb"))
         if mode == "xb" and len(opened) == number:
             with file:
@@ -57,7 +57,7 @@ def failing(fault, number):
         return file
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Path, "open", open_)
+        patch.setattr("motivic.io.files.open", open_, raising=False)
         yield
 
 

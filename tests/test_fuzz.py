@@ -22,7 +22,7 @@ from motivic.formats.chart import read as chart
 from motivic.io import cache
 from motivic.melody.vae.model import Model
 from motivic.runtime.folder import MANIFEST, checksum
-from motivic.studio.project import parse_project
+from motivic.studio.project.keeper import parse_project
 
 QUICK = settings(max_examples=25, deadline=None, derandomize=True)
 ODD = [None, True, -1, 1, 10**30, float("inf"), float("nan"), "", "a\nb", "1/0", [], [[]], {}]
@@ -76,7 +76,12 @@ def test_any_text_is_a_form_or_chords_or_refused():
 @pytest.mark.parametrize(
     ("kind", "use"),
     [
-        (Model, lambda model: motivic.distance(HARBOUR, HARBOUR.excerpt(0, 1), model=model)),
+        (
+            Model,
+            lambda model: motivic.distance(
+                HARBOUR, HARBOUR.excerpt(0, 1), concept="rhythm", model=model
+            ),
+        ),
         (ChordModel, lambda model: motivic.chords.next("C F", model=model)),
     ],
 )
@@ -117,8 +122,8 @@ def test_a_damaged_index_never_answers_differently(index):
     ("change", "read"),
     [
         ("vectors = zeroblob(length(vectors))", 3),
-        ("first_bar = 9", 3),
-        ("stamp = substr(stamp, 1, instr(stamp, ')'))", 0),  # A row need not have a checksum.
+        ("title = 'another'", 3),
+        ("stamp = substr(stamp, 1, instr(stamp, ')'))", 3),  # It has lost its checksum.
     ],
 )
 def test_damaged_rows_of_an_index_are_read_again(index, change, read):

@@ -45,7 +45,9 @@ def test_a_composed_form_is_found_again(seed):
     motif = abc(A, "E2 FG A2 c2|B2 AG C4|")
     found = motivic.motifs(motivic.compose(motif, "A A' B A C B A", seed=seed))
     spans = [[each.bars for each in motif.occurrences] for motif in found]
-    assert spans == [[(1, 4), (5, 8), (13, 16), (25, 28)], [(9, 12), (21, 24)]]
+    assert spans[:2] == [[(1, 4), (5, 8), (13, 16), (25, 28)], [(9, 12), (21, 24)]]
+    # C may have a motif of its own.
+    assert all(17 <= first <= last <= 20 for motif in spans[2:] for first, last in motif)
 
 
 def test_a_pickup_goes_with_its_phrase():

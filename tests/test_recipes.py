@@ -126,7 +126,7 @@ def test_train_and_decouple_write_a_model_that_varies_a_tune(data, corpus, tmp_p
     run_recipe("decouple", corpus, tmp_path / "weights", tmp_path / "final", STEPS=2, ROWS=2)
     before, after = (Model.open(tmp_path / name) for name in ("weights", "final"))
     assert set(after.networks) == set(Model.open().networks)
-    assert len(after.seen) == 6
+    assert len(after.seen) == 2 * 6  # Each tune has a hash, and a sketch for other transcriptions.
     graphs = [name for name in after.files if name.endswith(".onnx")]
     assert [n for n in graphs if after.read(n) != before.read(n)] == ["contour-residual-head.onnx"]
     tune = motivic.read(data / "cre/Alder.mid").excerpt(0, 4)
@@ -309,7 +309,7 @@ def test_the_language_recipes_add_no_held_out_tune_and_write_a_model(data, corpu
     tunes = import_module("corpora").load_split(tmp_path, "train")
     assert [name for _, name in tunes["pop909-structure"][0].sections] == ["Verse", "Chorus"] * 2
     run_recipe(
-        "language", tmp_path, tmp_path / "model/language", "--minutes", 1e-4, EXCERPTS_A_STEP=2
+        "language", tmp_path, tmp_path / "model/language", CYCLES=[(1, 0.5)] * 2, EXCERPTS_A_STEP=2
     )
     start = tunes["openewld"][0].excerpt(0, 4)
     (longer,) = motivic.extend(start, bars=2, n=1, seed=0, model=tmp_path / "model")

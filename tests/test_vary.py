@@ -37,11 +37,17 @@ every_way = pytest.mark.parametrize("way", ["keep", "change", "concept"])
 seeded = settings(derandomize=True, deadline=None, max_examples=40)
 
 
+def own_notes(tune):
+    """The pitch classes of the key and of the tune, and a minor key's leading note."""
+    leading = [tune.key.tonic.pitch_class - 1] * (tune.key.mode == "minor")
+    return tune.key.scale | {pitch % 12 for pitch in (*pitches(tune), *leading)}
+
+
 @every_concept
 @seeded
 @given(tunes(), st.sampled_from([0.1, 0.5, 1]))
 def test_a_kept_concept_is_exact_for_any_tune(concept, tune, amount):
-    allowed = tune.key.scale | {pitch % 12 for pitch in pitches(tune)}
+    allowed = own_notes(tune)
     for variation in some_variations(tune, keep=concept, n=3, amount=amount):
         assert concept_of(concept, variation) == concept_of(concept, tune)
         assert rests(variation) == rests(tune)
@@ -56,7 +62,7 @@ def test_a_kept_concept_is_exact_for_any_tune(concept, tune, amount):
 @seeded
 @given(tunes())
 def test_a_changed_concept_changes_for_any_tune(concept, tune):
-    allowed = tune.key.scale | {pitch % 12 for pitch in pitches(tune)}
+    allowed = own_notes(tune)
     for variation in some_variations(tune, change=concept, n=3):
         assert is_melody(variation)
         assert concept_of(concept, variation) != concept_of(concept, tune)

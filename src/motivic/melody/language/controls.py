@@ -15,8 +15,8 @@ from motivic.music import Meter
 
 #: A `density` of 1 multiplies the number of notes by this, and -1 divides it.
 DENSITY_FACTOR = 2.0
-#: A `register` of 1 raises the mean pitch by this many semitones, and -1 lowers it.
-REGISTER_SEMITONES = 5
+#: A `register` of 1 asks for a mean pitch this many semitones higher, and -1 lower.
+REGISTER_SEMITONES = 6
 #: Notes in a quarter note, where there is no melody to go by.
 _USUAL_DENSITY = 1.1
 _PHRASE_BARS, _PHRASE_NOTES = 8, 32

@@ -16,8 +16,8 @@ _ENOUGH_PITCHES = 5
 _FEWEST_NOTES = 2.4
 #: Nine real songs in ten reach their last tonic from one of these, in semitones above it.
 _APPROACHES = {2, -1, 3, 4, 7, -5}
-#: What a fault counts for if many real songs have it.
-_SLIGHT = 0.5
+#: What a fault counts for if many real songs have it, and if it spoils the whole melody.
+_SLIGHT, _GRAVE = 0.5, 3
 
 
 class Faults:
@@ -46,12 +46,13 @@ class Faults:
         wide = (leaps > leaps[~joined].max(initial=9)) & (np.diff(line.time[onsets]) < 2 * QUARTER)
         degrees = (pitches - line.tonic[onsets]) % 12
         augmented = (degrees[1:] + degrees[:-1] == 8 + 11) & (leaps == 3)
+        sparse = not draft.kept and new.sum() < _FEWEST_NOTES * draft.written.sum()
         unharmonized_start = new[0] and not line.tones.any()
         return {
             "a leap of a seventh, or past an octave": (wide & joined & (leaps != 12)).any(),
             "an awkward join": wide[new[1:] != new[:-1]].any(),
             "an augmented second": augmented[joined].any() and not augmented[~joined].any(),
-            "too few notes": not draft.kept and new.sum() < _FEWEST_NOTES * draft.written.sum(),
+            "too few notes": _GRAVE * sparse,
             "too few pitches": len({*pitches[new].tolist()}) < min(new.sum() // 3, _ENOUGH_PITCHES),
             "a start off the tonic chord": unharmonized_start and degrees[0] not in (0, 3, 4, 7),
         }

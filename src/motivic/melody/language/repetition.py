@@ -6,6 +6,7 @@ from motivic.arrays import Floats, Ints
 from motivic.concepts.symbols import HOLD, PITCH
 from motivic.melody.decoding.biases import Choices, LogitBias
 from motivic.melody.language.draft import Draft
+from motivic.melody.language.selection import CONTRAST
 
 #: With this, answers repeat a bar about as often as in real tunes.
 _ANSWER_BONUS = 1.0
@@ -58,7 +59,7 @@ class AnswerBias(LogitBias):
     """Favours a parallel period: the two halves of eight bars start alike, if their chords do.
 
     Where one half is given, a row is drawn to its notes until it departs from them, for two bars at
-    most. The model needs no help to repeat what it wrote itself.
+    most. The model needs no help to repeat what it wrote itself. Contrasting rows get none.
     """
 
     def __init__(self, draft: Draft) -> None:
@@ -82,13 +83,14 @@ class AnswerBias(LogitBias):
         self._nothing = np.zeros(len(choices.values), np.float32)
         self._chosen = np.tile(choices.values.searchsorted(self._known), (choices.rows, 1))
         self._following = np.zeros(choices.rows, bool)
+        self._bonus = _ANSWER_BONUS * (np.arange(1, choices.rows + 1)[:, None] % CONTRAST > 0)
 
     def logits(self, slot: int) -> Floats:
         self._following |= slot in self._openings
         if (source := self._sources[slot]) < 0 or not self._following.any():
             return self._nothing
         same = self._chosen[:, source, None] == np.arange(len(self._nothing))
-        return _ANSWER_BONUS * (same & self._following[:, None])
+        return self._bonus * (same & self._following[:, None])
 
     def advance(self, slot: int, chosen: Ints) -> None:
         self._chosen[:, slot] = chosen

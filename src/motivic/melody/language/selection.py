@@ -7,7 +7,7 @@ from typing import NamedTuple
 from motivic.arrays import Ints
 
 #: One result in this many is chosen with no regard to the consensus, so that some contrast.
-_CONTRAST = 4
+CONTRAST = 4
 
 
 class Candidate(NamedTuple):
@@ -30,11 +30,11 @@ def ranked(candidates: list[Candidate], *, by_consensus: bool) -> list[Candidate
         return sum(counts[note] - 1 for note in each.notes) / max(len(each.notes) + usual, 1)
 
     if by_consensus:
-        others = candidates[_CONTRAST - 1 :: _CONTRAST]
-        candidates = [each for place, each in enumerate(candidates, 1) if place % _CONTRAST]
+        others = candidates[CONTRAST - 1 :: CONTRAST]
+        candidates = [each for place, each in enumerate(candidates, 1) if place % CONTRAST]
         candidates.sort(key=consensus, reverse=True)
         for place, each in enumerate(others, 1):
-            candidates.insert(place * _CONTRAST - 1, each)
+            candidates.insert(place * CONTRAST - 1, each)
     return sorted(candidates, key=lambda each: each.faults)
 
 
