@@ -87,6 +87,14 @@ def test_continuations_end_as_the_tune_does():
     assert all(map(comes_to_rest, motivic.extend(running, ending="open", seed=1)))
 
 
+def test_new_words_and_a_new_topline_come_to_rest_where_the_old_notes_ran_on():
+    running = abc('"C"z2 E2 G2 c2|"G"B6 A2|"F"G3 F E2 G2|"C"A2 G2 E2 Bc|')
+    sung = motivic.fill(running, bars="3-4", lyrics="and we go home", n=4, seed=1)
+    for result in sung + motivic.topline(running, n=4, seed=1):
+        assert comes_to_rest(result)
+        assert result.notes[-1].pitch % 12 == 0
+
+
 def test_a_short_motif_is_heard_again():
     def rhythms(tune):
         return [tuple(n.start for n in tune.excerpt(bar, bar + 1).notes) for bar in range(8)]

@@ -60,7 +60,7 @@ def phrases(draft: Draft, controls: Controls, centre: float) -> list[Phrase]:
     gaps = [
         Phrase(start, stop, None, density, register, controls.role) for start, stop in draft.gaps
     ]
-    return [*_with_endings(draft, controls.ending), *gaps]
+    return [*_with_endings(draft, controls), *gaps]
 
 
 def cadence(draft: Draft, controls: Controls, planned: Sequence[Phrase]) -> Phrase | None:
@@ -123,13 +123,14 @@ def _density(draft: Draft) -> float:
     return float(len(notes) * QUARTER / lengths[np.unique(line.bar[slots])].sum())
 
 
-def _with_endings(draft: Draft, ending: str | None) -> list[Phrase]:
+def _with_endings(draft: Draft, controls: Controls) -> list[Phrase]:
     """Phrases of eight bars, or of four in a new melody, which would otherwise seldom breathe.
 
     Where a tune's length doesn't suggest such phrases, its own go untold.
     """
     line, count, first = draft.timeline, len(draft.bars), int(draft.pickup > 0)
     last_written = int(np.flatnonzero(draft.written)[-1]) + 1
+    ending, must_rest = controls.ending, controls.rests or not draft.kept
     asked = last_written if ending else count
     square = (count - first) % 4 == 0
     if not (square or ending or draft.written[-1]):
@@ -141,6 +142,8 @@ def _with_endings(draft: Draft, ending: str | None) -> list[Phrase]:
     found = []
     for index, (bar, (start, stop)) in enumerate(zip(ends, pairwise([0, *stops]), strict=True)):
         told = _own_ending(draft, stop)
+        if told == ANY and draft.written[bar - 1] and must_rest:
+            told = None
         if bar == asked and ending:
             told = ending
         elif draft.written[bar - 1] and (root := line.root[stop - 1]) != NO_ROOT and told != ANY:
@@ -167,9 +170,12 @@ def _before_pickup(draft: Draft, barline: int, end: int) -> int:
 def _own_ending(draft: Draft, stop: int) -> str | None:
     """How the tune's own notes end at a slot, or None if it has none in that bar."""
     line, end = draft.timeline, draft.timeline.time_at(stop)
-    notes = draft.tune.notes[: draft.onsets.searchsorted(end)]
-    if not notes or notes[-1].end <= draft.bars[line.bar[stop - 1]].start:
+    count = int(draft.onsets.searchsorted(end))
+    if (
+        not count
+        or (last := draft.tune.notes[count - 1]).end <= draft.bars[line.bar[stop - 1]].start
+    ):
         return None
-    if not comes_to_rest(draft.onsets[: len(notes)][-_PHRASE_NOTES:], end):
+    if not comes_to_rest(draft.onsets[:count][-_PHRASE_NOTES:], end):
         return ANY
-    return "closed" if notes[-1].pitch % 12 == line.tonic[stop - 1] else "open"
+    return "closed" if last.pitch % 12 == line.tonic[stop - 1] else "open"
