@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from motivic.arrays import Bools, Floats, Ints
@@ -31,9 +30,8 @@ def passage_hashes(pitches: Ints, starts: Floats) -> Hashes:
     """A hash for the passage that starts at each note, as far as whole passages reach."""
     if len(pitches) <= INTERVALS:
         return np.zeros(0, np.int64)
-    intervals = sliding_window_view(np.diff(pitches), INTERVALS)
-    ratios = sliding_window_view(_ratios(starts), INTERVALS - 1)
-    return intervals @ _FACTORS[:INTERVALS] + ratios @ _FACTORS[INTERVALS:]
+    intervals = np.correlate(np.diff(pitches).astype(np.int64), _FACTORS[:INTERVALS])
+    return intervals + np.correlate(_ratios(starts), _FACTORS[INTERVALS:])
 
 
 def next_hashes(pitches: Floats, starts: Floats, candidates: Ints, start: float) -> Hashes:
