@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
-from urllib.parse import urljoin
 
 import httpx2
 from measure import COMMAND, heading, megabytes, milliseconds, process, row, traced_megabytes
@@ -103,9 +102,7 @@ def http(sizes: list[list[Pair]], scratch: Path) -> None:
     for name in sized[0][0]:
         with (
             Studio(scratch / "work.json") as studio,
-            httpx2.Client(
-                base_url=urljoin(studio.url, "api/"), timeout=600, trust_env=False
-            ) as client,
+            httpx2.Client(base_url=f"{studio.base}api/", timeout=600, trust_env=False) as client,
         ):
             built = [[_built(client, *each[name]) for each in size] for size in sized]
             sends = (in_turn(lambda r, c=client: c.send(r).raise_for_status(), b) for b in built)
