@@ -14,7 +14,7 @@ from motivic.melody.language.timeline import QUARTER
 _ENOUGH_PITCHES = 5
 #: In a bar, on average.
 _FEWEST_NOTES = 2.4
-#: Nine real songs in ten reach their last tonic from one of these, in semitones above it.
+#: Most real songs reach their last tonic from one of these, in semitones above it.
 _APPROACHES = {2, -1, 3, 4, 7, -5}
 #: What a fault counts for if many real songs have it, and if it spoils the whole melody.
 _SLIGHT, _GRAVE = 0.5, 3

@@ -8,7 +8,7 @@ from motivic.melody.decoding.biases import Choices, LogitBias
 from motivic.melody.language.draft import Draft
 from motivic.melody.language.selection import CONTRAST
 
-#: With this, answers repeat a bar about as often as in real tunes.
+#: For each slot of an answer that is still like its phrase, and of a motif's returning rhythm.
 _ANSWER_BONUS = 1.0
 _MOTIF_BONUS = 2.5
 #: The rows take these in turn: the bars of a phrase, from 0, that have the rhythm of its opening.
