@@ -28,10 +28,10 @@ SPACES = ("residual", "extraction")
 CONVERGED = {"residual": (2100, 900), "extraction": (600, 0)}
 #: The seconds for each network of the default preset that it is compared with.
 RACE = {"residual": 120, "extraction": 30}
-#: The seconds for each network of the four-bar rhythm pair in its long run.
-LONG = {"residual": 7200, "extraction": 3600}
+#: The same for the four-bar rhythm pair's long run.
+LONG = {"residual": (3600, 3600), "extraction": (1800, 1800)}
 #: The presets whose β is searched for. They and "long" are trained only if `--only` names them.
-SEARCHED = ("beat-24", "beat-96", "beat-both-24", "beat-both-96")
+SEARCHED = ("beat-24", "beat-96")
 #: These models are slow to run, so fewer phrases are varied.
 SIZES = Sizes(phrases=70)
 
@@ -46,8 +46,10 @@ def models(minutes: float) -> dict[str, Runs]:
             for space, (seconds, extra) in CONVERGED.items()
         },
         "long": {
-            f"rhythm-{space}": Run(PRESETS["paper-96"], {"seconds": seconds, "annealing": 0.5})
-            for space, seconds in LONG.items()
+            f"rhythm-{space}": Run(
+                PRESETS["paper-96"], {"seconds": seconds, "annealing": 0.5}, extra
+            )
+            for space, (seconds, extra) in LONG.items()
         },
         "race": {
             f"rhythm-{space}": Run(PRESETS["default"], {"seconds": seconds})

@@ -33,7 +33,7 @@ from motivic.training.optimizers import Muon
 CORPUS = Corpus.of([Piece.of(LANTERNS), Piece.of(HARBOUR)])
 RHYTHM, CONTOUR = CONCEPTS["rhythm"], CONCEPTS["contour"]
 SMALL = Preset(width=16, dropout=0.1)
-FOUR_BARS = ("paper-96", "beat-96", "beat-both-96")
+FOUR_BARS = ("paper-96", "beat-96")
 
 
 def sampled(sampler, rows=200, beats=16):
@@ -81,12 +81,24 @@ def test_the_presets_have_the_papers_settings():
 
 
 def test_the_per_beat_preset_has_the_papers_encoder_and_one_latent():
-    paper, ours = (PAPER_PRESETS[name].network(RHYTHM, "residual") for name in FOUR_BARS[:2])
-    torch.testing.assert_close(paper.encoder.state_dict(), ours.encoder.state_dict())
+    """The paper's own modules, given the same weights, compute the same posterior."""
+    ours = PAPER_PRESETS["beat-96"].network(RHYTHM, "residual").encoder
+    paper = replace(PAPER_PRESETS["paper-96"], width=64).network(RHYTHM, "residual").encoder
+    paper.lstm.load_state_dict(ours.lstm_weights())
+    paper.token, paper.label = ours.token, ours.label
+    paper.moments[0], paper.moments[2] = ours.hidden, ours.moments
     tokens, labels, *_ = sampled(PAPER_PRESETS["beat-96"].sampler(CORPUS, RHYTHM, "residual"), 2)
-    for name in FOUR_BARS:
-        encoder = PAPER_PRESETS[name].network(RHYTHM, "residual").encoder
-        assert encoder(tokens, None, labels, None)[0].shape == (2, 1, 32)
+    posterior = ours(tokens, None, labels, None)
+    torch.testing.assert_close(posterior, paper(tokens, None, labels, None))
+    assert posterior[0].shape == (2, 1, 32)
+
+
+def test_the_per_beat_presets_encoder_remembers_the_first_bar_before_any_training():
+    encoder = PAPER_PRESETS["beat-96"].network(NOTHING, "residual").encoder
+    tokens = torch.zeros(3, 16, 6, dtype=torch.long)
+    tokens[1, 1], tokens[2, 14] = 20, 20
+    plain, early, late = encoder(tokens, None, None, None)[0]
+    assert (early - plain).norm() > 0.3 * (late - plain).norm() > 0
 
 
 def test_training_sees_the_last_pitches_that_inference_does():

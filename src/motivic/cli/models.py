@@ -44,9 +44,7 @@ def train_melody(
     model: _Base = None,
     scratch: _Scratch = False,
     preset: Annotated[
-        Literal[
-            "default", "paper-24", "paper-96", "beat-24", "beat-96", "beat-both-24", "beat-both-96"
-        ],
+        Literal["default", "paper-24", "paper-96", "beat-24", "beat-96"],
         Option(help="The paper's model for 1 or 4 bars, from scratch; beat- steps by beats."),
     ] = "default",
     minutes: Annotated[

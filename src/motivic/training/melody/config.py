@@ -23,8 +23,8 @@ class VaeConfig:
     dropout: float = 0.1
     #: In the paper's network, the beats that share one latent. At 0, each beat has its own.
     fragment: int = 0
-    #: What steps once a beat in the paper's network: nothing, the "decoder", or "both" halves.
-    per_beat: str = ""
+    #: Whether the paper's network has a decoder that steps once a beat.
+    per_beat: bool = False
 
     @property
     def stride(self) -> int:

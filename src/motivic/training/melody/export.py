@@ -99,8 +99,9 @@ def _state_dict(network: Network) -> dict[str, Tensor]:
 def _to_graph(vae: Vae, part: str) -> bytes:
     examples = _example_inputs(vae.config)[part]
     inputs = {stored_names.VAE_INPUTS.get(name, name): each for name, each in examples.items()}
-    # The head is too small to gain from quantization.
-    return to_onnx(vae.get_submodule(part), inputs, quantize=part != "head")
+    # The head is too small to gain from quantization, and 8 bits would blur a counter of steps.
+    exact = part == "head" or (part == "encoder" and vae.config.per_beat)
+    return to_onnx(vae.get_submodule(part), inputs, quantize=not exact)
 
 
 def _example_inputs(config: VaeConfig) -> dict[str, dict[str, Input]]:

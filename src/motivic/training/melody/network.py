@@ -49,8 +49,7 @@ class Vae(StoredModule):
         super().__init__()
         self.config = config
         parts = per_beat if config.per_beat else symbolwise if config.fragment else beatwise
-        encoding = symbolwise if config.per_beat == "decoder" else parts
-        self.encoder: nn.Module = encoding.Encoder(config)
+        self.encoder: nn.Module = parts.Encoder(config)
         self.condition_encoder: nn.Module = parts.ConditionEncoder(config)
         self.recurrence: nn.Module = parts.Recurrence(config)
         self.head: nn.Module = parts.Head(config)

@@ -82,8 +82,8 @@ def train_melody(
             and when fine-tuning the language model too.
         model: The model to fine-tune, instead of the shipped one.
         scratch: Start from random weights, as the paper's presets always do.
-        preset: `"default"`, the paper's `"paper-24"` or `"paper-96"`, or one of those that step
-            once a beat: `"beat-24"`, `"beat-96"`, `"beat-both-24"` or `"beat-both-96"`.
+        preset: `"default"`, the paper's `"paper-24"` or `"paper-96"`, or `"beat-24"` or
+            `"beat-96"`, which are the paper's with a decoder that steps once a beat.
         minutes: The time to train for, shared among all the networks.
         steps: The steps for each network, instead of a time.
         beta: The weight of the KL divergence, instead of the preset's.
@@ -196,7 +196,7 @@ def _preset_and_base(
     base = Model.open(model)
     network = next(iter(base.networks.values()))
     configs = {preset: preset.config(NOTHING, "residual") for preset in PRESETS.values()}
-    kind = network.fragment, network.shape.get("per_beat", "")
+    kind = network.fragment, network.shape.get("per_beat", False)
     return next(
         p for p, config in configs.items() if (config.fragment, config.per_beat) == kind
     ), base

@@ -1,11 +1,11 @@
-"""The paper's VAE with a decoder that steps once a beat, and an encoder that may.
+"""The paper's VAE with a decoder that steps once a beat.
 
 The decoder's LSTM takes a beat's six symbols and labels at once, and gives a state for each slot.
 The head then chooses the six symbols in order. In place of the steps that the LSTM no longer
 takes, it sees the beat's earlier symbols and the last pitch.
 
-Shapes: B rows, N beats, 6 slots a beat, E embedding size, W width, H head width, Z latent size,
-V tokens.
+Shapes: B rows, N beats, 6 slots a beat, T symbols, E embedding size, W width, H head width,
+Z latent size, V tokens.
 """
 
 import torch
@@ -15,30 +15,77 @@ from motivic.concepts.symbols import SLOTS
 from motivic.training.melody.config import EMBEDDING_SIZE, VaeConfig
 from motivic.training.melody.paper.symbolwise import mlp
 
-#: The size to which each beat's state is reduced before the states are joined.
-_SUMMARY_SIZE = 32
+#: How far the logit of a second-layer gate moves in one step of the encoder.
+_GATE_SLOPE = 0.7
+#: A bias that holds a gate open.
+_OPEN = 20.0
 
 
 class Encoder(nn.Module):
-    """The posterior q(z | tokens, labels), from the state at every beat and not only the last."""
+    """The paper's encoder, equations 6 to 9, with some weights of its LSTM frozen.
+
+    From random weights, an LSTM takes hours to learn to carry 96 symbols to its last state. So one
+    unit of the first layer is set to count the steps. Each unit of the second layer follows its
+    input until the count reaches that unit's own step, and then holds its value. What the units
+    store is learned.
+    """
 
     def __init__(self, config: VaeConfig) -> None:
         super().__init__()
+        width, steps = config.width, SLOTS * config.fragment
         self.token = nn.Embedding(config.tokens, EMBEDDING_SIZE)
-        self.label = nn.Embedding(config.labels, EMBEDDING_SIZE)
-        self.slots = nn.Linear(SLOTS * EMBEDDING_SIZE, config.width)
-        self.lstm = nn.LSTM(config.width, config.width, 2, batch_first=True)
-        self.summary = nn.Linear(config.width, _SUMMARY_SIZE)
-        self.moments = nn.Linear(config.fragment * _SUMMARY_SIZE, 2 * config.latent)
+        self.label = (
+            nn.Embedding(config.labels, EMBEDDING_SIZE) if config.label_embedding_size else None
+        )
+        inputs = EMBEDDING_SIZE + config.label_embedding_size
+        self.lstm = nn.LSTM(inputs, width, 2, batch_first=True)
+        self.hidden = nn.Linear(width, width)
+        self.moments = nn.Linear(width, 2 * config.latent)
+        self.hidden.bias.data += 0.5  # Nearly every unit starts active.
         # The posterior starts narrow, so that its noise doesn't drown the mean.
         self.moments.bias.data[config.latent :] = -6
+
+        # Each weight has a block of rows for the input gate, forget gate, cell input and output gate.
+        frozen = {name: torch.zeros_like(each) for name, each in self.lstm.named_parameters()}
+        rate = 0.5 / steps  # The counter's output is tanh(rate * step).
+        frozen["bias_ih_l0"][::width] = torch.tensor([_OPEN, _OPEN, rate, _OPEN])
+        slope = torch.tensor([-1, 1]).repeat_interleave(width) * _GATE_SLOPE / rate
+        closes_at = torch.tanh(rate * torch.linspace(2.5, steps + 2, width))
+        frozen["weight_ih_l1"][: 2 * width, 0] = slope
+        frozen["bias_ih_l1"][: 2 * width] = -slope * closes_at.repeat(2)
+        rows = torch.arange(4 * width)
+        for name, values in frozen.items():
+            is_frozen = rows % width == 0 if name.endswith("l0") else rows < 2 * width
+            self.register_buffer(f"frozen_{name}", values)
+            mask = is_frozen[:, None] if values.ndim == 2 else is_frozen
+            self.register_buffer(f"mask_{name}", mask, persistent=False)
+
+    def lstm_weights(self) -> dict[str, Tensor]:
+        """Those of a plain two-layer LSTM: the frozen ones where they apply, and else the learned."""
+        return {
+            name: self.get_buffer(f"frozen_{name}").where(self.get_buffer(f"mask_{name}"), learned)
+            for name, learned in self.lstm.named_parameters()
+        }
 
     def forward(
         self, tokens: Tensor, last_pitch: Tensor, labels: Tensor, conditioning: Tensor
     ) -> tuple[Tensor, Tensor]:
-        beats = self.slots((self.token(tokens) + self.label(labels)).flatten(2))  # B N W
-        summaries = self.summary(beats + self.lstm(beats)[0]).flatten(1)
-        mean, log_variance = self.moments(summaries[:, None]).chunk(2, -1)
+        embedded = [self.token(tokens), *([self.label(labels)] if self.label else [])]
+        inputs = torch.cat(embedded, -1).flatten(1, 2)  # B T E
+        zeros = inputs.new_zeros(2, inputs.shape[0], self.lstm.hidden_size)
+        states, *_ = torch.lstm(  # equations 6 and 8
+            inputs,
+            (zeros, zeros),
+            [*self.lstm_weights().values()],
+            has_biases=True,
+            num_layers=2,
+            dropout=0.0,
+            train=self.training,
+            bidirectional=False,
+            batch_first=True,
+        )
+        moments = self.moments(self.hidden(states[:, -1:]).relu())  # equations 7 and 9
+        mean, log_variance = moments.chunk(2, -1)
         return mean, log_variance  # B 1 Z
 
 

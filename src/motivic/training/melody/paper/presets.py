@@ -1,6 +1,6 @@
 """The paper's data (ExtRes section 4.1) and training settings (section 4.2), as presets."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -78,25 +78,22 @@ class PaperPreset(Preset):
         )
 
 
-@dataclass(frozen=True)
 class PerBeatPreset(PaperPreset):
     """The network in `per_beat`, trained with teacher forcing."""
 
-    per_beat: str = "decoder"
-
     def config(self, concept: Concept, space: str) -> VaeConfig:
-        return replace(super().config(concept, space), per_beat=self.per_beat)
+        return replace(super().config(concept, space), per_beat=True)
 
     def settings(self, concept: Concept, space: str) -> VaeSettings:
-        return VaeSettings(beta=0.2, annealing=0.5, learning_rate=0.006, weight_decay=0.02)
+        return VaeSettings(
+            beta=0.05, annealing=0.5, beats_per_step=512, learning_rate=0.012, weight_decay=0.02
+        )
 
 
 #: Named for the paper's T, the symbols in a fragment: one bar, and four.
 PAPER_PRESETS = {
     "paper-24": PaperPreset(fragment=4, latent=16, dropout=0),
     "paper-96": PaperPreset(fragment=16, latent=32, dropout=0),
-    "beat-24": PerBeatPreset(fragment=4, latent=16, dropout=0),
-    "beat-96": PerBeatPreset(fragment=16, latent=32, dropout=0),
-    "beat-both-24": PerBeatPreset(fragment=4, latent=16, dropout=0, per_beat="both"),
-    "beat-both-96": PerBeatPreset(fragment=16, latent=32, dropout=0, per_beat="both"),
+    "beat-24": PerBeatPreset(fragment=4, latent=16, width=64, dropout=0),
+    "beat-96": PerBeatPreset(fragment=16, latent=32, width=64, dropout=0),
 }
