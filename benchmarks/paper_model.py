@@ -17,6 +17,14 @@ PRESET = PRESETS["paper-96"]
 SLOTS = (PRESET.fragment, 6)
 
 
+def paper_vaes(concept: str) -> dict[str, Vae]:
+    shipped = model.load(concept)
+    return {
+        space: replace(PRESET, width=network.width).network(shipped.concept, space).eval()
+        for space, network in (("extraction", shipped.extraction), ("residual", shipped.residual))
+    }
+
+
 def by_modules(vae: Vae, context: Tensor, start: Tensor) -> list[Tensor]:
     """Samples a token at a time through the preset's own modules."""
     tokens, states = [torch.zeros(len(context), dtype=torch.long)], (start, torch.zeros_like(start))
@@ -43,14 +51,7 @@ class PaperModel:
 
     def __init__(self, concept: str, *, cells: bool) -> None:
         self.sample = by_cells if cells else by_modules
-        shipped = model.load(concept)
-        self.extraction, self.residual = (
-            replace(PRESET, width=network.width).network(shipped.concept, space).eval()
-            for space, network in (
-                ("extraction", shipped.extraction),
-                ("residual", shipped.residual),
-            )
-        )
+        self.extraction, self.residual = paper_vaes(concept).values()
         self.symbols = torch.randint(self.residual.config.tokens, (2, *SLOTS))
         self.labels = torch.randint(self.residual.config.labels, (2, *SLOTS))
 

@@ -73,6 +73,14 @@ def test_a_tune_longer_than_the_context_is_scored_to_its_end():
     assert max(each.bits for each in costs[600:]) < 2
 
 
+def test_a_long_tune_with_no_stated_key_is_followed_into_a_far_key():
+    notes = abc("CDEF GABc|dcBA GFED|" * 52).notes
+    moved = [note._replace(pitch=note.pitch + (index >= 672)) for index, note in enumerate(notes)]
+    costs = [each.pitch for each in motivic.surprise(motivic.Tune(moved))]
+    assert np.argmax(costs[100:]) + 100 in (672, 673)
+    assert max(costs[-64:]) < 2
+
+
 def test_a_model_folder_without_a_language_model_uses_the_shipped_one(tmp_path):
     assert motivic.surprise(PHRASE, model=Model.shipped) == motivic.surprise(PHRASE)
     with pytest.raises(ModelError, match="not a model folder"):

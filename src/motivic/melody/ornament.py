@@ -122,7 +122,7 @@ class _Chooser:
         for site in self.counts:
             cost, notes, is_own = self.best_form(figure, site)
             # A long note, and one before a rest, ends a phrase: it is the last to be divided.
-            cost += 2 * (site.next_pitch is None) + 0.5 * max(float(site.duration) - 2, 0)
+            cost += 2 * (site.next_pitch is None) + 0.5 * max(site.duration - 2, 0)
             cost += _OTHER_FIGURE * site.is_syncopated
             cost -= by_position[site.position] + 0.5 * self.random.gumbel()
             ranked.append((cost, site, notes, is_own))

@@ -40,7 +40,8 @@ def surprise(tune: Tune, *, model: Folder = None) -> list[Surprise]:
     """One entry a note. The model knows the meter and the key, but no chords and no later notes.
 
     The prediction is a mixture over the key and its two neighbours, weighted by the notes so far.
-    A key that was found from the notes would tell of later ones, so then it is over all twelve.
+    A key that was found from the notes would tell of later ones, so then it is over all twelve,
+    for the first 639 notes.
 
     >>> import motivic
     >>> pitches = [60, 62, 64, 65, 67, 69, 71, 78]
@@ -57,7 +58,10 @@ def surprise(tune: Tune, *, model: Folder = None) -> list[Surprise]:
     else:
         near = [replace(modeless, signature=(line.signature + up) % 12) for up in _NEAR_KEYS if up]
         lines, prior, change = [line, *near], np.array([*_NEAR_KEYS.values()]), _MODULATION
-    by_key = [log_probabilities(language, Features(each), grid.symbols) for each in lines]
+    by_key = []
+    for each in lines:
+        is_near = np.isin((each.signature - line.signature) % 12, [*_NEAR_KEYS])
+        by_key.append(log_probabilities(language, Features(each), grid.symbols, is_near))
     nats = _mixed(np.stack(by_key, -1), prior, change)
     bits = (-nats / np.log(2)).tolist()
     return [Surprise(note, *costs) for note, costs in zip(tune.notes, bits, strict=True)]

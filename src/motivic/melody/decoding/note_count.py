@@ -15,6 +15,8 @@ from motivic.melody.decoding.rules import Priority
 ODDS = np.array([[1, 0.08, 0.05, 0.5, 0.05, 0.15], [1, 0.05, 0.3, 0.05, 0.5, 0.08]])
 #: The weight of a stressed and an unstressed syllable on equally strong places.
 _EVEN_STRESS = 0.1
+#: The factors on the odds that are tried, to bring the expected number of notes near a count.
+_SCALES = np.geomspace(0.01, 100, 25)[:, None]
 
 
 class NoteCountMask:
@@ -33,6 +35,7 @@ class NoteCountMask:
         self._possible = ~np.isin(kinds, (Priority.REQUIRED, Priority.MOTIFS))
         self._possible |= (kinds == Priority.MOTIFS) & ~self._possible.any(1, keepdims=True)
         self.open = self._possible.sum(1) > 1
+        self._log_possible = np.where(self._possible, 0, -np.inf)
         self.forced = np.broadcast_to(self._possible.argmax(1), (rows, len(kinds)))
         #: (rows,) How many notes each row has played, and the slot of the latest.
         self._played, self._latest = np.zeros(rows, np.int64), np.full(rows, -1)
@@ -61,7 +64,7 @@ class NoteCountMask:
             state = np.maximum(self._latest - start + 1, 0)
             note = after[left, slot - start + 1] + np.log(weights[slot - start, left - 1, state])
             wait = after[left + 1, state]
-        return np.log(self._possible[slot]) + np.column_stack([wait, wait, note])
+        return self._log_possible[slot] + np.array([wait, wait, note]).T
 
     def advance(self, slot: int, chosen: Ints) -> None:
         self._played = self._played + (chosen == PITCH)
@@ -116,7 +119,7 @@ class ExactNoteCount(LogitBias):
 
 def note_probabilities(odds: Floats, required: Bools, count: int) -> Floats:
     """The probability of a note at each slot, with about `count` notes expected in all."""
-    scaled = np.geomspace(0.01, 100, 25)[:, None] * odds
+    scaled = _SCALES * odds
     probabilities = np.where(required, 1, scaled / (1 + scaled))
     return probabilities[np.abs(probabilities.sum(1) - count).argmin()]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from motivic.arrays import Ints
 
-#: One result in this many is chosen with no regard to the consensus, so that some contrast.
+#: One row in this many is chosen with no regard to the consensus, so that some contrast.
 CONTRAST = 4
 
 
@@ -15,6 +15,8 @@ class Candidate(NamedTuple):
     #: The slot and the symbol of each new note.
     notes: frozenset[tuple[int, int]]
     faults: float
+    #: Whether it was drawn to contrast with the given notes: see `CONTRAST`.
+    contrasts: bool
 
 
 def ranked(candidates: list[Candidate], *, by_consensus: bool) -> list[Candidate]:
@@ -30,8 +32,8 @@ def ranked(candidates: list[Candidate], *, by_consensus: bool) -> list[Candidate
         return sum(counts[note] - 1 for note in each.notes) / max(len(each.notes) + usual, 1)
 
     if by_consensus:
-        others = candidates[CONTRAST - 1 :: CONTRAST]
-        candidates = [each for place, each in enumerate(candidates, 1) if place % CONTRAST]
+        others = [each for each in candidates if each.contrasts]
+        candidates = [each for each in candidates if not each.contrasts]
         candidates.sort(key=consensus, reverse=True)
         for place, each in enumerate(others, 1):
             candidates.insert(place * CONTRAST - 1, each)

@@ -17,7 +17,7 @@ from motivic.melody.language.faults import Faults
 from motivic.melody.language.features import Features, Variant, onsets_of
 from motivic.melody.language.model import LanguageModel, load
 from motivic.melody.language.plan import Plan
-from motivic.melody.language.selection import Candidate, distinct, ranked
+from motivic.melody.language.selection import CONTRAST, Candidate, distinct, ranked
 from motivic.melody.language.state import GuidedState, LanguageState, Prompt, Temperatures
 from motivic.music import Tune
 from motivic.render.notebook import Tunes
@@ -70,12 +70,12 @@ def write(
         for rows in map(len, np.array_split(range(count), batches)):
             batch = _Batch(language, rows, temperatures)
             drawn = decode(batch, plan, [plan.constraints], biases, Sampling(random))
-            for symbols in merge_rests(drawn):
+            for row, symbols in enumerate(merge_rests(drawn), 1):
                 if not _copies(symbols, draft, language, given):
                     onsets = draft.new_onsets(symbols)
                     notes = frozenset(zip(onsets.tolist(), symbols[onsets].tolist(), strict=True))
                     found = (faults(symbols) if short else 0) + (not accept(symbols))
-                    candidates.append(Candidate(symbols, notes, found))
+                    candidates.append(Candidate(symbols, notes, found, not row % CONTRAST))
         best_first = ranked(candidates, by_consensus=bool(draft.kept))
         chosen = distinct(best_first, n, draft.replaced, _ALIKE)
         if not (missing := n - len(chosen)):

@@ -6,7 +6,6 @@ that it leads into the next. Before a rest, it comes back to the note itself.
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
 from functools import partial
 from itertools import cycle, islice, pairwise
 from typing import NamedTuple, TypeAlias
@@ -18,7 +17,7 @@ from motivic.arrays import Bools, Floats, Ints
 from motivic.melody.ornaments.sites import Point, Site
 
 #: The offset and the pitch of each added note.
-Ornament: TypeAlias = tuple[tuple[Fraction, int], ...]
+Ornament: TypeAlias = tuple[tuple[float, int], ...]
 
 #: The cost of a melodic interval, by its semitones. A repeated note is no ornament.
 _INTERVALS = np.array([9, 0, 0, 0.7, 0.7, 1.2, 6, 2, 3, 3, 8, 8, 4, 12])
@@ -70,7 +69,7 @@ def short_form(figure: Figure, site: Site) -> tuple[Ornament, float] | None:
 def _spaced(site: Site, count: int) -> list[Point]:
     """The points for some even notes that end a site: as slow as leaves the note a plain length."""
     by_offset, end = {point.offset: point for point in site.points}, site.position + site.duration
-    part = site.beat / (3 if site.beat.numerator == 3 else 2)
+    part = site.beat / (3 if site.beat.as_integer_ratio()[0] == 3 else 2)
     for length in (site.beat, part, site.unit):
         offsets = [site.duration - length * left for left in range(count, 0, -1)]
         is_plain = offsets[0] / length in _PLAIN or length == site.unit

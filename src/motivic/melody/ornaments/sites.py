@@ -20,7 +20,7 @@ class Point(NamedTuple):
     """A time at which a note may be added."""
 
     #: From the start of the note that is divided.
-    offset: Fraction
+    offset: float
     on_beat: bool
     #: The pitches that suit the key and the chord there, from the lowest up.
     scale: tuple[int, ...]
@@ -29,15 +29,18 @@ class Point(NamedTuple):
 
 
 class Site(NamedTuple):
-    """Equal sites get equal ornaments, so what a tune repeats stays repeated."""
+    """Equal sites get equal ornaments, so what a tune repeats stays repeated.
+
+    Its times are in quarter notes. They are multiples of a power of two, so floats are exact.
+    """
 
     pitch: int
-    duration: Fraction
+    duration: float
     #: Where the note starts in its bar.
-    position: Fraction
+    position: float
     #: The length of a beat, and of the shortest note that may be added.
-    beat: Fraction
-    unit: Fraction
+    beat: float
+    unit: float
     #: The next note's pitch, or None before a rest.
     next_pitch: int | None
     points: tuple[Point, ...]
@@ -90,19 +93,21 @@ def _sites(tune: Tune, chords: Sequence[Chord], longest: Fraction) -> Iterator[t
                 scales[around] = tuple(pitch for pitch in span if pitch % 12 in classes)
             on_beat = (position + step * unit) % beat == 0
             tones = tuple(chord.pitch_classes) if chord else ()
-            points.append(Point(step * unit, on_beat, scales[around], tones))
+            points.append(Point(float(step * unit), on_beat, scales[around], tones))
         after = notes[index + 1]
         next_pitch = after.pitch if after.start == note.end else None
         if points:
-            yield (
-                index,
-                Site(note.pitch, note.duration, position, beat, unit, next_pitch, (*points,)),
-            )
+            length, place = float(note.duration), float(position)
+            site = Site(note.pitch, length, place, float(beat), float(unit), next_pitch, (*points,))
+            yield index, site
 
 
-def divided(note: Note, added: Sequence[tuple[Fraction, int]]) -> Iterator[Note]:
+def divided(note: Note, added: Sequence[tuple[float, int]]) -> Iterator[Note]:
     """A note, shortened, and then the notes that are added at some offsets."""
-    offsets = [Fraction(0), *(offset for offset, _ in added), note.duration]
+    if not added:
+        yield note
+        return
+    offsets = [Fraction(0), *(Fraction(offset) for offset, _ in added), note.duration]
     for index, pitch in enumerate([note.pitch, *(pitch for _, pitch in added)]):
         start, length = note.start + offsets[index], offsets[index + 1] - offsets[index]
         yield Note(pitch, start, length, note.velocity)

@@ -165,6 +165,8 @@ class VaeDecoderState:
         return self._logits
 
     def advance(self, slot: int, tokens: Ints) -> None:
+        if not np.count_nonzero(tokens):  # A step's tokens start as holds.
+            return
         while slot >= self._stop:
             self._step()
         shifted = self._shifted

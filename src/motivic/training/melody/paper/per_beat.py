@@ -45,7 +45,7 @@ class Encoder(nn.Module):
         # The posterior starts narrow, so that its noise doesn't drown the mean.
         self.moments.bias.data[config.latent :] = -6
 
-        # Each weight has a block of rows for the input gate, forget gate, cell input and output gate.
+        # A weight has four blocks of rows: input gate, forget gate, cell input and output gate.
         frozen = {name: torch.zeros_like(each) for name, each in self.lstm.named_parameters()}
         rate = 0.5 / steps  # The counter's output is tanh(rate * step).
         frozen["bias_ih_l0"][::width] = torch.tensor([_OPEN, _OPEN, rate, _OPEN])
@@ -61,7 +61,7 @@ class Encoder(nn.Module):
             self.register_buffer(f"mask_{name}", mask, persistent=False)
 
     def lstm_weights(self) -> dict[str, Tensor]:
-        """Those of a plain two-layer LSTM: the frozen ones where they apply, and else the learned."""
+        """Those of a plain two-layer LSTM: frozen where the masks say, and else learned."""
         return {
             name: self.get_buffer(f"frozen_{name}").where(self.get_buffer(f"mask_{name}"), learned)
             for name, learned in self.lstm.named_parameters()
