@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from jobs import Run, Runs, train_all
-from paper_search import ACCURACIES, BASELINE, BASELINE_BETAS, LEAD_SHEETS, Search, train_searched
+from paper_search import ACCURACIES, BASELINE, LEAD_SHEETS, Search, train_searched
 from results import SHOWN, held_out, parser_for
 
 from motivic.concepts.named import CONCEPTS
@@ -21,7 +21,8 @@ from motivic.training.checkpoint import ValidationMetrics
 from motivic.training.melody.train import PRESETS
 from motivic.training.report import PLOT, loss_plot
 
-#: The baseline that the pictures show.
+#: The paper's values of β for its baseline, and the one that the pictures show.
+BASELINE_BETAS = (1.0, 0.8, 0.7, 0.5, 0.3)
 SHOWN_BETA = 0.5
 SPACES = ("residual", "extraction")
 #: The seconds of both stages, for each network of the rhythm pair that trains to convergence.
@@ -77,18 +78,16 @@ def measure_searched(
     model: str, searches: dict[str, Search], out: Path, data: HeldOut
 ) -> Evaluation:
     """Everything on the lead sheets, and Table 1 on all corpora too."""
-    # The pictures show the first baseline.
-    betas = sorted(BASELINE_BETAS, key=lambda beta: beta != SHOWN_BETA)
-    baselines = {out / f"{model}-baseline-{beta}": beta for beta in betas}
-    study = Study(out / model, baselines=[*baselines], sizes=SIZES)
+    baseline = out / f"{model}-baseline"
+    study = Study(out / model, baselines=[baseline], sizes=SIZES)
     evaluation = study.run(
         replace(data, corpora={LEAD_SHEETS: data.corpora[LEAD_SHEETS]}), shown=SHOWN
     )
     length = SLOTS * PRESETS[model].fragment
-    facts = {f"baseline in {folder}": {"beta": beta} for folder, beta in baselines.items()}
-    for name in searches.keys() - {BASELINE}:
-        row = {"beta": searches[name].chosen.beta, "paper's accuracy": ACCURACIES[name][length]}
-        facts[name.replace("-", " ")] = row
+    facts = {}
+    for name, search in searches.items():
+        row = f"baseline in {baseline}" if name == BASELINE else name.replace("-", " ")
+        facts[row] = {"beta": search.chosen.beta, "paper's accuracy": ACCURACIES[name][length]}
     tables = {
         "Table 1, lead sheets": evaluation.tables.pop("Table 1"),
         "Table 1, all corpora": study.table_1(data.tunes),

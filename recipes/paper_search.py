@@ -1,4 +1,4 @@
-"""Trains a per-beat preset with the paper's search for β, and its baselines: see `paper.py`.
+"""Trains a per-beat preset with the paper's search for β, and its baseline: see `paper.py`.
 
 Each network is first trained at one β. Every other β then continues from those weights, for a
 quarter of that time. A run with the same arguments resumes, and a finished one is only loaded.
@@ -34,7 +34,8 @@ from motivic.training.melody.presets import Preset
 
 #: The corpus that is nearest to the paper's.
 LEAD_SHEETS = "openewld"
-#: The accuracies in the paper's Table 1, at T = 24 and 96.
+BASELINE = "baseline-residual"
+#: The accuracies in the paper's Table 1, at T = 24 and 96. The baseline's are those at β = 0.5.
 ACCURACIES = {
     "rhythm-residual": {24: 0.967, 96: 0.969},
     "rhythm-extraction": {24: 0.982, 96: 0.976},
@@ -42,9 +43,8 @@ ACCURACIES = {
     "contour-extraction": {24: 0.973, 96: 0.938},
     "skeleton-residual": {24: 0.978, 96: 0.975},
     "skeleton-extraction": {24: 0.963, 96: 0.950},
+    BASELINE: {24: 0.974, 96: 0.956},
 }
-BASELINE = "baseline-residual"
-BASELINE_BETAS = (1.0, 0.8, 0.7, 0.5, 0.3)
 _TRIAL_SHARE = 0.25
 
 
@@ -67,10 +67,7 @@ class Search(NamedTuple):
 def search(
     name: str, preset: Preset, seconds: float, error_share: float, corpus: Path, checkpoints: Path
 ) -> Search:
-    """Find the largest β that has at most `error_share` of the paper's error.
-
-    The baseline is trained at each of the paper's values instead.
-    """
+    """Find the largest β that has at most `error_share` of the paper's error."""
     torch.set_num_threads(1)
     concept = CONCEPTS.get(name.partition("-")[0], NOTHING)
     space: Space = "residual" if name.endswith("residual") else "extraction"
@@ -100,8 +97,6 @@ def search(
         trials.append(Trial(beta, vae, history, measured["accuracy"]))
         return trials[-1]
 
-    if name == BASELINE:
-        return Search(first, trials, [*map(run, BASELINE_BETAS)][-1])
     wanted = 1 - error_share * (1 - ACCURACIES[name][length])
     return Search(first, trials, largest_beta(run, lambda trial: trial.accuracy >= wanted))
 
@@ -115,20 +110,19 @@ def train_searched(
     corpus: Path,
     out: Path,
 ) -> dict[str, Search]:
-    """Write the model and its baselines to folders in `out`.
+    """Write the model and its baseline to folders in `out`.
 
     Each network's first run has half of `minutes`, and the baseline's has all, as a pair does.
     """
     seconds = {name: 30 * minutes for name in ACCURACIES if name.partition("-")[0] in concepts}
-    seconds = {BASELINE: 60 * minutes} | seconds
+    seconds[BASELINE] = 60 * minutes
     found = Parallel(WORKERS)(
         delayed(search)(name, preset, budget, error_share, corpus, out / "checkpoints" / model)
         for name, budget in seconds.items()
     )
     searches: dict[str, Search] = dict(zip(seconds, found, strict=True))
     seen = fingerprints(corpus)
-    for trial in searches[BASELINE].trials:
-        export({BASELINE: trial.vae}, out / f"{model}-baseline-{trial.beta}", seen=seen)
+    export({BASELINE: searches[BASELINE].chosen.vae}, out / f"{model}-baseline", seen=seen)
     networks = {name: each.chosen.vae for name, each in searches.items() if name != BASELINE}
     export(networks, out / model, seen=seen)
     return searches

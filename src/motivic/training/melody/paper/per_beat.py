@@ -11,7 +11,8 @@ Z latent size, V tokens.
 import torch
 from torch import Tensor, nn
 
-from motivic.concepts.symbols import SLOTS
+from motivic.concepts.pitch_window import SPAN, TOKENS
+from motivic.concepts.symbols import PITCH, SLOTS
 from motivic.training.melody.config import EMBEDDING_SIZE, VaeConfig
 from motivic.training.melody.paper.symbolwise import mlp
 
@@ -19,6 +20,16 @@ from motivic.training.melody.paper.symbolwise import mlp
 _GATE_SLOPE = 0.7
 #: A bias that holds a gate open.
 _OPEN = 20.0
+
+
+def _start_smooth(weight: Tensor, scale: float) -> None:
+    """Give near pitches similar rows, so that the network need not learn their order."""
+    if len(weight) == TOKENS:
+        pitch = torch.arange(SPAN) / SPAN
+        angle = 2 * torch.pi * pitch
+        features = torch.stack([6 * (pitch - 0.5), angle.sin(), angle.cos()], 1)
+        smooth = features @ torch.randn(3, weight.shape[1]) / 3**0.5
+        weight.data[PITCH:] = 0.1 * weight.data[PITCH:] + scale * smooth
 
 
 class Encoder(nn.Module):
@@ -34,6 +45,7 @@ class Encoder(nn.Module):
         super().__init__()
         width, steps = config.width, SLOTS * config.fragment
         self.token = nn.Embedding(config.tokens, EMBEDDING_SIZE)
+        _start_smooth(self.token.weight, 1.3)
         self.label = (
             nn.Embedding(config.labels, EMBEDDING_SIZE) if config.label_embedding_size else None
         )
@@ -123,6 +135,7 @@ class Recurrence(nn.Module):
     def __init__(self, config: VaeConfig) -> None:
         super().__init__()
         self.token = nn.Embedding(config.tokens, EMBEDDING_SIZE)
+        _start_smooth(self.token.weight, 1.3)
         self.previous = nn.Linear(SLOTS * EMBEDDING_SIZE, config.width)
         self.lstm = nn.LSTM(config.width, config.width, 2, batch_first=True)
         self.to_slots = nn.Linear(config.width, SLOTS * config.head)
@@ -149,6 +162,7 @@ class Head(nn.Module):
         nn.init.normal_(self.label.weight, std=0.3)
         self.hidden = nn.Linear(config.head, config.head)
         self.by_token = nn.Linear(config.head, config.tokens)
+        _start_smooth(self.by_token.weight, 0.1)
         self.register_buffer("offsets", config.tokens * torch.arange(SLOTS + 1), persistent=False)
 
     def forward(self, slot_state: Tensor, earlier: Tensor, recent: Tensor, label: Tensor) -> Tensor:
