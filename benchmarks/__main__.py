@@ -1,4 +1,4 @@
-"""Times every feature through every interface, and prints the tables of docs/speed.md.
+"""Times every feature through every interface, and prints the tables of docs/results/speed.md.
 
     python benchmarks DATA [PART ...]
 

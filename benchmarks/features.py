@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from statistics import median
+from timeit import timeit
 from typing import Any
 
 import httpx2
-from measure import COMMAND, heading, megabytes, milliseconds, process, row, traced_megabytes
+from measure import COMMAND, heading, megabytes, process, row, traced_megabytes
 from studio_server import Studio
 from tunes import medley, tenths
 
@@ -17,7 +18,8 @@ from motivic import Tune, formats
 from motivic.studio.tunes import TuneData
 
 SIZES = (4, 64, 640)
-RUNS = (10, 10, 2)
+#: Each size gets up to so many runs, and no further one after so many seconds.
+RUNS, SECONDS = 10, 2
 READ = ("mid", "musicxml", "abc")
 WRITTEN = (*READ, "svg", "wav")
 WAYS = [
@@ -43,8 +45,16 @@ def in_turn(call: Callable[[Any], object], inputs: list[Any]) -> Callable[[int],
 
 
 def by_size(calls: Iterable[Callable[[int], object]]) -> list[float]:
-    """The milliseconds at each size. The longest tune gets fewer runs."""
-    return [milliseconds(call, runs=runs)[0] for call, runs in zip(calls, RUNS, strict=True)]
+    """The median milliseconds at each size. The smallest warms up first."""
+    medians: list[float] = []
+    for call in calls:
+        if not medians:
+            call(-1)
+        times: list[float] = []
+        while len(times) < RUNS and sum(times) < SECONDS:
+            times.append(timeit(partial(call, len(times)), "gc.enable()", number=1))
+        medians.append(1000 * median(times))
+    return medians
 
 
 def python(sizes: list[list[Pair]]) -> None:
@@ -61,6 +71,7 @@ def python(sizes: list[list[Pair]]) -> None:
         "surprise": lambda a, _: motivic.surprise(a),
         "ornament": lambda a, _: motivic.ornament(a),
         "simplify": lambda a, _: motivic.simplify(a),
+        "in_key": lambda a, _: a.in_key("Ebm"),
         "sample, n=1": lambda a, _: motivic.sample(bars=len(a.bars), n=1),
         "reconstruct": lambda a, _: motivic.reconstruct(a),
         "compose": lambda a, _: motivic.compose(a),
@@ -71,10 +82,7 @@ def python(sizes: list[list[Pair]]) -> None:
     heading("Python, ms", "4 bars", "64", "640", "Growth", "MB at 640", "Growth")
     for name, call in calls.items():
         times = by_size(in_turn(lambda p, c=call: c(*p), each) for each in sizes)
-        less, more = (
-            median(traced_megabytes(partial(call, *pair)) for pair in pairs[:3])
-            for pairs in sizes[1:]
-        )
+        less, more = (traced_megabytes(partial(call, *pairs[0])) for pairs in sizes[1:])
         row(name, *times, times[2] / times[1], more, more / less)
 
 
@@ -85,6 +93,10 @@ def http(sizes: list[list[Pair]], scratch: Path) -> None:
             **{f"read {f}": ("read", formats.render(a, f)) for f in READ},
             **{f"export {f}": (f"export/{f}", first) for f in WRITTEN},
             "vary": ("vary", {"tune": first}),
+            "vary, change rhythm": ("vary", {"tune": first, "change": "rhythm"}),
+            "ornament": ("ornament", {"tune": first}),
+            "simplify": ("simplify", {"tune": first}),
+            "transpose": ("transpose", {"tune": first, "key": "Ebm"}),
             "blend": ("blend", {"a": first, "b": second}),
             "blend/at": ("blend/at", {"a": first, "b": second, "at": [0.3, 0.6]}),
             "extend": ("extend", {"tune": first}),
@@ -124,6 +136,10 @@ def commands(pairs: list[Pair], scratch: Path) -> None:
     lines = [
         "inspect A",
         "vary A -o OUT",
+        "vary A --change rhythm -o OUT",
+        "ornament A -o OUT",
+        "simplify A -o OUT.FORMAT",
+        "transpose A --key Ebm -o OUT.FORMAT",
         "blend A B -o OUT",
         "extend A -o OUT",
         "fill A --bars 2-3 -o OUT",
@@ -137,8 +153,9 @@ def commands(pairs: list[Pair], scratch: Path) -> None:
     ]
     heading("Command, ms", "Format", "4 bars", "64", "640", "Peak MB at 4", "At 640")
     for line in lines:
-        for format in READ if line.startswith("vary") else ["musicxml"]:
-            figures, runs = [], 3 if line.startswith("vary") else 1
+        is_plain_vary = line == "vary A -o OUT"
+        for format in READ if is_plain_vary else ["musicxml"]:
+            figures = []
             for bars in SIZES:
                 out = scratch / f"{line.split()[0]}-{bars}-{format}"
                 named = {letter: scratch / f"{letter}{bars}.{format}" for letter in "AB"}
@@ -149,11 +166,11 @@ def commands(pairs: list[Pair], scratch: Path) -> None:
                     "OUT.FORMAT": f"{out}.{format}",
                 }
                 words = [named.get(word, word) for word in line.split()]
-                figures.append(process([COMMAND, *words, *["--force"] * ("OUT" in line)], runs))
+                figures.append(process([COMMAND, *words, *["--force"] * ("OUT" in line)], runs=1))
             name = " ".join(word for word in line.split() if word.isalpha() and word.islower())
             row(name, format, *(ms for ms, _ in figures), figures[0][1], figures[2][1])
-        if line.startswith("vary"):
-            ms, mb = process([sys.executable, "-c", "import torch"], runs=5)
+        if is_plain_vary:
+            ms, mb = process([sys.executable, "-c", "import torch"], runs=3)
             row('`python -c "import torch"`', "", ms, "", "", mb, "")
     ms, mb = process([COMMAND, "--help"])
     row("--help", "", ms, "", "", mb, "")

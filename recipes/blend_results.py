@@ -1,4 +1,4 @@
-"""Measures `blend` on eight-bar passages: the figures of docs/blend-results.md.
+"""Measures `blend` on eight-bar passages: the figures of docs/results/variations.md.
 
     python recipes/blend_results.py runs/corpus --split test
 

@@ -1,4 +1,4 @@
-"""Trains the models of docs/chord2vec.md in parallel, one thread each, by processor time.
+"""Trains the models of docs/results/chord2vec.md in parallel, one thread each, by processor time.
 
     python recipes/chord2vec.py DATA/piano-rolls runs/chord2vec
     motivic evaluate chords DATA/piano-rolls -o runs/chord2vec

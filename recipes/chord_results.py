@@ -1,4 +1,4 @@
-"""Measures a chord model: the figures of docs/chord-results.md.
+"""Measures a chord model: the figures of docs/results/chords.md.
 
     python recipes/chord_results.py DATA runs/corpus --split test
 

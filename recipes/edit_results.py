@@ -1,4 +1,4 @@
-"""Measures `ornament`, `simplify`, `in_key` and `find_key`: the figures of docs/edit-results.md.
+"""Measures `ornament`, `simplify`, `in_key` and `find_key`: docs/results/variations.md.
 
     python recipes/edit_results.py DATA runs/corpus --split test
 

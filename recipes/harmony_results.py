@@ -1,4 +1,4 @@
-"""Measures `harmonize` beside written chords: the figures of docs/harmony-results.md.
+"""Measures `harmonize` beside written chords: the figures of docs/results/chords.md.
 
     python recipes/harmony_results.py DATA runs/corpus --split test --release OLD/src
 

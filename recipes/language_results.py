@@ -1,4 +1,4 @@
-"""Measures the language model and its verbs: the tables of docs/language-results.md.
+"""Measures the language model and its verbs: the tables of docs/results/new-melody.md.
 
     python recipes/language_results.py runs/language --split test --released ../motivic-0.1.0/src
 

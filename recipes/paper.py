@@ -1,4 +1,4 @@
-"""Trains the paper's models on equal budgets, and measures them: docs/paper.md.
+"""Trains the paper's models on equal budgets, and measures them: docs/results/extres.md.
 
     python recipes/paper.py runs/corpus runs/paper --split test
     python recipes/paper.py runs/corpus runs/paper --split test --only beat-24 beat-96 --minutes 30

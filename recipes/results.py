@@ -1,4 +1,4 @@
-"""Measures the shipped melody models on a split of their corpora: docs/results.md.
+"""Measures the shipped melody models on a split of their corpora: docs/results/variations.md.
 
     python recipes/results.py runs/corpus runs/results --split test [--part variations]
 

@@ -1,4 +1,4 @@
-"""Measures `search` and `distance` beside other methods: the figures of docs/search-results.md.
+"""Measures `search` and `distance` beside other methods: the figures of docs/results/search.md.
 
     python recipes/search_results.py DATA runs/corpus --split test
 

@@ -1,4 +1,4 @@
-"""Measures composing: the figures of docs/song-results.md.
+"""Measures composing: the figures of docs/results/new-melody.md.
 
     python recipes/song_results.py runs/corpus --split test
 

@@ -1,4 +1,4 @@
-"""Fine-tunes on a style that the shipped model never saw, and measures it: docs/training.md.
+"""Fine-tunes on a style that is new to the model, and measures it: docs/results/variations.md.
 
     python recipes/style.py runs/style
 

@@ -19,8 +19,8 @@ from motivic.cli import app, main
 
 ROOT = Path(__file__).parent.parent
 PAGES = {
-    page.name: page.read_text(encoding="utf-8")
-    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
+    page.relative_to(ROOT).as_posix(): page.read_text(encoding="utf-8")
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"))
 }
 
 
@@ -104,14 +104,15 @@ def test_the_reference_names_every_command_and_call():
 
     names = [*leaves(get_command(app), ""), *motivic.__all__]
     names += [f"chords.{name}" for name in motivic.chords.__all__ if name.islower()]
-    assert [name for name in names if f"`{name}" not in PAGES["reference.md"]] == []
+    assert [name for name in names if f"`{name}" not in PAGES["docs/reference.md"]] == []
 
 
 def test_every_link_leads_somewhere():
     for page, text in PAGES.items():
         for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
-            target = (ROOT if page == "README.md" else ROOT / "docs") / (path or page)
+            target = ((ROOT / page).parent / path if path else ROOT / page).resolve()
             assert target.exists(), (page, path)
-            headings = re.findall(r"^#+ (.*)", PAGES.get(target.name, ""), re.MULTILINE)
+            linked = PAGES.get(target.relative_to(ROOT.resolve()).as_posix(), "")
+            headings = re.findall(r"^#+ (.*)", linked, re.MULTILINE)
             anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
             assert anchor in ("", *anchors), (page, path, anchor)

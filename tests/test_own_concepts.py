@@ -209,7 +209,7 @@ def test_the_how_to_runs(songs, run):
     pytest.importorskip("torch")
     shutil.copytree(songs, "my-tunes")
     Path("examples").symlink_to(EXAMPLES)
-    page = (EXAMPLES.parent / "docs" / "concepts.md").read_text(encoding="utf-8")
+    page = (EXAMPLES.parent / "docs" / "training.md").read_text(encoding="utf-8")
     code = "\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL))
     exec(code.replace("minutes=5", "steps=2"), made := {"__name__": "__main__"})
     assert made["stride"].of(made["variations"][0]) == made["stride"].of(LANTERNS)

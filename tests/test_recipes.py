@@ -188,11 +188,10 @@ def test_paper_trains_and_measures_the_presets(corpus, tmp_path):
 
 
 def test_paper_searches_for_beta_and_resumes(corpus, tmp_path, monkeypatch):
-    monkeypatch.setattr("paper_search.BASELINE_BETAS", (0.5,))
     monkeypatch.setattr("motivic.training.melody.paper.beta_search.BETAS", (0.1, 0.2, 0.3))
     arguments = corpus, tmp_path, "--minutes", 1e-4, "--only", "beat-24", "--concepts", "rhythm"
     presets = {n: replace(p, width=8) for n, p in import_module("paper").PRESETS.items()}
-    options = {"PRESETS": presets, "SIZES": SIZES, "BASELINE_BETAS": (0.5,)}
+    options = {"PRESETS": presets, "SIZES": SIZES}
     tables = tables_in(run_recipe("paper", *arguments, **options))
     for title in ("Table 1, lead sheets", "Table 1, all corpora"):
         row = tables[title]["rhythm residual, T=24"]

@@ -1,3 +1,4 @@
+import re
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -137,9 +138,11 @@ def test_notes_alone_are_a_tune(client, format):
 
 def test_the_description_covers_every_route(client):
     paths = client.get("/openapi.json").json()["paths"]
-    documented = (TESTS.parent / "docs/http.md").read_text(encoding="utf-8")
+    documented = (TESTS.parent / "docs/reference.md").read_text(encoding="utf-8")
+    table = documented.partition("| Under `/api` |")[2].partition("\n\n")[0]
+    listed = re.findall(r"`(?:GET |POST |PUT )?([^` ]+)`", table)
     assert len(paths) > 10
-    assert [path for path in paths if f"{path}`" not in documented] == []
+    assert [path for path in paths if path.removeprefix("/api/") not in listed] == []
 
 
 def test_a_slow_request_stops_no_other(client, monkeypatch):

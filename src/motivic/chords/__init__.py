@@ -1,4 +1,4 @@
-"""Chord tools: embeddings, suggestions, search and voicings. docs/chords.md is their guide.
+"""Chord tools: embeddings, suggestions, search and voicings. docs/reference.md is their guide.
 
 A chord is a symbol such as `"F#m7b5"`, or MIDI pitches. Several chords are a list of those, a
 text such as `"C Am | F G7"`, a `Tune`, or the path of a file.

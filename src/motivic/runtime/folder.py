@@ -1,6 +1,6 @@
 """A model folder: a manifest, and the files whose checksums it lists.
 
-docs/training.md describes the format.
+docs/files.md describes the format.
 """
 
 import hashlib

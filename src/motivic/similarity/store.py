@@ -1,4 +1,4 @@
-"""An index on the disk: each file's notes, in SQLite. docs/similarity.md has the format.
+"""An index on the disk: each file's notes, in SQLite. docs/files.md has the format.
 
 Each file is written in a transaction of its own, so a build that is stopped loses only the file
 that it was at.

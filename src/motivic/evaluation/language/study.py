@@ -1,4 +1,4 @@
-"""The tables of docs/language-results.md, from held-out tunes by corpus."""
+"""The tables of docs/results/new-melody.md, from held-out tunes by corpus."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace

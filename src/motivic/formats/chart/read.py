@@ -1,7 +1,7 @@
 """Chord charts in plain text: bars between `|`, chords over lyrics, ChordPro, or a .lab file.
 
 `lines` finds the lines that hold chords, `symbols` reads their words, and `bars` times them. This
-file follows the fields and sections between them. docs/chords.md says what is read.
+file follows the fields and sections between them. docs/files.md says what is read.
 """
 
 import re

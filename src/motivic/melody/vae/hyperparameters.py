@@ -11,7 +11,7 @@ MISMATCH_NOISE_LEVEL = 0.45
 
 
 class VariationSettings(NamedTuple):
-    """docs/results.md shows what happens without each of these."""
+    """docs/results/variations.md shows what happens without each of these."""
 
     #: The noise level at amounts of 0, 1/4, 1/2, 3/4 and 1, in each latent space.
     concept_noise: tuple[float, ...] = (0.25, 0.55, 0.7, 0.85, 1)

@@ -1,1 +1,1 @@
-"""The studio's work, and the file that keeps it. docs/http.md describes the format."""
+"""The studio's work, and the file that keeps it. docs/files.md describes the format."""
