@@ -322,3 +322,29 @@ def test_new_notes_in_a_new_key_are_spelled_from_that_key():
     pitches = {1: 68, 2: 70}
     notes = [n._replace(pitch=pitches.get(i, n.pitch)) for i, n in enumerate(moved.notes)]
     assert formats.render(moved.with_notes(tuple(notes)), "abc").endswith(b"K:Cm\nCABG|FEDC|\n")
+
+
+@pytest.mark.parametrize(
+    ("body", "starts"),
+    [("|:C8|D8:|\n", [0, 4, 12]), ("|:C8|D8:|\n", [4, 8, 12]), ("C8-|:C4 D4:|\n", [0, 6, 8, 10])],
+)
+def test_words_that_a_repeated_bar_cannot_hold_have_it_written_out(body, starts):
+    lyrics = tuple(Syllable(F(start), f"s{start}") for start in starts)
+    assert "other words" in written(replace(read(body), lyrics=lyrics))[1][0]
+
+
+def test_a_verse_under_two_lines_stays_there_when_it_has_fewer_notes():
+    tune = with_melody("C4 D4|\nE4 F4|\nw:one _ two three\n", "C8|\nE4 F4|\n")
+    assert body_of(tune) == "C8|\nE4 F4|\nw:one two three *\n"
+
+
+def test_new_words_do_not_join_a_tune_to_one_that_has_no_number():
+    tune = replace(read("C8|\n\nT:Next\nK:G\nG8|\n"), lyrics=(Syllable(F(0), "la"),))
+    assert body_of(tune) == "C8|\nw:la\n\nT:Next\nK:G\nG8|\n"
+
+
+@pytest.mark.parametrize("body", ["C8|\n/|D8|\n", 'C8|"G"/|D8|\n', "C8|[P:B]/|D8|\n"])
+def test_a_bar_repeat_sign_is_played_wherever_its_bar_starts(body):
+    tune = read(body)
+    assert [note.pitch for note in tune.notes] == [60, 60, 62]
+    written(tune.with_notes(read("C8|E4 F4|D8|\n").notes))

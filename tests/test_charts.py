@@ -90,6 +90,8 @@ def test_other_ways_to_write_a_symbol(symbol, name):
         # Solfège
         ("Do   Sol7  Lam\nLa la la\nFa  Do/Mi  Sib  Fadd9", "C G7 Am F C/E Bb Fadd9"),
         ("[Do]la [Rem]la [Sol]la", "C Dm G"),
+        ("Do7 | Do | Do | Do\nFa | Lam", "C7 C C C F Am"),
+        ("| C | Do7 | G |", "C Ddim7 G"),
         # Dots, slashes and dashes
         ("C… G.. N.C. F.", "C G N.C. F"),
         ("C/G/Am/F\nC//G//", "C G Am F C G"),
@@ -198,3 +200,24 @@ def test_search_finds_a_chart_with_a_line_like_abc(tmp_path):
     (tmp_path / "lane.txt").write_text("K: G\n\n| G | Em |\n\n| Am | D7 |")
     (match,) = chords.search("C Am Dm G7", tmp_path)
     assert match.score == pytest.approx(1, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "| F |\n[D.S. al Coda]",
+        "| F |\n{c: D.S. al Coda}",
+        "| F |\nD. C. al Fine",
+        "| F |\nD.C al Coda",
+        "| F |\nDC al Fine",
+        "| F |\n(To Coda)",
+        "| F |, D.C.",
+        "{sog}\n| F | D.C.\n{eog}",
+        "[F]la la (Da Capo)",
+    ],
+)
+def test_a_jump_gets_a_remark_wherever_it_stands(ending):
+    found = read(f"Title: Washington D.C.\n| C | G |\n{ending}")
+    assert str(found) == "C G F"
+    assert [remark[:22] for remark in found.remarks] == ["jumps are not followed"]
+    assert "line 1" not in found.remarks[0]

@@ -70,6 +70,7 @@ def test_any_text_is_a_form_or_chords_or_refused():
         text = "".join(random.choices(words, k=random.randint(0, 7)))
         outcome(grammar.parse, text, 1, ["rhythm"])
         outcome(motivic.chords.voicings, text)
+    assert outcome(grammar.parse, "A Ver\u017fe", 1, []) is None  # A long s, which matches s.
     assert outcome(motivic.chords.voicings, "~a\0.mid") is None
 
 

@@ -104,3 +104,8 @@ def test_no_letter_is_lost_or_added(text):
     assert re.sub(r"\W", "", "".join(sung)) == re.sub(r"\W", "", "la" + text)
     assert all(sung)
     assert not any(line[-1].hyphen for line in lines)
+
+
+def test_only_punctuation_after_a_syllable_is_a_pause():
+    (line,) = read_lines("." * 9000 + 'one two," ' + "(" * 9000 + "three")
+    assert [each.pause for each in line] == [False, True, False]

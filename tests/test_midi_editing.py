@@ -398,3 +398,55 @@ def test_any_new_bar_leaves_the_rest_of_the_file_alone(seed):
     assert [on / ticks for on, *_ in new] == pytest.approx([n.start for n in tune.notes], abs=0.1)
     if not jitter:
         assert shape(formats.parse(out).notes) == shape(tune.notes)
+
+
+#: How files type a word's first syllable and its last.
+WORD_STYLES = [("{}", "{} "), (" {}", "{}"), ("/{}", "{}"), ("{}-", "{}")]
+
+
+def karaoke(style):
+    """A song of two-syllable words, and the texts of its messages."""
+    typed = [style[index % 2].format(f"s{index}") for index in range(len(SONG) // 2 * 2)]
+    typed[2] = typed[2].replace("/", " ")
+    typed[6::4] = [text.replace("/", " ") for text in typed[6::4]]
+    words = [(n.start, meta(1, text.encode())) for n, text in zip(SONG, typed, strict=False)]
+    return formats.parse(solo(SONG, meter(0, 4, 4), *words)), typed
+
+
+@pytest.mark.parametrize("style", WORD_STYLES)
+def test_syllables_that_come_to_share_a_note_keep_their_spaces_and_line_breaks(style):
+    tune, typed = karaoke(style)
+    tune = tune.with_notes(tuple(n for i, n in enumerate(tune.notes) if i % 3 != 1))
+    data = formats.render(tune, "mid")
+    assert formats.parse(data).lyrics == tune.lyrics
+    assert [m[3:].decode() for _, _, m in events(data) if m[:2] == b"\xff\x01"] == typed
+
+
+@pytest.mark.parametrize("style", WORD_STYLES)
+def test_new_words_are_divided_as_the_files_own_are(style):
+    tune, rng = karaoke(style)[0], random.Random(0)
+    for _ in range(5):
+        words = [*tune.lyrics]
+        for index in rng.sample(range(len(words) - 1), 8):
+            words[index] = Syllable(words[index].start, "new", rng.random() < 0.5)
+        data = formats.render(replace(tune, lyrics=tuple(words)), "mid")
+        assert formats.parse(data).lyrics == tuple(words)
+
+
+def test_words_can_be_removed_while_the_notes_change():
+    tune = replace(karaoke(WORD_STYLES[0])[0].transposed(2), lyrics=())
+    assert b"s1" not in formats.render(tune, "mid")
+
+
+def test_a_key_that_is_struck_twice_at_once_changes_as_one_note():
+    tune = formats.parse(solo([*SONG, SONG[3], SONG[4]]))
+    new = (*tune.notes[:3], tune.notes[3]._replace(pitch=62), *tune.notes[5:])
+    assert shape(formats.parse(formats.render(tune.with_notes(new), "mid")).notes) == shape(new)
+
+
+def test_a_shortened_note_keeps_its_onset_under_a_legato_overlap():
+    tune = motivic.read(HERE / "cases/legato-overlap.mid")
+    new = tuple(n._replace(duration=F(1, 4)) if n.start == F(9, 2) else n for n in tune.notes)
+    files = tune.source.data, formats.render(tune.with_notes(new), "mid")
+    before, after = ([e for e in events(data) if e[2][0] == 0x90 and e[2][2]] for data in files)
+    assert after == before

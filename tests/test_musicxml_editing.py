@@ -404,3 +404,21 @@ def test_any_melody_takes_the_place_of_any_other(old, new, kept):
     same = min([kept, *(n.start for n in {*old} ^ {*notes})]) // 4
     for was, now in [*zip(before[:-1], root.findall("part/measure"), strict=False)][:same]:
         assert CHECKS["flat"](was) == CHECKS["flat"](now)
+
+
+def test_a_closing_bar_repeat_sign_ends_before_added_bars():
+    sign = '<measure-style><measure-repeat type="start">1</measure-repeat></measure-style>'
+    repeated = f"<attributes>{sign}</attributes>{note('rest')}"
+    parts = (part(note(name), repeated, attributes=major(0)) for name in ("E5", "C3"))
+    tune = parse(score(*parts).encode())
+    tune = with_bar(tune, 8, "74@8+2 72@10+2")
+    written(tune)
+    assert parse(render(tune, "musicxml")).accompaniment == tune.accompaniment
+
+
+def test_divisions_that_change_within_a_bar_give_no_wrong_lengths():
+    finer = "<attributes><divisions>8</divisions></attributes>"
+    tune = with_bar(opened(note("C", 2) + finer + note("D", 16)), 0, "60@0+1 64@1+1 62@2+2")
+    with remarks.collect() as said:
+        assert parse(render(tune, "musicxml")).notes == tune.notes
+    assert "changes within a bar" in said[0]

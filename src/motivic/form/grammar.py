@@ -33,7 +33,7 @@ WORDS = {
 }
 _ROLES = ("verse", "chorus", "bridge")
 _MOST_BARS = 1000
-_STEM = rf"(?i:pre-chorus|{'|'.join(WORDS)})|[A-Za-z]"
+_STEM = rf"(?ai:pre-chorus|{'|'.join(WORDS)})|[A-Za-z]"
 _NAME = rf"(?:{_STEM})[{''.join(_PRIMES)}]*"
 _SECTION = re.compile(rf"({_NAME})(?: *\(([^()]*)\))?")
 _GAP = re.compile(r"[\s,|–—-]*")

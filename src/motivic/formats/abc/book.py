@@ -96,7 +96,7 @@ def find_tunes(data: bytes | str) -> list[Entry]:
             has_key = False
         blocks[-1].append(line)
         has_key |= line.name == "K"
-        after_gap = not line.text and not lines[index - 1].name
+        after_gap = not line.text and lines[index - 1].name in ("", "w", "W")
 
     header: list[Line] = []
     if not _is_tune(blocks[0], alone=len(blocks) == 1):

@@ -141,6 +141,12 @@ class Underlay:
         return pieces
 
 
+def reaching_back(verse: str, last_notes: int) -> str:
+    """A `w:` line with enough skips to be read as covering more than the last line of music."""
+    count = sum(match[0][0] != "|" for match in _PIECES["w"].finditer(verse))
+    return verse + " *" * (int(_MOST_PIECES_A_NOTE * last_notes) + 1 - count)
+
+
 def read_syllable(typed: str) -> tuple[str, bool]:
     """A syllable's text, and whether a hyphen follows it."""
     hyphen = typed.endswith("-") and not typed.endswith("\\-")

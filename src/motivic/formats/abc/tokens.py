@@ -34,7 +34,7 @@ _TOKEN = re.compile(
     |(?P<chord_end>\](?P<chord_length>{_LENGTH}))
     |(?P<broken>>{{1,3}}|<{{1,3}})
     |(?P<tie>\.?-)
-    |(?P<bar_repeat>(?<=[|\s])//?(?=\s*+:*+\|))
+    |(?P<bar_repeat>(?<![^|\s:\]"])//?(?=\s*+:*+\|))
     |(?P<overlay>&)
     |(?P<shorthand>[H-Wh-w~])
     |(?P<ignored>\.\((?![0-9])|[().!*;?@:])

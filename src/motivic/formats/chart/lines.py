@@ -26,6 +26,8 @@ class Kind(Enum):
     HEADING = auto()
     #: Lyrics, tablature and the like.
     TEXT = auto()
+    #: The words of a D.C., a D.S. or a jump to the coda, which isn't followed.
+    JUMP = auto()
     #: A line that isn't read, though it may be meant as chords or as an instruction to the player.
     UNCLEAR = auto()
 
@@ -57,7 +59,12 @@ _FIELD = re.compile(
     r"|meter|metre|tempo|bpm)(?: *[:=]|(?<=key) (?:of )?(?=(?-i:[A-H])))(.*)"
 )
 _REPEAT_SECTION = re.compile(rf"(?i)[(\[]?repeat (?:the )?({SECTION.pattern[4:]})[)\]]?")
-_JUMP = re.compile(r"\bD\.[CS]\b|(?i:\b(?:da capo|dal segno)\b)")
+#: Unless `al` follows, D.C needs its last dot, since it may be two chords with a beat between.
+_JUMP = re.compile(
+    r"[(\[]?\b(?:(?i:(?:d\.? ?[cs]\.?|da capo|dal segno) ?al (?:fine|coda)|da capo|dal segno)\b"
+    r"|To Coda\b|(?<!\.)D\.[CS](?:\.(?![.A-H])|(?=[)\]]|$)))[)\]]?"
+)
+_COMMENTS = ("c", "ci", "cb", "comment", "comment_italic", "comment_box", "highlight")
 #: The tags around chords and lines in the source of a tablature site's page.
 _MARKUP = re.compile(r"\[/?(?:ch|tab)\]")
 _HEADING = re.compile(r"\[[^\[\]|]{0,40}\](?=[\s:|]|$):?|[^\W\d][\w '()-]{0,30}:(?=\s|$)")
@@ -127,8 +134,13 @@ def classify(texts: Sequence[str], system: System) -> Iterator[Line]:
                 until = ""
             elif name in ("sog", "start_of_grid", "eog", "end_of_grid"):
                 in_grid = name.startswith("s")
+            elif name in _COMMENTS and (jump := _JUMP.search(found[2].strip())):
+                yield Line(number, Kind.JUMP, jump[0])
             yield Line(number, Kind.FIELD, found[2].strip(" :"), name)
         line = line[position:]
+        if (jump := _JUMP.search(line)) and not (until or _FIELD.fullmatch(line)):
+            yield Line(number, Kind.JUMP, jump[0])
+            line = _JUMP.sub("", line).strip()
         if in_grid and "|" in line:  # A grid's margins hold labels and comments.
             first, last = line.index("|"), line.rindex("|") + 1
             times = TIMES.search(line[last:])
@@ -260,6 +272,5 @@ def _is_unclear(line: str, notation: Notation) -> bool:
         or (odd and (found[0] in odd or len(odd) > 1))
         or (len({*numerals}) > 1 and 2 * len(numerals) > len(found))
         or (line.count("|") > 1 and any(map(str.isalnum, found)))
-        or _JUMP.search(line)
         or re.search(r"\w\[[^*\]]|\]\w", line)
     )

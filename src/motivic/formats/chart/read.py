@@ -98,7 +98,11 @@ def _in_best_system(texts: Sequence[str]) -> tuple[list[Line], System]:
     lines, best = [*classify(texts, System.LETTERS)], System.LETTERS
     if _is_plain(lines):
         return lines, best
-    most = 1.5 * _count_chords(lines, best)
+    # Do reads as D diminished, but that is no sign of a chart in letters.
+    texts_with_do = (line.text for line in lines if line.kind is Kind.CHORDS and "Do" in line.text)
+    doubtful = sum(word[:2] == "Do" for text in texts_with_do for word in chord_words(text, best))
+    letters = _count_chords(lines, best)
+    most = max(1.5 * (letters - doubtful), letters)
     text = "\n".join(texts)
     for system in (system for system, sign in _SIGNS.items() if sign.search(text)):
         other = [*classify(texts, system)]
@@ -145,6 +149,7 @@ class _Chart:
         self.left_out: list[tuple[int, str]] = []
         self.mended: list[tuple[int, str]] = []
         self.unclear: list[tuple[int, str]] = []
+        self.jumps = [(line.number, line.text) for line in lines if line.kind is Kind.JUMP]
         #: The bars of each section so far, by its label and by its kind, such as "chorus".
         self.sections: dict[str, list[WrittenBar]] = {}
         #: The open section: its names, its first bar, and its heading while nothing is under it.
@@ -171,7 +176,7 @@ class _Chart:
                 )
                 return False
             self._take_field(line)
-        else:
+        elif line.kind is not Kind.JUMP:
             self.empty_heading = ""
             if line.kind is Kind.UNCLEAR:
                 self.unclear.append((line.number, line.text))
@@ -191,6 +196,7 @@ class _Chart:
             *_listed("not chords, so left out", self.left_out),
             *_listed("read without the marks around them", self.mended),
             *_listed("lines that were not understood, so left out", self.unclear),
+            *_listed("jumps are not followed, so write their bars out", self.jumps),
         ]
         return score
 

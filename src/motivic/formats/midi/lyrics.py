@@ -92,7 +92,7 @@ def syllables(
     """
     raw = [texts[meta.message] for meta in words]
     plain = [one_line(text.strip(_BREAKS)) for text in raw]
-    spaced = sum(text != text.strip() for text in raw) > 0.1 * len(raw)
+    spaced = is_spaced(raw)
     found = []
     for index, (meta, text) in enumerate(zip(words, plain, strict=True)):
         hyphen = text.endswith("-")
@@ -103,6 +103,11 @@ def syllables(
             hyphen = not set(gap) & set(_BREAKS)
         found.append(Syllable(time(meta.tick), text.strip("- "), hyphen))
     return tuple(found)
+
+
+def is_spaced(texts: Sequence[str]) -> bool:
+    """Whether spaces divide the words of these lyric messages."""
+    return sum(text != text.strip() for text in texts) > 0.1 * len(texts)
 
 
 def first_verse(lyrics: Sequence[Syllable]) -> list[Syllable]:

@@ -24,7 +24,12 @@ from motivic.formats.notation.layout import (
 )
 from motivic.formats.notation.measures import Measure, Sung
 from motivic.formats.notation.segments import Segment, cut_reading, segments
-from motivic.formats.notation.verses import Words, in_written_verses, verses_by_pass
+from motivic.formats.notation.verses import (
+    Words,
+    can_share_measure,
+    in_written_verses,
+    verses_by_pass,
+)
 from motivic.music import Chord, Key, Tune, value_at
 from motivic.music.note import Spelling
 from motivic.music.track import pitched
@@ -363,8 +368,11 @@ class _Comparison:
             has_spans = written in edits and edits[written].spans
             if all(old[each] == new[each] and not (has_spans and new[each]) for each in passes):
                 continue
+            was, sung = ([words[each] for each in passes] for words in (old, new))
+            is_tied = any(self._new[each][0].ends_tie for each in passes)
+            if len(passes) > 1 and not can_share_measure(was, sung, is_tied=is_tied):
+                raise self._differ(written, "words")
             verses = verses_by_pass(self._measures[written], len(passes), has_repeats=has_repeats)
-            sung = [new[each] for each in passes]
             edits[written].lyrics = {
                 self._time(tick): syllables
                 for tick, syllables in in_written_verses(sung, verses).items()

@@ -29,6 +29,18 @@ def verses_by_pass(measure: Measure, passes: int, *, has_repeats: bool) -> list[
     return [[*range(first + turn % period, last + 1, period)] for turn in range(passes)]
 
 
+def can_share_measure(old: Sequence[Words], new: Sequence[Words], *, is_tied: bool) -> bool:
+    """Whether one written measure can hold new words for each pass through it.
+
+    Its only line of words would be sung on every pass. And if a tie leads into it on some pass,
+    its first note can't take a new syllable on another.
+    """
+    if any(new) and not all(new) and [*map(bool, new)] != [*map(bool, old)]:
+        return False
+    added = (each for was, now in zip(old, new, strict=True) for each in {*now} - {*was})
+    return not is_tied or all(tick for tick, _ in added)
+
+
 def in_written_verses(sung: Sequence[Words], verses: Sequence[list[int]]) -> dict[int, list[Sung]]:
     """The syllables of all passes by tick, in the written verses that they were read from.
 

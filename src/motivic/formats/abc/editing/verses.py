@@ -11,7 +11,14 @@ from motivic.formats.abc.book import Line
 from motivic.formats.abc.editing.document import Document
 from motivic.formats.abc.editing.marks import NewEvent
 from motivic.formats.abc.editing.places import Event, Patch
-from motivic.formats.abc.lyrics import Piece, Verse, read_syllable, skip_text, syllable_text
+from motivic.formats.abc.lyrics import (
+    Piece,
+    Verse,
+    reaching_back,
+    read_syllable,
+    skip_text,
+    syllable_text,
+)
 from motivic.formats.notation.measures import Sung
 
 
@@ -63,6 +70,8 @@ def verse_patches(
         row = [note for line in music for note in notes[line]]
         for verse in verses:
             texts = _retyped(document, _with_symbols(verse, symbols), row)
+            if len(music) > 1 and verse is verses[0] and verse.kind == "w" and len(texts) == 1:
+                texts = {x: reaching_back(texts[x].rstrip(), len(notes[music[-1]])) for x in texts}
             for line in verse.lines:
                 start, stop = line.value_span
                 runs_on = "\\" if line.value.endswith("\\") else ""

@@ -1,14 +1,12 @@
 """Editing all but the notes: tempos, meters, keys, chord symbols, lyrics, names and the sound."""
 
-from bisect import bisect_left
-from collections import Counter, defaultdict, deque
 from collections.abc import Iterable
 from fractions import Fraction
 
-from motivic.formats.midi import lyrics, metas, smf
+from motivic.formats.midi import metas, smf
+from motivic.formats.midi.edit.lyrics import edit_lyrics
 from motivic.formats.midi.edit.original import Original
 from motivic.formats.midi.edit.patch import NotAnEdit, Patch
-from motivic.formats.midi.messages import Meta
 from motivic.music import Event, Meter, Tune
 from motivic.music.clock import DEFAULT_TEMPO
 from motivic.music.tune import ZERO, tidy, value_at
@@ -31,7 +29,7 @@ def edit_markings(patch: Patch, original: Original, tune: Tune) -> None:
         _rewrite(patch, original, (metas.CHORD_TAG,), metas.chord_events(tune.chords))
     _rewrite(patch, original, (), metas.section_events(tune.sections))
     if tune.lyrics != old.lyrics:
-        _edit_lyrics(patch, original, tune)
+        edit_lyrics(patch, original, tune)
     if tune.credits != old.credits:
         _edit_credits(patch, original, tune)
     if tune.program != old.program:
@@ -91,47 +89,6 @@ def _edit_meters(patch: Patch, original: Original, tune: Tune) -> None:
     elif tune.meters != tidy(original.document.score.meters, Meter()):
         events = [Event(t and t + shift, metas.meter_message(meter)) for t, meter in tune.meters]
         _rewrite(patch, original, (smf.METER,), events)
-
-
-def _edit_lyrics(patch: Patch, original: Original, tune: Tune) -> None:
-    """Syllables move with their notes. One that only lost its note stays at its tick."""
-    old, new = original.reading.lyrics, lyrics.first_verse(tune.lyrics)
-    words = original.document.lyrics[original.part]
-    messages: dict[Fraction, list[Meta]] = defaultdict(list)
-    for place, meta in zip(original.extraction.sung_notes(), words, strict=True):
-        messages[original.reading.notes[place].start].append(meta)
-    unchanged = {syllable[:3] for syllable in old} & {syllable[:3] for syllable in new}
-    displaced: dict[str, deque[Fraction]] = defaultdict(deque)
-    for syllable in old:
-        if syllable[:3] not in unchanged:
-            displaced[syllable.text].append(syllable.start)
-    onsets = sorted({note.on for note in patch.notes_of(original.part)})
-    is_reworded = bool(Counter(s.text for s in new) - Counter(s.text for s in old))
-    track, kind = (words[0].track, words[0].message[:2]) if words else (None, smf.LYRIC)
-    for syllable in new:
-        if syllable[:3] in unchanged:
-            continue
-        tick = _nearest(onsets, original.feel.tick(syllable.start))
-        starts = displaced[syllable.text]
-        if is_reworded or not starts:
-            message = original.document.recoded(kind + lyrics.lyric_event(syllable).message[2:])
-            patch.add_message(original.instrument.track if track is None else track, tick, message)
-            continue
-        # Syllables before this one that found no new note stay where they are.
-        while len(starts) > 1 and starts[0] < syllable.start - 8:
-            starts.popleft()
-        for meta in messages[starts.popleft()]:
-            patch.remove_message(meta.track, meta.position)
-            patch.add_message(meta.track, tick, meta.message)
-    if is_reworded or tune.notes == original.reading.notes:
-        for start in (start for starts in displaced.values() for start in starts):
-            for meta in messages[start]:
-                patch.remove_message(meta.track, meta.position)
-
-
-def _nearest(onsets: list[int], tick: float) -> int:
-    at = bisect_left(onsets, tick)
-    return min(onsets[max(at - 1, 0) : at + 1], key=lambda on: abs(on - tick), default=0)
 
 
 def _edit_credits(patch: Patch, original: Original, tune: Tune) -> None:

@@ -99,4 +99,10 @@ class Original:
             for place, other in doubles(melody, others, same_part=part == self.part):
                 note = document.instruments[part].notes[indexes[other]]
                 followers[place].append(Follower(note, part))
+        # A key that was struck twice at once would otherwise keep the old pitch.
+        taken = {*self.melody, *(each.note for some in followers.values() for each in some)}
+        struck = {(note.on, note.pitch): place for place, note in enumerate(self.melody)}
+        for note in self.instrument.notes:
+            if note not in taken and (twin := struck.get((note.on, note.pitch))) is not None:
+                followers[twin].append(Follower(note, self.part, is_overtone=True))
         return dict(followers)

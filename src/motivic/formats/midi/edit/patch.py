@@ -89,7 +89,7 @@ class Patch:
             for before, after in (pair for notes in keys.values() for pair in pairwise(notes)):
                 if before.off <= after.on or before.on == after.on:
                     continue
-                was = sources.get(before), sources.get(after)
+                was = [sources.get(note) if note in fresh else note for note in (before, after)]
                 if was[0] and was[1] and was[0].pitch == was[1].pitch and was[0].off == before.off:
                     continue  # They overlapped in the file too.
                 longest_wait = min(self.document.beat // 8, (after.off - after.on) // 2)

@@ -21,6 +21,7 @@ from motivic.formats.musicxml.edit.heads import (
 from motivic.formats.musicxml.edit.patch import Patch
 from motivic.formats.musicxml.read import WrittenPart, reread
 from motivic.formats.musicxml.values import decimal, number
+from motivic.formats.notation.edits import CannotEditError
 from motivic.music import Key
 from motivic.music.note import STEPS, Spelling
 
@@ -225,9 +226,11 @@ class Part:
         """The factor by which the divisions must grow to count some times in some measures."""
         needed = set()
         for index, own in times:
-            denominator = lcm(*{time.denominator for time in own})
-            setups = {self.setups[index + 1], *(event.setup for event in self.events(index))}
-            needed |= {(setup.divisions, denominator) for setup in setups}
+            divisions = self.setups[index + 1].divisions
+            denominators = {time.denominator for time in own}
+            if denominators and any(e.setup.divisions != divisions for e in self.events(index)):
+                raise CannotEditError("its unit of time changes within a bar")
+            needed.add((divisions, lcm(*denominators)))
         return lcm(*((divisions / denominator).denominator for divisions, denominator in needed))
 
     def rescale(self, patch: Patch, indexes: Iterable[int], factor: int) -> None:

@@ -65,6 +65,8 @@ def lengthened(
             needed = divisions * ((own.length - start) * divisions).denominator
             changes = element("divisions", markup.decimal_text(needed)) * (needed != divisions)
             changes += markup.time(own) * (own != meter and (meter is not None or own != Meter()))
+            if not measures and len(part.measures) - 1 in part.reader.bar_repeats.shown:
+                changes += element("measure-style", element("measure-repeat", type="stop"))
             meter, divisions = own, needed
             children = [changes and element("attributes", changes)]
             children += _rests(part, own, start, divisions)

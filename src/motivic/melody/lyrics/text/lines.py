@@ -28,8 +28,8 @@ _NOT_SUNG = re.compile(
     r"|^\W*(?:verse|chorus|bridge|refrain|pre-chorus|intro|outro) ?[0-9]*\s*[:)]\s*$",
     re.IGNORECASE,
 )
-_OPENING = re.compile(r"(?<= )\S+$|[「『（(“]+$")  # noqa: RUF001
-_PAUSE = re.compile(r"[,.;:!?…–—、。，！？；：]\W*$")  # noqa: RUF001
+_OPENING = re.compile(r"(?<= )\S++$|(?<![「『（(“])[「『（(“]++$")  # noqa: RUF001
+_PAUSE = re.compile(r"(?<!\W)(?=\W*+$)\W*[,.;:!?…–—、。，！？；：]")  # noqa: RUF001
 
 
 class Sung(NamedTuple):
