@@ -348,3 +348,21 @@ def test_a_bar_repeat_sign_is_played_wherever_its_bar_starts(body):
     tune = read(body)
     assert [note.pitch for note in tune.notes] == [60, 60, 62]
     written(tune.with_notes(read("C8|E4 F4|D8|\n").notes))
+
+
+def test_chord_symbols_with_escaped_accidentals_are_transposed():
+    tune = read('V:1\n"C"c8|\nV:2\n"B\\b7/F\\#"C,8|\n').transposed(2)
+    assert '"C7/G#"D,8' in written(tune)[0]
+
+
+@pytest.mark.parametrize(
+    ("body", "notes"),
+    [
+        ("C8|Z2 D2|E8|\n", [(60, 0, 4), (62, 8, 2), (64, 13, 4)]),
+        ("D3/2|E8|\n", [(60, F(13, 4), F(1, 6)), (62, F(41, 12), F(7, 12)), (64, 4, 4)]),
+    ],
+)
+def test_new_notes_keep_their_times_in_an_odd_bar(body, notes):
+    written(
+        read(body).with_notes(tuple(Note(p, F(start), F(length)) for p, start, length in notes))
+    )

@@ -28,7 +28,7 @@ import motivic
 from motivic import remarks
 from motivic.formats import parse, render
 from motivic.formats.musicxml import mxl
-from motivic.music import Chord, Key, Meter, Note, Syllable
+from motivic.music import Chord, Key, Meter, Note, Syllable, Track
 
 pytestmark = pytest.mark.filterwarnings("error::motivic.errors.MotivicWarning")
 
@@ -422,3 +422,16 @@ def test_divisions_that_change_within_a_bar_give_no_wrong_lengths():
     with remarks.collect() as said:
         assert parse(render(tune, "musicxml")).notes == tune.notes
     assert "changes within a bar" in said[0]
+
+
+def test_the_melody_is_edited_where_another_part_has_its_name():
+    # Only the mark of Motivic's own file says that the low, slow part is the melody.
+    busy = Track(typed(" ".join(f"{72 + time % 5}@{time}+1" for time in range(8))), "Piano")
+    tune = motivic.Tune(typed("43@0+4 45@4+4"), part="Piano", accompaniment=(busy,))
+    tune = with_bar(parse(render(tune, "musicxml")), 4, "47@4+4")
+    back = parse(render(tune, "musicxml"))
+    assert (back.notes, back.accompaniment) == (tune.notes, tune.accompaniment)
+
+
+def test_a_part_with_some_percussion_gets_its_new_key():
+    written(opened(note("drum"), note("C"), note("E")).in_key("D dorian"))

@@ -53,7 +53,11 @@ class WrittenScore(NamedTuple):
         if melody:
             lengths = _own_lengths(melody, measures)
             measures = [replace(m, length=lengths.get(i, m.length)) for i, m in enumerate(measures)]
-        return assemble(measures, playing_order(measures), [line.voice for line in self.lines])
+        score = assemble(measures, playing_order(measures), [line.voice for line in self.lines])
+        is_own = self.document.root.findtext("identification/encoding/software") == "Motivic"
+        if is_own and score.parts and self.lines[0].part is self.parts[0]:
+            score.parts[0] = replace(score.parts[0], is_melody=True)
+        return score
 
     def melody(self, score: Score, part: str | int | None) -> Line:
         """The line that `read` takes for the melody of `score`, given its option `part`."""
@@ -84,9 +88,6 @@ def parse(data: bytes, part: str | int | None = None) -> Score:
     if is_overfull and len(score.parts) > 1 and not all(p.track.is_drum for p in score.parts):
         score = written.played(written.melody(score, part))
     score.title, score.credits = _first_text(root, *TITLES), _credits(root)
-    is_own = root.findtext("identification/encoding/software") == "Motivic"
-    if is_own and score.parts and written.lines[0].part is written.parts[0]:
-        score.parts[0] = replace(score.parts[0], is_melody=True)
     return score
 
 

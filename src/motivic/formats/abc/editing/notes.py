@@ -52,7 +52,9 @@ def with_notes(document: Document, tune: Tune) -> tuple[Document, set[str]]:
         patches += append_bars(document, edits.appended)
     result = document.patched(patches)
     is_in_step = len(document.voice.texts) == len(document.arrangement.measures)
-    if edits.appended or document.voice.has_slips or not is_in_step:
+    firsts = (span.items[0].piece for edit in edits.measures.values() for span in edit.spans)
+    cuts_tuplet = any(piece.tuplet and piece.tuplet.start < piece.start for piece in firsts)
+    if edits.appended or document.voice.has_slips or cuts_tuplet or not is_in_step:
         _check(document, result, tune)
     return result, left_out
 

@@ -16,6 +16,8 @@ from motivic.music.tune import ZERO
 
 #: A line or space of the staff: a capital letter and an octave.
 Position = tuple[str, int]
+#: The kinds of event that stand for whole measures.
+SEVERAL_BARS = ("bars_rest", "bar_repeat")
 _IN_A_NOTE = ("note", "rest", "bars_rest", "bar_repeat", "chord_start", "chord_end", "old_chord")
 
 
@@ -146,7 +148,8 @@ class PlacedVoice(VoiceReader):
         #: The lines of the file that hold its music, and the last of them for each `Event.line`.
         self.lines: list[Line] = []
         self.line_ends: dict[int, Line] = {}
-        #: Whether it has a stray sign, or a tuplet or broken rhythm that is cut short or nested.
+        #: Whether it has a stray sign, a tuplet or broken rhythm that is cut short or nested, or
+        #: more in a measure after a `Z` or `/`.
         self.has_slips = False
         self._text = MeasureText()
         self._next = Event(-1)
@@ -298,8 +301,7 @@ class PlacedVoice(VoiceReader):
         event.layer, event.offset, event.end = self._layer, offset, self._time
         event.time = float(offset)
         event.bar, event.line, event.context = self.underlay.bar, self.underlay.line, self.context
+        self.has_slips |= any(each.kind in SEVERAL_BARS for each in self._text.events[-1:])
         self._text.events.append(event)
         self._text.symbols.append(Symbol(event.kind, event.start, event.stop))
-        self._next = Event(
-            -1, gap=event.stop if event.kind not in ("bars_rest", "bar_repeat") else None
-        )
+        self._next = Event(-1, gap=event.stop if event.kind not in SEVERAL_BARS else None)

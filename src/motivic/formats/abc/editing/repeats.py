@@ -5,19 +5,17 @@ from itertools import groupby
 
 from motivic.formats.abc.book import Line
 from motivic.formats.abc.editing.document import Document
-from motivic.formats.abc.editing.places import Context, Patch, PlacedVoice, Symbol
+from motivic.formats.abc.editing.places import SEVERAL_BARS, Context, Patch, PlacedVoice, Symbol
 from motivic.formats.abc.fields import WrittenKey, key_signature, read_part_order
 from motivic.formats.abc.typeset import SIGNS, key_text
 from motivic.formats.notation.edits import CannotEditError
 from motivic.music import Key
 
-_SEVERAL_BARS = ("bars_rest", "bar_repeat")
-
 
 def separate_bars(document: Document, edited: Collection[int]) -> Document:
     """Give each edited measure its own text, where a `Z4` or `/` stands for it or copies it."""
     voice, patches = document.voice, []
-    shared = (i for i, text in enumerate(voice.texts) if text.events[-1].kind in _SEVERAL_BARS)
+    shared = (i for i, text in enumerate(voice.texts) if text.events[-1].kind in SEVERAL_BARS)
     for _, group in groupby(shared, lambda index: voice.texts[index].events[-1].start):
         indexes = [*group]
         event = voice.texts[indexes[0]].events[-1]

@@ -22,7 +22,7 @@ from motivic.music import Key, Note, Tune, value_at
 from motivic.music.key import MODE_WORDS
 from motivic.music.note import Spelling
 
-_CHORD_NOTE = re.compile(r'(?<=["/(;])[A-G][#b♯♭]?')
+_CHORD_NOTE = re.compile(r'(?<=["/(;])[A-G](?:\\?[#b]|[♯♭])?')
 _SIGNATURE_EXTRAS = re.compile(r"(?<!\S)(?:exp|none|H[Pp]|(?:(?:\^\^|__|[\^_=])[A-Ga-g])+)(?!\S)")
 
 
@@ -213,7 +213,7 @@ class _Transposer:
 
 def _moved_chord(text: str, fifths: int) -> str:
     def move(match: re.Match[str]) -> str:
-        name = Spelling(Spelling.parse(match[0]).fifths + fifths)
+        name = Spelling(Spelling.parse(match[0].replace("\\", "")).fifths + fifths)
         return str(name if abs(name.alter) < 2 else Key().spell(name.pitch_class))
 
     return _CHORD_NOTE.sub(move, text) if fifths else text

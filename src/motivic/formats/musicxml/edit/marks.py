@@ -34,7 +34,7 @@ def edit_marks(
             if edit.chords is not None:
                 wanted = edit.chords if part is chords else []
                 marks[part][index] += _chords(patch, part, index, wanted)
-            if edit.keys is not None and not part.reader.drum_stems:
+            if edit.keys is not None and not part.is_drum:
                 marks[part][index] += _keys(patch, part, index, edit.keys)
             if edit.tempos is not None:
                 _remove_tempos(patch, part.measures[index])

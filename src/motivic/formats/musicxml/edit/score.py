@@ -138,6 +138,11 @@ class Part:
         self._placed: dict[int, list[Placed]] = {}
         self.head: Callable[[Element], Head] = cache(read_head)
 
+    @cached_property
+    def is_drum(self) -> bool:
+        """Whether it has percussion and no pitched notes."""
+        return bool(self.reader.drum_stems) and not any(stem.notes for stem in self.reader.stems)
+
     def timed(self, index: int) -> Iterable[tuple[Element, Fraction, Fraction]]:
         """A measure's children, each with the time before it and after it."""
         cursors = self.reader.cursors[index]

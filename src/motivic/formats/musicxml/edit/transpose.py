@@ -35,9 +35,9 @@ def transposed(score: OpenScore, semitones: int, preferred: int) -> bytes:
 
     patch = score.patch()
     for part in score.parts:
-        drums = {note for stem in part.reader.drum_stems for note in stem.elements}
-        if drums and not any(stem.notes for stem in part.reader.stems):
+        if part.is_drum:
             continue
+        drums = {note for stem in part.reader.drum_stems for note in stem.elements}
         _state_key(patch, part, moved(Key()))
         setup = Setup()
         for child in (child for measure in part.measures for child in measure):
