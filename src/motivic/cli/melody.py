@@ -81,7 +81,7 @@ def vary(
         {"file": str(path), **change._asdict()} for path, change in zip(paths, changes, strict=True)
     ]
     lines = [
-        f"{path}  {_percent(change.share):>4} of all notes changed  "
+        f"{path}  {_percent(change.share):>4} of the notes changed  "
         f"(distance: concept {change.concept_distance:.1f}, rest {change.residual_distance:.1f})"
         for path, change in zip(paths, changes, strict=True)
     ]

@@ -158,6 +158,8 @@ def variations(
         remarks.warn(f"the {option} asked for had to give way to the chosen bars or the {name}")
     if harmony.template.accompaniment is not tune.accompaniment and pitched(tune.accompaniment):
         remarks.warn("the pitched tracks are left out, since they would clash with the new key")
+    if tune.chords and not harmony.template.chords:
+        remarks.warn("the chords are left out, since they would clash with the new key")
     if inexact := sum(variation.wrong_labels > 0 for variation in found):
         remarks.warn(f"{inexact} of the variations keep the {name} only nearly")
 

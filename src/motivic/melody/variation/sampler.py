@@ -103,8 +103,9 @@ class VariationSampler:
                 for each in self._judged(*drawn, seen):
                     is_flawed = each.wrong_labels or each.slight or each.faults
                     (flawed if is_flawed else sound).append(each)
-            # After a round with no sound row, one only a little wider would find none either.
-            skips = not (sound or as_asked) and attempt + 2 < len(_ROUNDS[:rounds])
+            # If no row changed enough, a round that is only a little wider would do no better.
+            is_stuck = not sound and all(each.slight for each in flawed)
+            skips = is_stuck and not as_asked and attempt + 2 < len(_ROUNDS[:rounds])
             if extra_amount:  # These went further than was asked, so the least changed are taken.
                 sound = sorted(sound, key=attrgetter("change"))[: 2 * missing]
             found += sound[:missing] if request.scales_covariance else _spread(sound, missing)
