@@ -30,7 +30,7 @@ CONVERGED = {"residual": (2100, 900), "extraction": (600, 0)}
 #: The seconds for each network of the default preset that it is compared with.
 RACE = {"residual": 120, "extraction": 30}
 #: The same for the four-bar rhythm pair's long run.
-LONG = {"residual": (3600, 3600), "extraction": (1800, 1800)}
+LONG = {"residual": (3600, 5400), "extraction": (1800, 0)}
 #: The presets whose β is searched for. They and "long" are trained only if `--only` names them.
 SEARCHED = ("beat-24", "beat-96")
 #: These models are slow to run, so fewer phrases are varied.

@@ -25,7 +25,7 @@ from motivic.melody.vae.model import Model
 from motivic.papers.extres.evaluate import Sizes
 from motivic.papers.extres.fragments import fragments, rows_for
 from motivic.papers.extres.reconstruction import reconstruction
-from motivic.training.checkpoint import ValidationMetrics, checkpoint_path
+from motivic.training.checkpoint import ValidationMetrics, best_metrics, checkpoint_path
 from motivic.training.melody.export import export
 from motivic.training.melody.fit import VaeSettings, fit
 from motivic.training.melody.network import Vae
@@ -49,6 +49,7 @@ _TRIAL_SHARE = 0.25
 
 
 class Trial(NamedTuple):
+    #: The β that the weights were last trained at.
     beta: float
     vae: Vae
     history: list[ValidationMetrics]
@@ -89,6 +90,8 @@ def search(
         vae = deepcopy(start)
         further = replace(settings, seconds=seconds * _TRIAL_SHARE, beta=beta, annealing=0, seed=1)
         history = train(vae, settings, further)
+        if not best_metrics(history).step:  # The first run's weights were kept, so its β counts.
+            beta = settings.beta
         with TemporaryDirectory() as folder:
             export({name: vae}, Path(folder))
             network = Model(Path(folder)).networks[name]

@@ -23,6 +23,7 @@ from melodies import (
 
 import motivic
 from motivic import MotivicWarning, remarks
+from motivic.concepts.motifs import Motifs
 from motivic.errors import RequestError
 from motivic.evaluation.melody.likeness import (
     note_f1,
@@ -31,6 +32,7 @@ from motivic.evaluation.melody.likeness import (
     rhythm_distance,
 )
 from motivic.evaluation.melody.phrases import phrases
+from motivic.melody.variation.sampler import VariationSampler
 
 every_concept = pytest.mark.parametrize("concept", CONCEPTS)
 every_way = pytest.mark.parametrize("way", ["keep", "change", "concept"])
@@ -379,3 +381,23 @@ def test_a_key_beside_locks_leaves_no_track_in_the_old_one():
     assert any("tracks are left out" in remark for remark in said)
     assert variation.accompaniment == ()
     assert variation.notes[0] == backed.notes[0]
+
+
+def test_a_key_that_drops_the_chords_says_so():
+    with pytest.warns(motivic.MotivicWarning, match="the chords are left out"):
+        (variation,) = motivic.vary(LANTERNS, key="Ab", bars="0-8", n=1, seed=1)
+    assert not variation.chords
+
+
+def test_a_long_tune_is_not_drawn_again_for_a_broken_motif(monkeypatch):
+    draw, rows = VariationSampler._draw, []
+
+    def counted(self, count, *widening):
+        rows.append(count)
+        return draw(self, count, *widening)
+
+    monkeypatch.setattr(VariationSampler, "_draw", counted)
+    monkeypatch.setattr(Motifs, "broken", lambda self, symbols: np.ones(len(symbols), int))
+    notes = [n._replace(start=n.start + 36 * turn) for turn in range(8) for n in LANTERNS.notes]
+    assert len(motivic.vary(motivic.Tune(notes), amount=0.9, seed=1)) == 8
+    assert rows == [8]

@@ -38,11 +38,11 @@ def edit_lyrics(patch: Patch, original: Original, tune: Tune) -> None:
     moves = _moves(displaced, [each for each in new if each[:3] not in unchanged])
     if moves is None:
         was, now = _with_neighbours(old), _with_neighbours(new)
-        gone = [each for place, each in was.items() if place not in now]
+        gone = [each for key, each in was.items() if key not in now]
         track = words[0].track if words else original.instrument.track
         typed = _new_messages(original, new, messages)
-        for (place, syllable), message in zip(now.items(), typed, strict=False):
-            if place not in was:
+        for (key, syllable), message in zip(now.items(), typed, strict=False):
+            if key not in was:
                 patch.add_message(track, tick(syllable), message)
     else:
         barlines = [bar.start for bar in original.reading.bars]

@@ -55,7 +55,7 @@ def lengthened(
             for each in last.findall("barline")
             if each.findtext("bar-style") == "light-heavy" and each.find("repeat") is None
         ]
-        measures = []
+        measures: list[str] = []
         for position, (label, own, start) in enumerate(bars):
             if joins and not position:
                 late = score.written.measures[-1].length - part.reader.cursors[-1][-1]
