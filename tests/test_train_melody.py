@@ -92,7 +92,7 @@ def test_the_papers_model_varies_and_blends_tunes_of_any_length(preset, songs, t
     options = {"concepts": "contour", "preset": preset, "width": 16, "steps": 2}
     done = motivic.train_melody(songs, tmp_path, **options)
     assert [beta for beta, _ in done.networks.values()] == (
-        [0.7, 1.0] if "paper" in preset else [0.2, 0.2]
+        [0.7, 1.0] if "paper" in preset else [0.05, 0.05]
     )
     for how in ({"amount": 0.5}, {"scale": 1}):
         variations = motivic.vary(LANTERNS, keep="contour", n=2, model=tmp_path, seed=1, **how)

@@ -25,8 +25,8 @@ from motivic.papers.extres.pictures import Column, rolls_picture
 from motivic.papers.extres.unmasked import decode_unmasked
 from motivic.runtime.folder import Folder
 
-#: For each length, the paper's figure of blends and the steps across it.
-_GRIDS = {96: (3, 3), 24: (4, 5)}
+#: The paper's figure of blends for each length, and the steps across each figure.
+_FIGURES, _STEPS = {96: 3, 24: 4}, {3: 3, 4: 5}
 _VARIATIONS = 6
 
 
@@ -44,19 +44,20 @@ def figures(
         a, b = inputs[length]
         fitting = [network for network in baselines if length in lengths_for(network)]
         baseline = _Baseline(fitting[0], length, a, b) if fitting else None
-        figure, steps = _GRIDS[length]
-        grid = blend(a, b, concept=pair.concept, steps=steps, seed=seed, model=model)
-        columns: dict[str, Column] = {
-            f"{name} {step / (steps - 1):g}": [row[step].notes for row in grid]
-            for step in range(steps)
-        }
-        if baseline:
-            columns["baseline VAE"] = baseline.between(steps)
-        title = (
-            f"Across, the {name} goes from one fragment's to the other's; down, the residual does"
-        )
         beats, given = 4 * LENGTHS[length], (a.notes, b.notes)
-        yield f"figure-{figure}-{name}.png", rolls_picture(title, columns, beats, given)
+        # The paper's model has only one length, so it draws Figure 4 at that.
+        for figure in {_FIGURES[length], *[4] * bool(pair.residual.fragment)}:
+            steps = _STEPS[figure]
+            grid = blend(a, b, concept=pair.concept, steps=steps, seed=seed, model=model)
+            columns: dict[str, Column] = {
+                f"{name} {step / (steps - 1):g}": [row[step].notes for row in grid]
+                for step in range(steps)
+            }
+            if baseline:
+                columns["baseline VAE"] = baseline.between(steps)
+            title = f"Across, the {name} goes from one fragment's to the other's"
+            picture = rolls_picture(f"{title}; down, the residual does", columns, beats, given)
+            yield f"figure-{figure}-{name}.png", picture
         if length == lengths[0]:
             columns = _variations(pair, model, a, seed)
             if baseline:
