@@ -130,11 +130,7 @@ def variations(
         harmony = Harmony.of(source, relaxed.key, scope.varied)
         found: list[Variation] = []
         motifs = None
-        for step, rounds in relaxed.fallbacks(
-            model.concept,
-            has_words=bool(tune.lyrics),
-            avoids_sixteenths=bool((source.unused_subdivisions & source.grid.sixteenths).any()),
-        ):
+        for step, rounds in relaxed.fallbacks(model.concept, has_words=bool(tune.lyrics)):
             if len(found) < n:
                 constraints = variation_constraints(source, model.concept, step, scope, harmony)
                 motifs = constraints.motifs or motifs

@@ -117,18 +117,15 @@ class Request:
             yield "last pitch, range and key", replace(looser, key=FREE)
 
     def fallbacks(
-        self, concept: Concept, *, has_words: bool, avoids_sixteenths: bool
+        self, concept: Concept, *, has_words: bool
     ) -> Iterator[tuple["Request", int | None]]:
-        """What is drawn in turn while there are too few variations, and for how many rounds.
-
-        `avoids_sixteenths` says that the tune has none, so that a new rhythm starts without them.
-        """
+        """What is drawn in turn while there are too few variations, and for how many rounds."""
         request = self
         if has_words and concept is CONCEPTS["skeleton"] and not self.changes_concept:
             yield request, 1  # First the syllables move among the repeated notes.
             request = replace(request, adds_melismas=True)
         if self.ties_motifs and not (self.scales_covariance or self.allows_transposition):
-            if avoids_sixteenths and (self.changes_concept or not concept.known.has_rhythm):
+            if self.changes_concept or not concept.known.has_rhythm:
                 yield request, 2
                 request = replace(request, allows_sixteenths=True)
             yield request, 6

@@ -83,16 +83,13 @@ class VariationSampler:
         flawed: list[Variation] = []
         if request.allows_source and not (request.amount or taken):
             found.append(Variation(source, Change(0, 0, 0)))
-        # In a long tune, nearly every row has some note that leaves its motif.
-        is_long, skips = _DRAW_BEATS // beats <= n, False
+        # Over many bars, nearly every row has some note that leaves its motif.
+        is_long = n * self.scope.varied.sum() >= _DRAW_BEATS
         for attempt, widening in enumerate(_ROUNDS[:rounds]):
             missing = n - len(found)
             usable = sum(not (each.wrong_labels or each.slight) for each in flawed)
             if missing <= (usable if attempt > 1 or is_long else 0):
                 break
-            if skips:
-                skips = False
-                continue
             count = max(missing, min(self.settings.draws * missing, _DRAW_BEATS // beats))
             count = max(count, min(3 * n << attempt, _RETRY_BEATS // beats) * bool(attempt))
             as_asked = request.scales_covariance or any(each.wrong_labels for each in flawed)
@@ -103,9 +100,6 @@ class VariationSampler:
                 for each in self._judged(*drawn, seen):
                     is_flawed = each.wrong_labels or each.slight or each.faults
                     (flawed if is_flawed else sound).append(each)
-            # If no row changed enough, a round that is only a little wider would do no better.
-            is_stuck = not sound and all(each.slight for each in flawed)
-            skips = is_stuck and not as_asked and attempt + 2 < len(_ROUNDS[:rounds])
             if extra_amount:  # These went further than was asked, so the least changed are taken.
                 sound = sorted(sound, key=attrgetter("change"))[: 2 * missing]
             found += sound[:missing] if request.scales_covariance else _spread(sound, missing)
