@@ -1,7 +1,7 @@
 """Trains the paper's models on equal budgets, and measures them: docs/results/extres.md.
 
     python recipes/paper.py runs/corpus runs/paper --split test
-    python recipes/paper.py runs/corpus runs/paper --split test --only beat-24 beat-96 --minutes 30
+    python recipes/paper.py runs/corpus runs/paper --split test --only beat-96 --minutes 5
 
 The models are written to OUT, and the tables and pictures to OUT/results. The same command resumes.
 """
@@ -29,7 +29,7 @@ SPACES = ("residual", "extraction")
 CONVERGED = {"residual": (2100, 900), "extraction": (600, 0)}
 #: The seconds for each network of the default preset that it is compared with.
 RACE = {"residual": 120, "extraction": 30}
-#: The same for the four-bar rhythm pair's long run.
+#: The seconds of both stages, for each network of the four-bar rhythm pair's long run.
 LONG = {"residual": (3600, 5400), "extraction": (1800, 0)}
 #: The presets whose β is searched for. They and "long" are trained only if `--only` names them.
 SEARCHED = ("beat-24", "beat-96")

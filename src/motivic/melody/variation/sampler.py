@@ -34,6 +34,8 @@ _ROUNDS = ((0, 1), (0.1, 1), (0.3, 1.3), (0.6, 2), (1, 5), (1, 30), (1, 30))
 _DRAW_BEATS = 2048
 #: Later rounds draw more rows, up to this many beats.
 _RETRY_BEATS = 512
+#: Over this many beats, nearly every row has a note that leaves its motif, so none is drawn again.
+_LONG_BEATS = 256
 
 
 class Variation(NamedTuple):
@@ -83,8 +85,7 @@ class VariationSampler:
         flawed: list[Variation] = []
         if request.allows_source and not (request.amount or taken):
             found.append(Variation(source, Change(0, 0, 0)))
-        # Over many bars, nearly every row has some note that leaves its motif.
-        is_long = n * self.scope.varied.sum() >= _DRAW_BEATS
+        is_long = self.scope.varied.sum() >= _LONG_BEATS
         for attempt, widening in enumerate(_ROUNDS[:rounds]):
             missing = n - len(found)
             usable = sum(not (each.wrong_labels or each.slight) for each in flawed)
