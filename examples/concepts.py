@@ -1,4 +1,4 @@
-"""Two concepts of a user's own. docs/concepts.md shows how to train and use them."""
+"""Two concepts of a user's own. docs/training.md shows how to train and use them."""
 
 import motivic
 
