@@ -170,7 +170,7 @@ def commands(pairs: list[Pair], scratch: Path) -> None:
             name = " ".join(word for word in line.split() if word.isalpha() and word.islower())
             row(name, format, *(ms for ms, _ in figures), figures[0][1], figures[2][1])
         if is_plain_vary:
-            ms, mb = process([sys.executable, "-c", "import torch"], runs=3)
+            ms, mb = process([sys.executable, "-c", "import torch"])
             row('`python -c "import torch"`', "", ms, "", "", mb, "")
     ms, mb = process([COMMAND, "--help"])
     row("--help", "", ms, "", "", mb, "")

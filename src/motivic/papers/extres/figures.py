@@ -46,7 +46,8 @@ def figures(
         baseline = _Baseline(fitting[0], length, a, b) if fitting else None
         beats, given = 4 * LENGTHS[length], (a.notes, b.notes)
         # The paper's model has only one length, so it draws Figure 4 at that.
-        for figure in {_FIGURES[length], *[4] * bool(pair.residual.fragment)}:
+        numbers = {_FIGURES[length], 4} if pair.residual.fragment else {_FIGURES[length]}
+        for figure in numbers:
             steps = _STEPS[figure]
             grid = blend(a, b, concept=pair.concept, steps=steps, seed=seed, model=model)
             columns: dict[str, Column] = {

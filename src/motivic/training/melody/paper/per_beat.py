@@ -35,7 +35,7 @@ def _start_smooth(weight: Tensor, scale: float) -> None:
 class Encoder(nn.Module):
     """The paper's encoder, equations 6 to 9, with some weights of its LSTM frozen.
 
-    From random weights, an LSTM takes hours to learn to carry 96 symbols to its last state. So one
+    From random weights, an LSTM is very slow to learn to carry 96 symbols to its end. So one
     unit of the first layer is set to count the steps. Each unit of the second layer follows its
     input until the count reaches that unit's own step, and then holds its value. What the units
     store is learned.
